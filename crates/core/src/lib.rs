@@ -1,0 +1,1 @@
+//! The parts of redis-shorten that need no server.

@@ -1,0 +1,50 @@
+//! Where the programs under test are.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub fn repository() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+pub fn server_binary() -> PathBuf {
+    env::var_os("SHORTEN_SERVER").map_or_else(|| "redis-server".into(), PathBuf::from)
+}
+
+/// A Python that has redis-py; `scripts/test` sets one up.
+pub fn python() -> PathBuf {
+    env::var_os("SHORTEN_PYTHON").map_or_else(|| "python3".into(), PathBuf::from)
+}
+
+/// The module as users get it.
+pub fn module() -> &'static Path {
+    static PATH: LazyLock<PathBuf> =
+        LazyLock::new(|| given_or_built("SHORTEN_MODULE", "release", &["--release"]));
+    &PATH
+}
+
+/// The module with overflow checks and `SHORTEN.FAULT`.
+pub fn faulty_module() -> &'static Path {
+    static PATH: LazyLock<PathBuf> =
+        LazyLock::new(|| given_or_built("SHORTEN_FAULTY_MODULE", "debug", &["--features=faults"]));
+    &PATH
+}
+
+fn given_or_built(variable: &str, profile: &str, flags: &[&str]) -> PathBuf {
+    if let Some(path) = env::var_os(variable) {
+        return path.into();
+    }
+    let built = Command::new(env!("CARGO"))
+        .args(["build", "--quiet", "--package=redis-shorten"])
+        .args(flags)
+        .current_dir(repository())
+        .status()
+        .expect("cargo runs");
+    assert!(built.success(), "the module does not build");
+    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+    let file = format!("libshorten{}", env::consts::DLL_SUFFIX);
+    let path = repository().join(target).join(profile).join(file);
+    path.canonicalize().expect("cargo wrote the module")
+}
