@@ -1,0 +1,202 @@
+//! A Bloom filter that keeps its error rate past its capacity, and is allocated in small pieces.
+//!
+//! It is split into shards. A full shard adds a layer with a stricter rate, and the rates of all
+//! layers sum to the one that was asked for. Layers slow a query down, so the owner replaces a
+//! layered filter with a larger one when it can.
+
+use std::f64::consts::LN_2;
+
+use bloomfilter::Bloom;
+
+/// About 100 KB at the default rate: allocated or freed in well under a millisecond.
+const SHARD_CAPACITY: u64 = 65_536;
+
+/// The part of the error rate that the first layer may use. Each later one gets half of the rest.
+const FIRST_LAYER_SHARE: f64 = 0.7;
+
+pub struct Filter {
+    shards: Vec<Shard>,
+    shard_count: u64,
+    capacity: u64,
+    error_rate: f64,
+    seed: [u8; 32],
+    len: u64,
+    bytes: usize,
+    is_layered: bool,
+}
+
+struct Shard {
+    newest: Bloom<u64>,
+    full: Vec<Bloom<u64>>,
+    /// How many items all its layers are sized for, and how many of those are still to come.
+    capacity: u64,
+    room: u64,
+}
+
+impl Filter {
+    /// An empty filter, usable once [`Self::allocate_shard`] has returned false.
+    pub fn unallocated(capacity: u64, error_rate: f64, seed: [u8; 32]) -> Self {
+        let shard_count = capacity.div_ceil(SHARD_CAPACITY);
+        let shards = Vec::with_capacity(shard_count as usize);
+        let bytes = shards.capacity() * size_of::<Shard>();
+        Self {
+            shards,
+            shard_count,
+            capacity,
+            error_rate,
+            seed,
+            len: 0,
+            bytes,
+            is_layered: false,
+        }
+    }
+
+    /// Returns whether there was a shard left to allocate.
+    pub fn allocate_shard(&mut self) -> bool {
+        if self.shards.len() as u64 == self.shard_count {
+            return false;
+        }
+        let capacity = self.capacity.div_ceil(self.shard_count);
+        let newest = layer(capacity, self.error_rate * FIRST_LAYER_SHARE, &self.seed);
+        self.bytes += newest.as_slice().len();
+        self.shards.push(Shard {
+            newest,
+            full: Vec::new(),
+            capacity,
+            room: capacity,
+        });
+        true
+    }
+
+    /// Returns whether there was a shard left to free. The filter is unusable from then on.
+    pub fn free_shard(&mut self) -> bool {
+        let Some(shard) = self.shards.pop() else {
+            return false;
+        };
+        self.bytes -= shard
+            .full
+            .iter()
+            .chain([&shard.newest])
+            .map(|layer| layer.as_slice().len())
+            .sum::<usize>();
+        true
+    }
+
+    #[inline]
+    pub fn may_contain(&self, key: &[u8]) -> bool {
+        let (index, item) = self.locate(key);
+        let shard = &self.shards[index];
+        shard.newest.check(&item) || shard.full.iter().any(|layer| layer.check(&item))
+    }
+
+    /// Returns whether the key may have been there before.
+    #[inline]
+    pub fn insert(&mut self, key: &[u8]) -> bool {
+        let (index, item) = self.locate(key);
+        let shard = &mut self.shards[index];
+        if shard.full.iter().any(|layer| layer.check(&item)) || shard.newest.check_and_set(&item) {
+            return true;
+        }
+        self.len += 1;
+        shard.room -= 1;
+        if shard.room == 0 {
+            self.add_layer(index);
+        }
+        false
+    }
+
+    /// Distinct keys inserted, less the few that were false positives.
+    pub fn inserted(&self) -> u64 {
+        self.len
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    pub fn error_rate(&self) -> f64 {
+        self.error_rate
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn is_layered(&self) -> bool {
+        self.is_layered
+    }
+
+    /// The crate runs SipHash twice over an item, so it is given one word, not the key.
+    #[inline]
+    fn locate(&self, key: &[u8]) -> (usize, u64) {
+        let [a, b, c, d, ..] = self.seed;
+        let hash = murmur3::murmur3_x64_128_of_slice(key, u32::from_le_bytes([a, b, c, d]));
+        let index = ((hash >> 64) * u128::from(self.shard_count)) >> 64;
+        (index as usize, hash as u64)
+    }
+
+    #[cold]
+    fn add_layer(&mut self, index: usize) {
+        let shard = &mut self.shards[index];
+        let share = (1.0 - FIRST_LAYER_SHARE) / 2_f64.powi(shard.full.len() as i32 + 1);
+        shard.room = shard.capacity.div_ceil(2);
+        shard.capacity += shard.room;
+        let newest = layer(shard.room, self.error_rate * share, &self.seed);
+        self.bytes += newest.as_slice().len();
+        shard
+            .full
+            .push(std::mem::replace(&mut shard.newest, newest));
+        self.is_layered = true;
+    }
+}
+
+/// Uses half the textbook number of probes, each a likely cache miss, for about 13% more bits.
+fn layer(capacity: u64, error_rate: f64, seed: &[u8; 32]) -> Bloom<u64> {
+    let probes = (-error_rate.log2() / 2.0).ceil();
+    let bits = -probes * capacity as f64 / (1.0 - error_rate.powf(1.0 / probes)).ln();
+    let bytes = (bits / 8.0).ceil();
+    // The crate derives the number of probes from this count.
+    let nominal_items = (bytes * 8.0 * LN_2 / probes).ceil();
+    Bloom::new_with_seed(bytes as usize, nominal_items as usize, seed)
+        .expect("the sizes are positive")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn filled(capacity: u64, error_rate: f64, keys: u32) -> Filter {
+        let mut filter =
+            Filter::unallocated(capacity, error_rate, std::array::from_fn(|i| i as u8));
+        while filter.allocate_shard() {}
+        for key in 0..keys {
+            filter.insert(&key.to_le_bytes());
+        }
+        filter
+    }
+
+    #[test]
+    fn it_keeps_every_key_and_its_error_rate_however_far_it_grows() {
+        for (capacity, error_rate, keys) in [
+            (140_000, 0.01, 139_000),
+            (4096, 0.01, 100_000),
+            (4096, 0.1, 20_000),
+        ] {
+            let filter = filled(capacity, error_rate, keys);
+            assert!((0..keys).all(|key| filter.may_contain(&key.to_le_bytes())));
+            let strangers =
+                (keys..keys + 100_000).filter(|key| filter.may_contain(&key.to_le_bytes()));
+            let measured = strangers.count() as f64 / 100_000.0;
+            assert!(measured < error_rate * 1.1, "{measured} with {keys} keys");
+            assert_eq!(filter.is_layered(), u64::from(keys) > capacity);
+        }
+    }
+
+    #[test]
+    fn freeing_gives_back_every_layer() {
+        let mut filter = filled(4096, 0.01, 20_000);
+        assert!(filter.bytes() > 30_000);
+        while filter.free_shard() {}
+        assert!(filter.bytes() < 1000);
+    }
+}

@@ -1,0 +1,8 @@
+//! The counter's ids, leased a block at a time: fewer writes, and a gap after a restart.
+
+use super::{COUNTER, Sequence, Source, Strategy};
+
+pub const STRATEGY: Strategy = Strategy {
+    name: "segment",
+    source: Source::Ids(Sequence { key: COUNTER, after: |last, _, _| Ok(last + 1), leases: true }),
+};

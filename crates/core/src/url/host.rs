@@ -1,0 +1,86 @@
+//! Hosts as a browser would resolve them, and lists of them.
+
+use std::collections::BTreeSet;
+
+use url::{Host, Url};
+
+use super::parse;
+use crate::settings::words;
+use crate::{Result, quote, refuse};
+
+/// The longest name that DNS allows.
+const MAX_NAME_BYTES: usize = 253;
+
+/// Host names, each covering its subdomains.
+pub struct Hosts(BTreeSet<Vec<u8>>);
+
+impl Hosts {
+    pub const NONE: Self = Self(BTreeSet::new());
+
+    pub fn parse(list: &str) -> Result<Self> {
+        words(list).map(parse_name).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    pub fn covers(&self, host: &[u8]) -> bool {
+        let starts_label = |&index: &usize| index == 0 || host[index - 1] == b'.';
+        let starts = host.len().saturating_sub(MAX_NAME_BYTES)..host.len();
+        !self.is_empty()
+            && starts
+                .filter(starts_label)
+                .any(|index| self.0.contains(&host[index..]))
+    }
+}
+
+/// The host of a stored URL; empty if it has none.
+pub fn host_of(url: &[u8]) -> String {
+    parse::strictly(url)
+        .map(|parsed| normalised(&parsed))
+        .unwrap_or_default()
+}
+
+pub fn normalised(url: &Url) -> String {
+    match url.host() {
+        // The parser leaves the host of a custom scheme as it was typed.
+        Some(Host::Domain(name)) if !url.is_special() && name.len() <= 3 * MAX_NAME_BYTES => {
+            spell(&Host::parse(name).unwrap_or_else(|_| Host::Domain(name.to_ascii_lowercase())))
+        }
+        Some(host) => spell(&host.to_owned()),
+        None => String::new(),
+    }
+}
+
+fn spell(host: &Host) -> String {
+    match host {
+        Host::Domain(name) => name.trim_end_matches('.').to_owned(),
+        Host::Ipv6(address) if address.to_ipv4_mapped().is_some() => {
+            address.to_canonical().to_string()
+        }
+        address => address.to_string(),
+    }
+}
+
+fn parse_name(word: &str) -> Result<Vec<u8>> {
+    // People write these to mean what a bare name means here.
+    let name = word
+        .strip_prefix("*.")
+        .or(word.strip_prefix('.'))
+        .unwrap_or(word);
+    let host = (name.len() <= MAX_NAME_BYTES)
+        .then(|| Host::parse(name).ok())
+        .flatten();
+    match host.as_ref().map(spell) {
+        Some(name) if (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains('*') => {
+            Ok(name.into())
+        }
+        _ => refuse!(
+            ERR,
+            "{} is not a host name; write it like example.com",
+            quote(word.as_bytes())
+        ),
+    }
+}

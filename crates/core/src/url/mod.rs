@@ -1,0 +1,132 @@
+//! Which URLs a link may lead to.
+
+mod base;
+mod common;
+mod host;
+mod parse;
+
+pub use host::{Hosts, host_of};
+
+use crate::settings::words;
+use crate::{Result, quote, refuse};
+use base::Bases;
+use parse::Parts;
+
+/// They run code in the browser instead of leading somewhere.
+const FORBIDDEN_SCHEMES: [&str; 3] = ["javascript", "data", "vbscript"];
+
+/// Whitespace beyond this is not searched for its end.
+const MAX_PADDING_BYTES: usize = 4096;
+
+pub struct Policy {
+    pub max_bytes: usize,
+    schemes: Vec<String>,
+    pub allowed_hosts: Hosts,
+    pub denied_hosts: Hosts,
+    pub bases: Bases,
+}
+
+impl Policy {
+    pub const BLANK: Self = Self {
+        max_bytes: 0,
+        schemes: Vec::new(),
+        allowed_hosts: Hosts::NONE,
+        denied_hosts: Hosts::NONE,
+        bases: Bases::NONE,
+    };
+
+    pub fn set_schemes(&mut self, list: &str) -> Result<()> {
+        let schemes: Vec<String> = words(list).map(str::to_ascii_lowercase).collect();
+        for scheme in &schemes {
+            if FORBIDDEN_SCHEMES.contains(&scheme.as_str()) {
+                refuse!(
+                    ERR,
+                    "the scheme '{scheme}' runs code in a browser and can never be allowed"
+                );
+            }
+            if !parse::is_scheme(scheme) {
+                refuse!(
+                    ERR,
+                    "{} is not a scheme; write it like 'https'",
+                    quote(scheme.as_bytes())
+                );
+            }
+        }
+        if schemes.is_empty() {
+            refuse!(ERR, "name at least one scheme");
+        }
+        self.schemes = schemes;
+        Ok(())
+    }
+
+    /// `given` without the whitespace around it, or `None` if that is too long.
+    #[inline]
+    pub fn trim<'a>(&self, given: &'a [u8]) -> Option<&'a [u8]> {
+        let url = match given {
+            [b'!'..=b'~', .., b'!'..=b'~'] => given,
+            _ if given.len() > self.max_bytes + MAX_PADDING_BYTES => return None,
+            _ => str::from_utf8(given).map_or(given, |text| text.trim().as_bytes()),
+        };
+        (url.len() <= self.max_bytes).then_some(url)
+    }
+
+    /// The URL to store for `given`, if a link may lead there.
+    pub fn accept<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
+        let Some(url) = self.trim(given) else {
+            let (length, limit) = (given.len(), self.max_bytes);
+            refuse!(
+                BADURL,
+                "the URL is too long: {length} bytes, and shorten.max-url-bytes is {limit}"
+            );
+        };
+        match common::parts(url) {
+            // A loop depends on the resolved path, which only the full parser knows.
+            Some(parts) if !self.bases.has_host(parts.host) => self.check(parts)?,
+            _ => {
+                let parsed = parse::strictly(url)?;
+                let host = host::normalised(&parsed);
+                self.check(Parts {
+                    scheme: parsed.scheme().as_bytes(),
+                    host: host.as_bytes(),
+                })?;
+                self.bases.refuse_loop(&parsed, &host)?;
+            }
+        }
+        Ok(url)
+    }
+
+    fn check(&self, Parts { scheme, host }: Parts) -> Result<()> {
+        if !self
+            .schemes
+            .iter()
+            .any(|allowed| allowed.as_bytes() == scheme)
+        {
+            if FORBIDDEN_SCHEMES
+                .iter()
+                .any(|forbidden| forbidden.as_bytes() == scheme)
+            {
+                refuse!(
+                    BADURL,
+                    "the scheme {} runs code in a browser and is never allowed",
+                    quote(scheme)
+                );
+            }
+            refuse!(
+                BADURL,
+                "the scheme {} is not allowed; add it to shorten.schemes, or start the URL with https:// if its scheme is missing",
+                quote(scheme)
+            );
+        }
+        if self.denied_hosts.covers(host) {
+            refuse!(DENIED, "the host {} is in shorten.deny-hosts", quote(host));
+        }
+        if !self.allowed_hosts.is_empty() && !self.allowed_hosts.covers(host) {
+            refuse!(
+                DENIED,
+                "the host {} is not in shorten.allow-hosts",
+                quote(host)
+            );
+        }
+        Ok(())
+    }
+}

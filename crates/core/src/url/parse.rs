@@ -1,0 +1,87 @@
+//! The full URL parser: the WHATWG standard, less the spellings that clients disagree on.
+
+use url::{ParseError, Url};
+
+use crate::{Result, refuse};
+
+/// Twice what DNS allows. Converting an international name takes quadratic time.
+const MAX_HOST_BYTES: usize = 512;
+
+/// Schemes whose host the standard finds even without `//`.
+const SPECIAL_SCHEMES: [&str; 6] = ["http", "https", "ftp", "ws", "wss", "file"];
+
+/// What the rules look at, as a browser would see it.
+#[derive(Debug, PartialEq)]
+pub struct Parts<'a> {
+    pub scheme: &'a [u8],
+    pub host: &'a [u8],
+}
+
+pub fn is_scheme(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+}
+
+pub fn strictly(url: &[u8]) -> Result<Url> {
+    let Ok(text) = str::from_utf8(url) else {
+        refuse!(BADURL, "the URL is not UTF-8; percent-encode other bytes");
+    };
+    if text.is_empty() {
+        refuse!(BADURL, "the URL is empty");
+    }
+    if let Some(position) = text.find(char::is_control) {
+        refuse!(
+            BADURL,
+            "the URL has a control character at byte {position}; remove or percent-encode it"
+        );
+    }
+    if let Some((scheme, rest)) = text.split_once(':') {
+        check_spelling(scheme, rest)?;
+    }
+    match Url::parse(text) {
+        Ok(parsed) => Ok(parsed),
+        Err(ParseError::RelativeUrlWithoutBase) => {
+            refuse!(BADURL, "the scheme is missing; start the URL with https://")
+        }
+        Err(cause) => refuse!(BADURL, "the URL is not valid: {cause}"),
+    }
+}
+
+fn check_spelling(scheme: &str, rest: &str) -> Result<()> {
+    let is_among = |schemes: &[&str]| {
+        schemes
+            .iter()
+            .any(|known| scheme.eq_ignore_ascii_case(known))
+    };
+    let after_slashes = rest.trim_start_matches(['/', '\\']);
+    let authority = after_slashes
+        .split(['/', '?', '#'])
+        .next()
+        .unwrap_or_default();
+
+    if is_among(&["http", "https"]) {
+        if authority.contains('\\') {
+            refuse!(
+                BADURL,
+                "the URL has a backslash before its path; use '/' or %5C"
+            );
+        }
+        if rest.strip_prefix("//") != Some(after_slashes) {
+            refuse!(
+                BADURL,
+                "write the URL as {scheme}://host, with exactly two slashes"
+            );
+        }
+    }
+    // For these schemes a backslash ends the authority too.
+    let authority = authority.split('\\').next().unwrap_or_default();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    // A file URL has no userinfo: all of its authority is converted.
+    let converted = if is_among(&["file"]) { authority } else { host };
+    if is_among(&SPECIAL_SCHEMES) && converted.len() > MAX_HOST_BYTES {
+        refuse!(BADURL, "the host is longer than {MAX_HOST_BYTES} bytes");
+    }
+    Ok(())
+}
