@@ -22,7 +22,6 @@ pub struct Filter {
     seed: [u8; 32],
     len: u64,
     bytes: usize,
-    is_layered: bool,
 }
 
 struct Shard {
@@ -39,16 +38,7 @@ impl Filter {
         let shard_count = capacity.div_ceil(SHARD_CAPACITY);
         let shards = Vec::with_capacity(shard_count as usize);
         let bytes = shards.capacity() * size_of::<Shard>();
-        Self {
-            shards,
-            shard_count,
-            capacity,
-            error_rate,
-            seed,
-            len: 0,
-            bytes,
-            is_layered: false,
-        }
+        Self { shards, shard_count, capacity, error_rate, seed, len: 0, bytes }
     }
 
     /// Returns whether there was a shard left to allocate.
@@ -59,12 +49,7 @@ impl Filter {
         let capacity = self.capacity.div_ceil(self.shard_count);
         let newest = layer(capacity, self.error_rate * FIRST_LAYER_SHARE, &self.seed);
         self.bytes += newest.as_slice().len();
-        self.shards.push(Shard {
-            newest,
-            full: Vec::new(),
-            capacity,
-            room: capacity,
-        });
+        self.shards.push(Shard { newest, full: Vec::new(), capacity, room: capacity });
         true
     }
 
@@ -122,10 +107,6 @@ impl Filter {
         self.bytes
     }
 
-    pub fn is_layered(&self) -> bool {
-        self.is_layered
-    }
-
     /// The crate runs SipHash twice over an item, so it is given one word, not the key.
     #[inline]
     fn locate(&self, key: &[u8]) -> (usize, u64) {
@@ -143,10 +124,7 @@ impl Filter {
         shard.capacity += shard.room;
         let newest = layer(shard.room, self.error_rate * share, &self.seed);
         self.bytes += newest.as_slice().len();
-        shard
-            .full
-            .push(std::mem::replace(&mut shard.newest, newest));
-        self.is_layered = true;
+        shard.full.push(std::mem::replace(&mut shard.newest, newest));
     }
 }
 
@@ -177,18 +155,15 @@ mod tests {
 
     #[test]
     fn it_keeps_every_key_and_its_error_rate_however_far_it_grows() {
-        for (capacity, error_rate, keys) in [
-            (140_000, 0.01, 139_000),
-            (4096, 0.01, 100_000),
-            (4096, 0.1, 20_000),
-        ] {
+        for (capacity, error_rate, keys) in
+            [(140_000, 0.01, 139_000), (4096, 0.01, 100_000), (4096, 0.1, 20_000)]
+        {
             let filter = filled(capacity, error_rate, keys);
             assert!((0..keys).all(|key| filter.may_contain(&key.to_le_bytes())));
             let strangers =
                 (keys..keys + 100_000).filter(|key| filter.may_contain(&key.to_le_bytes()));
             let measured = strangers.count() as f64 / 100_000.0;
             assert!(measured < error_rate * 1.1, "{measured} with {keys} keys");
-            assert_eq!(filter.is_layered(), u64::from(keys) > capacity);
         }
     }
 

@@ -34,15 +34,15 @@ pub trait Store {
     fn claim(&mut self, code: &[u8]) -> Result<Found>;
     fn count_collision(&mut self);
 
-    fn last_id(&mut self, key: &'static [u8]) -> Result<u64>;
-    fn set_last_id(&mut self, key: &'static [u8], id: u64) -> Result<()>;
+    fn last_id(&mut self, key: &[u8]) -> Result<u64>;
+    fn set_last_id(&mut self, id: u64);
     /// The unused ids of the segment that this server holds.
     fn segment(&mut self) -> Option<RangeInclusive<u64>>;
     fn set_segment(&mut self, unused: RangeInclusive<u64>);
 
     /// The code that `DEDUPE` last gave the URL. It may be out of date.
     fn recall(&mut self) -> Result<Option<Code>>;
-    fn remember(&mut self, code: &[u8]) -> Result<()>;
+    fn remember(&mut self, code: &[u8]);
 
     fn random(&mut self) -> u128;
     fn now_ms(&mut self) -> u64;
@@ -57,7 +57,7 @@ pub fn shorten(plan: &Plan, store: &mut impl Store) -> Result<Code> {
                 return Ok(code);
             }
             let code = by_id(sequence, plan, store)?;
-            store.remember(&code)?;
+            store.remember(&code);
             Ok(code)
         }
         Source::Ids(sequence) => by_id(sequence, plan, store),
@@ -69,10 +69,7 @@ pub fn lookup(plan: &Plan, store: &mut impl Store) -> Result<Option<Code>> {
     let Source::Hash(hashing) = &plan.strategy.source else {
         return recalled(store);
     };
-    for code in hashing
-        .candidates(plan)
-        .filter(|code| !plan.settings.is_reserved(code))
-    {
+    for code in hashing.candidates(plan).filter(|code| !plan.settings.is_reserved(code)) {
         match store.look(&code)? {
             Found::Nothing => break,
             Found::SameLink => return Ok(Some(code)),
@@ -104,33 +101,19 @@ fn by_hash(hashing: &Hashing, plan: &Plan, store: &mut impl Store) -> Result<Cod
             return Ok(code);
         }
     }
-    let remedy = if hashing.has_length {
-        "a greater LENGTH"
-    } else {
-        "another strategy"
-    };
-    refuse!(
-        ERR,
-        "the code space of USING {} is full; use {remedy}",
-        plan.strategy.name
-    )
+    let remedy = if hashing.has_length { "a greater LENGTH" } else { "another strategy" };
+    refuse!(ERR, "the code space of USING {} is full; use {remedy}", plan.strategy.name)
 }
 
 fn by_id(sequence: &Sequence, plan: &Plan, store: &mut impl Store) -> Result<Code> {
     let now_ms = store.now_ms();
-    let held = if sequence.leases {
-        store.segment()
-    } else {
-        None
-    };
+    let held = if sequence.leases { store.segment() } else { None };
     // Ids up to `end` need no write to the counter.
     let (mut id, mut end) = held.map_or((0, 0), |unused| (unused.start() - 1, *unused.end()));
     let mut counter = None;
 
     for attempt in 0..SINGLE_STEPS + LEAPS {
-        id += attempt
-            .checked_sub(SINGLE_STEPS)
-            .map_or(0, |leap| 1 << leap);
+        id += attempt.checked_sub(SINGLE_STEPS).map_or(0, |leap| 1 << leap);
         if id >= end && counter.is_none() {
             id = id.max(*counter.insert(store.last_id(sequence.key)?));
         }
@@ -142,13 +125,9 @@ fn by_id(sequence: &Sequence, plan: &Plan, store: &mut impl Store) -> Result<Cod
         let code = plan.place(plan.encoding.write(id));
         if try_code(&code, false, plan, store)? {
             if counter.is_some() {
-                let spare = if sequence.leases {
-                    plan.settings.segment_size - 1
-                } else {
-                    0
-                };
+                let spare = if sequence.leases { plan.settings.segment_size - 1 } else { 0 };
                 end = (id + spare).min(MAX_NUMBER);
-                store.set_last_id(sequence.key, end)?;
+                store.set_last_id(end);
             }
             if sequence.leases {
                 store.set_segment(id + 1..=end);
@@ -165,11 +144,8 @@ fn by_id(sequence: &Sequence, plan: &Plan, store: &mut impl Store) -> Result<Cod
 
 #[inline]
 fn try_code(code: &[u8], may_reuse: bool, plan: &Plan, store: &mut impl Store) -> Result<bool> {
-    let found = if plan.settings.is_reserved(code) {
-        Found::SomethingElse
-    } else {
-        store.claim(code)?
-    };
+    let found =
+        if plan.settings.is_reserved(code) { Found::SomethingElse } else { store.claim(code)? };
     let is_ours = found == Found::Nothing || (found == Found::SameLink && may_reuse);
     if !is_ours {
         store.count_collision();
@@ -185,8 +161,5 @@ fn recalled(store: &mut impl Store) -> Result<Option<Code>> {
 }
 
 fn overflow<T>() -> Result<T> {
-    refuse!(
-        ERR,
-        "the ids would overflow {MAX_NUMBER}; use another namespace or a hash strategy"
-    )
+    refuse!(ERR, "the ids would overflow {MAX_NUMBER}; use another namespace or a hash strategy")
 }

@@ -56,16 +56,8 @@ mod tests {
     #[test]
     fn codes_of_any_script_are_valid() {
         let longest = "é".repeat(64);
-        for code in [
-            "a",
-            "A-b_c.d~9",
-            "café",
-            "短链",
-            "हिन्दी",
-            "ที่นี่",
-            ".a",
-            &longest,
-        ] {
+        for code in ["a", "A-b_c.d~9", "café", "短链", "हिन्दी", "ที่นี่", ".a", &longest]
+        {
             assert!(is_valid(code.as_bytes()), "{code}");
         }
     }
@@ -97,17 +89,8 @@ mod tests {
         let code = |url: &str| from_short_url(url.as_bytes()).map(Cow::into_owned);
         assert_eq!(code("https://s.example/go/abc?x=/y#z").unwrap(), b"abc");
         assert_eq!(code("https://s.example/abc/").unwrap(), b"abc");
-        assert_eq!(
-            code("https://s.example/caf%C3%A9").unwrap(),
-            "café".as_bytes()
-        );
-        for not_one in [
-            "abc",
-            "https://abc",
-            "https://abc/",
-            "https://s.example?/abc",
-            "a/b/c/d",
-        ] {
+        assert_eq!(code("https://s.example/caf%C3%A9").unwrap(), "café".as_bytes());
+        for not_one in ["abc", "https://abc", "https://abc/", "https://s.example?/abc", "a/b/c/d"] {
             assert_eq!(code(not_one), None, "{not_one}");
         }
     }

@@ -10,27 +10,11 @@ pub fn date(day: u64) -> String {
     let is_leap = |year: u64| {
         year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
     };
-    let (mut year, mut rest) = (
-        1970 + day / DAYS_IN_400_YEARS * 400,
-        day % DAYS_IN_400_YEARS,
-    );
+    let (mut year, mut rest) = (1970 + day / DAYS_IN_400_YEARS * 400, day % DAYS_IN_400_YEARS);
     while let Some(later) = rest.checked_sub(365 + u64::from(is_leap(year))) {
         (year, rest) = (year + 1, later);
     }
-    let lengths = [
-        31,
-        28 + u64::from(is_leap(year)),
-        31,
-        30,
-        31,
-        30,
-        31,
-        31,
-        30,
-        31,
-        30,
-        31,
-    ];
+    let lengths = [31, 28 + u64::from(is_leap(year)), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
     let mut month = 0;
     while let Some(later) = rest.checked_sub(lengths[month]) {
         (month, rest) = (month + 1, later);

@@ -21,10 +21,7 @@ macro_rules! refuse {
 impl Error {
     #[cold]
     pub fn new(word: &'static str, message: fmt::Arguments) -> Self {
-        Self {
-            word,
-            message: message.to_string(),
-        }
+        Self { word, message: message.to_string() }
     }
 }
 

@@ -26,19 +26,13 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn default_of(prefix: &'a str) -> Self {
-        Self {
-            prefix: prefix.as_bytes(),
-            namespace: b"",
-        }
+        Self { prefix: prefix.as_bytes(), namespace: b"" }
     }
 
     #[inline]
     pub fn new(prefix: &'a str, namespace: Option<&'a [u8]>) -> Result<Self> {
         namespace.map(check_namespace).transpose()?;
-        Ok(Self {
-            namespace: namespace.unwrap_or_default(),
-            ..Self::default_of(prefix)
-        })
+        Ok(Self { namespace: namespace.unwrap_or_default(), ..Self::default_of(prefix) })
     }
 
     pub fn namespace(&self) -> &'a [u8] {
@@ -49,10 +43,7 @@ impl<'a> Scope<'a> {
     #[inline]
     pub fn name(&self, tag: &[u8], suffix: &[u8]) -> Name {
         let mut name = Name::new();
-        let mut append = |part| {
-            name.try_extend_from_slice(part)
-                .expect("every part is bounded")
-        };
+        let mut append = |part| name.try_extend_from_slice(part).expect("every part is bounded");
         append(self.prefix);
         if !self.namespace.is_empty() {
             append(self.namespace);
@@ -78,24 +69,26 @@ impl<'a> Scope<'a> {
     /// A SCAN pattern for the links whose code matches `pattern`.
     pub fn glob(&self, pattern: &[u8]) -> Vec<u8> {
         let name = self.name(b"", b"");
-        let literal = name[..name.len() - 1]
-            .iter()
-            .flat_map(|&byte| [b'\\', byte]);
-        literal
-            .chain(pattern.iter().copied())
-            .chain(*b"}")
-            .collect()
+        let literal = name[..name.len() - 1].iter().flat_map(|&byte| [b'\\', byte]);
+        literal.chain(pattern.iter().copied()).chain(*b"}").collect()
     }
+}
+
+/// The suffix of the key in which `DEDUPE` keeps the codes of `url`.
+pub fn reverse_suffix(url: &[u8]) -> String {
+    format!(":url:{:032x}", murmur3::murmur3_x64_128_of_slice(url, 0))
+}
+
+/// What stands in for a visitor's id. It differs from link to link.
+pub fn visitor_digest(visitors_key: &[u8], id: &[u8]) -> [u8; 8] {
+    let seed = murmur3::murmur3_32_of_slice(visitors_key, 0);
+    (murmur3::murmur3_x64_128_of_slice(id, seed) as u64).to_le_bytes()
 }
 
 pub fn check_namespace(name: &[u8]) -> Result<()> {
     let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-');
     if !(1..=MAX_NAMESPACE_BYTES).contains(&name.len()) || !name.iter().all(is_allowed) {
-        refuse!(
-            ERR,
-            "bad namespace {}: NS takes 1 to 64 of A-Z a-z 0-9 _ . -",
-            quote(name)
-        );
+        refuse!(ERR, "bad namespace {}: NS takes 1 to 64 of A-Z a-z 0-9 _ . -", quote(name));
     }
     Ok(())
 }

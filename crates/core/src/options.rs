@@ -97,11 +97,7 @@ pub struct Options<'a> {
 impl<'a> Options<'a> {
     #[inline]
     pub fn parse(grammar: Grammar, words: &'a [&'a [u8]]) -> Result<Self> {
-        let mut options = Self {
-            grammar,
-            words,
-            present: 0,
-        };
+        let mut options = Self { grammar, words, present: 0 };
         if !words.is_empty() {
             options.read()?;
         }
@@ -111,16 +107,9 @@ impl<'a> Options<'a> {
     /// Passes over mistakes: routing needs the namespace even of a command that will be refused.
     #[inline]
     pub fn skim(grammar: Grammar, words: &'a [&'a [u8]]) -> Self {
-        let unread = Self {
-            grammar,
-            words,
-            present: 0,
-        };
+        let unread = Self { grammar, words, present: 0 };
         let keywords = unread.entries().filter_map(|(word, _)| word.ok());
-        Self {
-            present: keywords.fold(0, |bits, keyword| bits | keyword.bit()),
-            ..unread
-        }
+        Self { present: keywords.fold(0, |bits, keyword| bits | keyword.bit()), ..unread }
     }
 
     #[inline]
@@ -135,36 +124,23 @@ impl<'a> Options<'a> {
 
     #[inline]
     pub fn get(&self, keyword: Keyword) -> Option<&'a [u8]> {
-        if self.has(keyword) {
-            self.all(keyword).next()
-        } else {
-            None
-        }
+        if self.has(keyword) { self.all(keyword).next() } else { None }
     }
 
     pub fn all(&self, keyword: Keyword) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        self.entries()
-            .filter(move |(word, _)| *word == Ok(keyword))
-            .filter_map(|(_, value)| value)
+        self.entries().filter(move |(word, _)| *word == Ok(keyword)).filter_map(|(_, value)| value)
     }
 
     #[inline]
     pub fn number(&self, keyword: Keyword, range: RangeInclusive<u64>) -> Result<Option<u64>> {
-        self.get(keyword)
-            .map(|text| number(keyword.token(), text, range))
-            .transpose()
+        self.get(keyword).map(|text| number(keyword.token(), text, range)).transpose()
     }
 
     /// Refuses `keyword` next to any of `others`.
     pub fn keep_apart(&self, keyword: Keyword, others: &[Keyword], why: &str) -> Result<()> {
         match self.first_of(others) {
             Some(other) if self.has(keyword) => {
-                refuse!(
-                    ERR,
-                    "{} cannot be combined with {}: {why}",
-                    keyword.token(),
-                    other.token()
-                )
+                refuse!(ERR, "{} cannot be combined with {}: {why}", keyword.token(), other.token())
             }
             _ => Ok(()),
         }
@@ -210,10 +186,7 @@ impl<'a> Options<'a> {
             let word = words.next()?;
             let keyword = options.keywords().find(|keyword| keyword.is(word));
             let takes_value = keyword.is_some_and(|keyword| keyword.value() != Value::Nothing);
-            Some((
-                keyword.ok_or(word),
-                if takes_value { words.next() } else { None },
-            ))
+            Some((keyword.ok_or(word), if takes_value { words.next() } else { None }))
         })
     }
 }
@@ -234,11 +207,7 @@ pub fn number(name: &str, text: &[u8], range: RangeInclusive<u64>) -> Result<u64
         Some(number) if range.contains(&number) => Ok(number),
         _ => {
             let (least, most) = range.into_inner();
-            refuse!(
-                ERR,
-                "{name} takes an integer from {least} to {most}, not {}",
-                quote(text)
-            )
+            refuse!(ERR, "{name} takes an integer from {least} to {most}, not {}", quote(text))
         }
     }
 }

@@ -40,12 +40,10 @@ impl<'a> Plan<'a> {
         settings: &'a Settings,
         in_cluster: bool,
     ) -> Result<Self> {
-        let strategy = options
-            .get(Keyword::Using)
-            .map_or(Ok(settings.strategy), strategy::named)?;
-        let encoding = options
-            .get(Keyword::Encoding)
-            .map_or(Ok(Encoding::Base62), encoding_named)?;
+        let strategy =
+            options.get(Keyword::Using).map_or(Ok(settings.strategy), strategy::named)?;
+        let encoding =
+            options.get(Keyword::Encoding).map_or(Ok(Encoding::Base62), encoding_named)?;
         let length = options.number(Keyword::Length, LENGTHS)?;
         options.keep_apart(
             Keyword::Dedupe,
@@ -92,11 +90,7 @@ impl<'a> Plan<'a> {
 
     /// Adds the tail that an unsteered code needs in a cluster.
     pub fn place(&self, code: Code) -> Code {
-        if self.in_cluster {
-            slot::steer(code, self.slot)
-        } else {
-            code
-        }
+        if self.in_cluster { slot::steer(code, self.slot) } else { code }
     }
 
     /// The code whose key stands for the command in ACL checks and routing: the first candidate
@@ -121,11 +115,7 @@ impl<'a> Plan<'a> {
             );
         }
         self.strategy = strategy::named(b"murmur")?;
-        let tail = if self.in_cluster {
-            slot::TAIL_LENGTH
-        } else {
-            0
-        };
+        let tail = if self.in_cluster { slot::TAIL_LENGTH } else { 0 };
         self.length = self.length.max(SECRET_LENGTH + tail);
         Ok(())
     }
@@ -143,15 +133,9 @@ fn sharing(options: &Options, strategy: &Strategy) -> Sharing {
 }
 
 fn encoding_named(name: &[u8]) -> Result<Encoding> {
-    match Encoding::ALL
-        .into_iter()
-        .find(|known| name.eq_ignore_ascii_case(known.name().as_bytes()))
+    match Encoding::ALL.into_iter().find(|known| name.eq_ignore_ascii_case(known.name().as_bytes()))
     {
         Some(encoding) => Ok(encoding),
-        None => refuse!(
-            ERR,
-            "ENCODING takes base62, hex or decimal, not {}",
-            quote(name)
-        ),
+        None => refuse!(ERR, "ENCODING takes base62, hex or decimal, not {}", quote(name)),
     }
 }

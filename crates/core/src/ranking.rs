@@ -22,10 +22,7 @@ impl Tally {
     pub fn parse(text: &[u8]) -> Self {
         let mut numbers = text.split(|&byte| byte == b'+').map(parse_number);
         let mut next = || numbers.next().flatten().unwrap_or(0);
-        Self {
-            count: next(),
-            inherited: next(),
-        }
+        Self { count: next(), inherited: next() }
     }
 
     pub fn to_text(self) -> String {
@@ -36,10 +33,7 @@ impl Tally {
     }
 
     pub fn plus_one(self) -> Self {
-        Self {
-            count: self.count.saturating_add(1),
-            ..self
-        }
+        Self { count: self.count.saturating_add(1), ..self }
     }
 
     fn weight(self) -> u64 {
@@ -50,17 +44,10 @@ impl Tally {
 /// The first tally of a name that is not among `entries`, and the entry it replaces.
 pub fn admit<N>(entries: Vec<(N, Tally)>) -> (Tally, Option<N>) {
     let is_full = entries.len() >= MAX_ENTRIES;
-    match entries
-        .into_iter()
-        .min_by_key(|(_, tally)| (tally.weight(), tally.count))
-    {
-        Some((name, lightest)) if is_full => (
-            Tally {
-                count: 1,
-                inherited: lightest.weight(),
-            },
-            Some(name),
-        ),
+    match entries.into_iter().min_by_key(|(_, tally)| (tally.weight(), tally.count)) {
+        Some((name, lightest)) if is_full => {
+            (Tally { count: 1, inherited: lightest.weight() }, Some(name))
+        }
         _ => (Tally::default().plus_one(), None),
     }
 }

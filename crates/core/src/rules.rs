@@ -37,10 +37,7 @@ impl<'a> Rules<'a> {
         if let (Some(start), Some(end_ms)) = (rules.not_before, rules.expires_ms)
             && start * 1000 >= end_ms
         {
-            refuse!(
-                ERR,
-                "NOTBEFORE is not before the expiry, so the link could never be followed"
-            );
+            refuse!(ERR, "NOTBEFORE is not before the expiry, so the link could never be followed");
         }
         Ok(rules)
     }
@@ -51,11 +48,9 @@ pub fn cleared(options: &Options) -> Result<Vec<Keyword>> {
     let rule = |word| match KEYWORDS.iter().find(|keyword| keyword.is(word)) {
         Some(keyword) if EXPIRY.contains(keyword) => Ok(Ex),
         Some(&keyword) => Ok(keyword),
-        None => refuse!(
-            ERR,
-            "CLEAR takes EX, NOTBEFORE, MAXVISITS, TITLE or TAG, not {}",
-            quote(word)
-        ),
+        None => {
+            refuse!(ERR, "CLEAR takes EX, NOTBEFORE, MAXVISITS, TITLE or TAG, not {}", quote(word))
+        }
     };
     options.all(Clear).map(rule).collect()
 }
@@ -64,26 +59,12 @@ fn expiry(options: &Options, now_ms: u64) -> Result<Option<u64>> {
     let Some(keyword) = options.first_of(EXPIRY) else {
         return Ok(None);
     };
-    let unit_ms = if matches!(keyword, Ex | ExAt) {
-        1000
-    } else {
-        1
-    };
-    let origin_ms = if matches!(keyword, Ex | Px) {
-        now_ms
-    } else {
-        0
-    };
-    let amount = options
-        .number(keyword, 1..=MAX_TIME * 1000 / unit_ms)?
-        .unwrap_or_default();
+    let unit_ms = if matches!(keyword, Ex | ExAt) { 1000 } else { 1 };
+    let origin_ms = if matches!(keyword, Ex | Px) { now_ms } else { 0 };
+    let amount = options.number(keyword, 1..=MAX_TIME * 1000 / unit_ms)?.unwrap_or_default();
     match origin_ms + amount * unit_ms {
         end_ms if end_ms <= now_ms => {
-            refuse!(
-                ERR,
-                "{} {amount} is in the past; give a time to come",
-                keyword.token()
-            )
+            refuse!(ERR, "{} {amount} is in the past; give a time to come", keyword.token())
         }
         end_ms if end_ms > MAX_TIME * 1000 => {
             refuse!(ERR, "{} {amount} ends after the year 9999", keyword.token())
@@ -94,10 +75,7 @@ fn expiry(options: &Options, now_ms: u64) -> Result<Option<u64>> {
 
 fn check_title(title: &[u8]) -> Result<&[u8]> {
     if title.len() > MAX_TITLE_BYTES || str::from_utf8(title).is_err() {
-        refuse!(
-            ERR,
-            "TITLE takes UTF-8 text of at most {MAX_TITLE_BYTES} bytes"
-        );
+        refuse!(ERR, "TITLE takes UTF-8 text of at most {MAX_TITLE_BYTES} bytes");
     }
     Ok(title)
 }

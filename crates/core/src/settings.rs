@@ -61,16 +61,10 @@ impl Settings {
 
     pub fn set_reserved(&mut self, list: &str) -> Result<()> {
         if let Some(word) = words(list).find(|word| !code::is_valid(word.as_bytes())) {
-            refuse!(
-                ERR,
-                "{} is not a code: {}",
-                quote(word.as_bytes()),
-                code::RULE
-            );
+            refuse!(ERR, "{} is not a code: {}", quote(word.as_bytes()), code::RULE);
         }
         self.reserved = words(list).map(String::from).collect();
-        self.reserved
-            .sort_unstable_by(|a, b| by_length(a.as_bytes(), b.as_bytes()));
+        self.reserved.sort_unstable_by(|a, b| by_length(a.as_bytes(), b.as_bytes()));
         Ok(())
     }
 
@@ -83,25 +77,13 @@ impl Settings {
     }
 
     pub fn is_reserved(&self, code: &[u8]) -> bool {
-        self.reserved
-            .binary_search_by(|word| by_length(word.as_bytes(), code))
-            .is_ok()
+        self.reserved.binary_search_by(|word| by_length(word.as_bytes(), code)).is_ok()
     }
 
     /// Equal on servers that give a URL the same code.
     pub fn fingerprint(&self) -> String {
-        let Self {
-            prefix,
-            strategy,
-            length,
-            seed,
-            polynomial_modulus,
-            ..
-        } = self;
-        let text = format!(
-            "{prefix} {} {length} {seed} {polynomial_modulus}",
-            strategy.name
-        );
+        let Self { prefix, strategy, length, seed, polynomial_modulus, .. } = self;
+        let text = format!("{prefix} {} {length} {seed} {polynomial_modulus}", strategy.name);
         format!("{:08x}", murmur3::murmur3_32_of_slice(text.as_bytes(), 0))
     }
 }
@@ -113,6 +95,5 @@ fn by_length(a: &[u8], b: &[u8]) -> std::cmp::Ordering {
 
 /// The items of a list setting, separated by spaces or commas.
 pub(crate) fn words(list: &str) -> impl Iterator<Item = &str> {
-    list.split(|c: char| c.is_whitespace() || c == ',')
-        .filter(|word| !word.is_empty())
+    list.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty())
 }

@@ -119,9 +119,7 @@ impl Client {
             for command in commands.by_ref().take(1000) {
                 pipeline.add_command(command.into_command());
             }
-            let chunk: Vec<T> = pipeline
-                .query(&mut self.connection)
-                .expect("the batch runs");
+            let chunk: Vec<T> = pipeline.query(&mut self.connection).expect("the batch runs");
             replies.extend(chunk);
         }
         replies
@@ -131,35 +129,25 @@ impl Client {
     #[track_caller]
     pub fn info(&mut self, section: &str, field: &str) -> String {
         let text = self.text(format!("INFO {section}"));
-        let value = text
-            .lines()
-            .find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
+        let value = text.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
         value.unwrap_or_default().to_owned()
     }
 
     /// A counter of `INFO shorten`, named without its `shorten_`.
     #[track_caller]
     pub fn stat(&mut self, name: &str) -> u64 {
-        self.info("shorten", &format!("shorten_{name}"))
-            .parse()
-            .expect(name)
+        self.info("shorten", &format!("shorten_{name}")).parse().expect(name)
     }
 
     /// Waits until the Bloom filter is off, or in use with no rebuild running or due.
     #[track_caller]
     pub fn settle(&mut self) {
-        wait_until("the filter has settled", || {
-            self.stat("bloom_rebuilding") == 0
-        });
+        wait_until("the filter has settled", || self.stat("bloom_rebuilding") == 0);
     }
 }
 
 fn describe(command: &Cmd) -> String {
     let packed = command.get_packed_command();
     let text = String::from_utf8_lossy(&packed[..packed.len().min(400)]);
-    text.lines()
-        .skip(2)
-        .step_by(2)
-        .collect::<Vec<_>>()
-        .join(" ")
+    text.lines().skip(2).step_by(2).collect::<Vec<_>>().join(" ")
 }

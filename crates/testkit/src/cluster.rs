@@ -18,10 +18,8 @@ impl Cluster {
         for index in 0..primaries {
             let node = start_node();
             let (first, end) = (index * SLOTS / primaries, (index + 1) * SLOTS / primaries);
-            node.client()
-                .run(cmd!("CLUSTER", "SET-CONFIG-EPOCH", index + 1));
-            node.client()
-                .run(cmd!("CLUSTER", "ADDSLOTSRANGE", first, end - 1));
+            node.client().run(cmd!("CLUSTER", "SET-CONFIG-EPOCH", index + 1));
+            node.client().run(cmd!("CLUSTER", "ADDSLOTSRANGE", first, end - 1));
             cluster.join(node);
         }
         cluster.wait_until_agreed();
@@ -37,9 +35,7 @@ impl Cluster {
 
     pub fn add_replica(&mut self, primary: usize) -> usize {
         let index = self.add_node();
-        self.nodes[index]
-            .client()
-            .run(cmd!("CLUSTER", "REPLICATE", self.id(primary)));
+        self.nodes[index].client().run(cmd!("CLUSTER", "REPLICATE", self.id(primary)));
         self.nodes[index].catch_up(&self.nodes[primary]);
         self.wait_until_agreed();
         index
@@ -52,9 +48,7 @@ impl Cluster {
     /// A stock cluster client.
     pub fn connect(&self) -> ClusterConnection {
         let client = ClusterClient::new(self.nodes.iter().map(Server::url));
-        client
-            .and_then(|client| client.get_connection())
-            .expect("the cluster accepts a client")
+        client.and_then(|client| client.get_connection()).expect("the cluster accepts a client")
     }
 
     pub fn slot(&self, key: &str) -> u16 {
@@ -64,47 +58,33 @@ impl Cluster {
     /// The index of the primary that serves `slot`.
     pub fn owner(&self, slot: u16) -> usize {
         let ranges = slot_ranges(&mut self.nodes[0].client());
-        let range = ranges
-            .iter()
-            .find(|(first, last, _)| (*first..=*last).contains(&slot));
+        let range = ranges.iter().find(|(first, last, _)| (*first..=*last).contains(&slot));
         let port = range.expect("the slot is served").2;
-        self.nodes
-            .iter()
-            .position(|node| node.port == port)
-            .expect("a node of ours")
+        self.nodes.iter().position(|node| node.port == port).expect("a node of ours")
     }
 
     /// Opens a classic migration of `slot`.
     pub fn begin_migration(&self, slot: u16, from: usize, to: usize) {
-        self.nodes[to]
-            .client()
-            .run(cmd!("CLUSTER", "SETSLOT", slot, "IMPORTING", self.id(from)));
-        self.nodes[from]
-            .client()
-            .run(cmd!("CLUSTER", "SETSLOT", slot, "MIGRATING", self.id(to)));
+        self.nodes[to].client().run(cmd!("CLUSTER", "SETSLOT", slot, "IMPORTING", self.id(from)));
+        self.nodes[from].client().run(cmd!("CLUSTER", "SETSLOT", slot, "MIGRATING", self.id(to)));
     }
 
     /// Moves one key. Without REPLACE, a key that exists on both nodes fails the test.
     pub fn move_key(&self, key: &str, from: usize, to: usize) {
         let port = self.nodes[to].port;
-        self.nodes[from]
-            .client()
-            .run(cmd!("MIGRATE", "127.0.0.1", port, key, 0, 60_000));
+        self.nodes[from].client().run(cmd!("MIGRATE", "127.0.0.1", port, key, 0, 60_000));
     }
 
     /// Moves the keys that are left, one at a time, and hands the slot over.
     pub fn finish_migration(&self, slot: u16, from: usize, to: usize) {
         let mut source = self.nodes[from].client();
-        while let Some(key) = source
-            .get::<Vec<String>>(cmd!("CLUSTER", "GETKEYSINSLOT", slot, 1))
-            .pop()
+        while let Some(key) =
+            source.get::<Vec<String>>(cmd!("CLUSTER", "GETKEYSINSLOT", slot, 1)).pop()
         {
             self.move_key(&key, from, to);
         }
         for index in [to, from] {
-            self.nodes[index]
-                .client()
-                .run(cmd!("CLUSTER", "SETSLOT", slot, "NODE", self.id(to)));
+            self.nodes[index].client().run(cmd!("CLUSTER", "SETSLOT", slot, "NODE", self.id(to)));
         }
     }
 
@@ -125,8 +105,7 @@ impl Cluster {
 
     fn join(&mut self, node: Server) {
         for other in &self.nodes {
-            node.client()
-                .run(cmd!("CLUSTER", "MEET", "127.0.0.1", other.port));
+            node.client().run(cmd!("CLUSTER", "MEET", "127.0.0.1", other.port));
         }
         self.nodes.push(node);
     }

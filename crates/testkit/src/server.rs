@@ -15,9 +15,7 @@ use crate::{Client, module, server_binary, wait_until};
 pub fn free_port() -> u16 {
     let is_free = |port: u16| TcpListener::bind(("127.0.0.1", port)).is_ok();
     let mut ports = std::iter::repeat_with(|| fastrand::u16(12_000..22_000)).take(1000);
-    ports
-        .find(|&port| is_free(port) && is_free(port + 10_000))
-        .expect("a port is free")
+    ports.find(|&port| is_free(port) && is_free(port + 10_000)).expect("a port is free")
 }
 
 pub struct Server {
@@ -54,13 +52,7 @@ impl Server {
         let port = free_port();
         let process = spawn(directory.path(), port, module, &settings);
         let module = module.map(Path::to_owned);
-        let mut server = Self {
-            port,
-            process,
-            directory,
-            settings,
-            module,
-        };
+        let mut server = Self { port, process, directory, settings, module };
         server.wait_until_serving().map(|()| server)
     }
 
@@ -104,10 +96,7 @@ impl Server {
     /// Whether this is Valkey, or Redis of at least the given version.
     pub fn is_at_least(&self, major: u32, minor: u32) -> bool {
         let version = self.client().info("server", "redis_version");
-        let parts: Vec<u32> = version
-            .split('.')
-            .filter_map(|part| part.parse().ok())
-            .collect();
+        let parts: Vec<u32> = version.split('.').filter_map(|part| part.parse().ok()).collect();
         self.is_valkey() || parts >= vec![major, minor]
     }
 
@@ -121,14 +110,8 @@ impl Server {
     /// `kill -9`, then a start on the same port and files.
     pub fn restart(&mut self) {
         self.kill();
-        self.process = spawn(
-            self.directory(),
-            self.port,
-            self.module.as_deref(),
-            &self.settings,
-        );
-        self.wait_until_serving()
-            .unwrap_or_else(|log| panic!("no restart:\n{log}"));
+        self.process = spawn(self.directory(), self.port, self.module.as_deref(), &self.settings);
+        self.wait_until_serving().unwrap_or_else(|log| panic!("no restart:\n{log}"));
     }
 
     pub fn restart_without_module(&mut self) {
@@ -138,8 +121,7 @@ impl Server {
 
     /// Makes this server a replica and waits until it has caught up.
     pub fn follow(&self, primary: &Server) {
-        self.client()
-            .run(format!("REPLICAOF 127.0.0.1 {}", primary.port));
+        self.client().run(format!("REPLICAOF 127.0.0.1 {}", primary.port));
         self.catch_up(primary);
     }
 
@@ -148,9 +130,7 @@ impl Server {
         wait_until("the replica has caught up", || {
             let same =
                 |field| replica.info("replication", field) == primary.info("replication", field);
-            ["master_replid", "master_repl_offset"]
-                .into_iter()
-                .all(same)
+            ["master_replid", "master_repl_offset"].into_iter().all(same)
                 && replica.info("replication", "master_link_status") == "up"
         });
     }
@@ -178,15 +158,9 @@ impl Drop for Server {
         if std::thread::panicking() {
             let log = self.log();
             let lines: Vec<&str> = log.lines().collect();
-            let crash = lines
-                .iter()
-                .position(|line| line.contains("BUG REPORT START"));
+            let crash = lines.iter().position(|line| line.contains("BUG REPORT START"));
             let shown = &lines[crash.unwrap_or(lines.len().saturating_sub(8))..];
-            eprintln!(
-                "log of port {}:\n{}",
-                self.port,
-                shown[..shown.len().min(50)].join("\n")
-            );
+            eprintln!("log of port {}:\n{}", self.port, shown[..shown.len().min(50)].join("\n"));
         }
         self.kill();
     }
@@ -204,10 +178,7 @@ fn spawn(directory: &Path, port: u16, module: Option<&Path>, settings: &[String]
     let config_path = directory.join("redis.conf");
     fs::write(&config_path, config).expect("the directory is writable");
 
-    let log = File::options()
-        .create(true)
-        .append(true)
-        .open(directory.join("server.log"));
+    let log = File::options().create(true).append(true).open(directory.join("server.log"));
     let log = log.expect("the directory is writable");
     // SHORTEN_WRAPPER runs each server under a tool such as valgrind.
     let wrapper = std::env::var("SHORTEN_WRAPPER").unwrap_or_default();

@@ -16,9 +16,7 @@ macro_rules! table {
     };
 }
 
-table!(
-    murmur, murmur32, polynomial, counter, segment, stride, snowflake
-);
+table!(murmur, murmur32, polynomial, counter, segment, stride, snowflake);
 
 pub struct Strategy {
     pub name: &'static str,
@@ -59,19 +57,11 @@ pub struct Sequence {
 pub const COUNTER: &[u8] = b":counter";
 
 pub fn named(name: &[u8]) -> Result<&'static Strategy> {
-    match ALL
-        .iter()
-        .find(|strategy| name.eq_ignore_ascii_case(strategy.name.as_bytes()))
-    {
+    match ALL.iter().find(|strategy| name.eq_ignore_ascii_case(strategy.name.as_bytes())) {
         Some(strategy) => Ok(strategy),
         None => {
             let names: Vec<_> = ALL.iter().map(|strategy| strategy.name).collect();
-            refuse!(
-                ERR,
-                "unknown strategy {}; USING takes {}",
-                quote(name),
-                names.join(", ")
-            )
+            refuse!(ERR, "unknown strategy {}; USING takes {}", quote(name), names.join(", "))
         }
     }
 }
@@ -100,8 +90,6 @@ fn suffixed(url: &[u8], attempt: u64) -> Cow<'_, [u8]> {
         0 => url.into(),
         1 => [url, b"[DUP]"].concat().into(),
         2 => [url, b"[DUP_AGAIN]"].concat().into(),
-        _ => [url, format!("[DUP_AGAIN]{attempt}").as_bytes()]
-            .concat()
-            .into(),
+        _ => [url, format!("[DUP_AGAIN]{attempt}").as_bytes()].concat().into(),
     }
 }

@@ -25,11 +25,7 @@ impl Bases {
         for word in list.split_whitespace() {
             let base = Base::parse(word)?;
             if bases.iter().any(|other| other.namespace == base.namespace) {
-                refuse!(
-                    ERR,
-                    "{} is a second URL for the same namespace",
-                    quote(word.as_bytes())
-                );
+                refuse!(ERR, "{} is a second URL for the same namespace", quote(word.as_bytes()));
             }
             bases.push(base);
         }
@@ -38,18 +34,10 @@ impl Bases {
 
     /// A namespace never borrows the default base: there its code would open another link.
     pub fn of(&self, namespace: &[u8]) -> Result<&str> {
-        match self
-            .0
-            .iter()
-            .find(|base| base.namespace.as_bytes() == namespace)
-        {
+        match self.0.iter().find(|base| base.namespace.as_bytes() == namespace) {
             Some(base) => Ok(&base.text),
             None if namespace.is_empty() => refuse!(ERR, "FULL needs a URL in shorten.base-url"),
-            None => refuse!(
-                ERR,
-                "FULL needs {}=URL in shorten.base-url",
-                namespace.escape_ascii()
-            ),
+            None => refuse!(ERR, "FULL needs {}=URL in shorten.base-url", namespace.escape_ascii()),
         }
     }
 
@@ -100,11 +88,6 @@ impl Base {
                 quote(url.as_bytes())
             );
         }
-        Ok(Self {
-            namespace: namespace.into(),
-            host: host::normalised(&parsed),
-            text,
-            parsed,
-        })
+        Ok(Self { namespace: namespace.into(), host: host::normalised(&parsed), text, parsed })
     }
 }

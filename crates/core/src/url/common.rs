@@ -8,15 +8,10 @@ const MAX_HOST_BYTES: usize = 253;
 /// `None` means "ask the full parser", not "invalid".
 #[inline]
 pub fn parts(url: &[u8]) -> Option<Parts<'_>> {
-    let rest = url
-        .strip_prefix(b"https://")
-        .or_else(|| url.strip_prefix(b"http://"))?;
+    let rest = url.strip_prefix(b"https://").or_else(|| url.strip_prefix(b"http://"))?;
     let scheme = &url[..url.len() - rest.len() - "://".len()];
 
-    let end = rest
-        .iter()
-        .position(|&byte| !IN_HOST[usize::from(byte)])
-        .unwrap_or(rest.len());
+    let end = rest.iter().position(|&byte| !IN_HOST[usize::from(byte)]).unwrap_or(rest.len());
     let (host, path) = rest.split_at(end);
     let is_common = matches!(path.first(), None | Some(b'/' | b'?' | b'#'))
         && is_plain_name(host)
@@ -108,10 +103,7 @@ mod tests {
             let host = host::normalised(&parsed);
             assert_eq!(
                 fast,
-                Parts {
-                    scheme: parsed.scheme().as_bytes(),
-                    host: host.as_bytes()
-                },
+                Parts { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() },
                 "{url:?}"
             );
             accepted += 1;

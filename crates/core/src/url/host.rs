@@ -29,18 +29,16 @@ impl Hosts {
     pub fn covers(&self, host: &[u8]) -> bool {
         let starts_label = |&index: &usize| index == 0 || host[index - 1] == b'.';
         let starts = host.len().saturating_sub(MAX_NAME_BYTES)..host.len();
-        !self.is_empty()
-            && starts
-                .filter(starts_label)
-                .any(|index| self.0.contains(&host[index..]))
+        !self.is_empty() && starts.filter(starts_label).any(|index| self.0.contains(&host[index..]))
     }
 }
 
 /// The host of a stored URL; empty if it has none.
 pub fn host_of(url: &[u8]) -> String {
-    parse::strictly(url)
-        .map(|parsed| normalised(&parsed))
-        .unwrap_or_default()
+    // A long path would only cost time. In `scheme://host/` the third slash ends the host.
+    let slashes = url.iter().enumerate().filter(|&(_, &byte)| byte == b'/');
+    let end = slashes.map(|(index, _)| index).nth(2).unwrap_or(url.len());
+    parse::strictly(&url[..end]).map(|parsed| normalised(&parsed)).unwrap_or_default()
 }
 
 pub fn normalised(url: &Url) -> String {
@@ -66,21 +64,14 @@ fn spell(host: &Host) -> String {
 
 fn parse_name(word: &str) -> Result<Vec<u8>> {
     // People write these to mean what a bare name means here.
-    let name = word
-        .strip_prefix("*.")
-        .or(word.strip_prefix('.'))
-        .unwrap_or(word);
-    let host = (name.len() <= MAX_NAME_BYTES)
-        .then(|| Host::parse(name).ok())
-        .flatten();
+    let name = word.strip_prefix("*.").or(word.strip_prefix('.')).unwrap_or(word);
+    let host = (name.len() <= MAX_NAME_BYTES).then(|| Host::parse(name).ok()).flatten();
     match host.as_ref().map(spell) {
         Some(name) if (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains('*') => {
             Ok(name.into())
         }
-        _ => refuse!(
-            ERR,
-            "{} is not a host name; write it like example.com",
-            quote(word.as_bytes())
-        ),
+        _ => {
+            refuse!(ERR, "{} is not a host name; write it like example.com", quote(word.as_bytes()))
+        }
     }
 }

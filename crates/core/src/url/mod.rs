@@ -5,11 +5,11 @@ mod common;
 mod host;
 mod parse;
 
+pub use base::Bases;
 pub use host::{Hosts, host_of};
 
 use crate::settings::words;
 use crate::{Result, quote, refuse};
-use base::Bases;
 use parse::Parts;
 
 /// They run code in the browser instead of leading somewhere.
@@ -45,11 +45,7 @@ impl Policy {
                 );
             }
             if !parse::is_scheme(scheme) {
-                refuse!(
-                    ERR,
-                    "{} is not a scheme; write it like 'https'",
-                    quote(scheme.as_bytes())
-                );
+                refuse!(ERR, "{} is not a scheme; write it like 'https'", quote(scheme.as_bytes()));
             }
         }
         if schemes.is_empty() {
@@ -85,10 +81,7 @@ impl Policy {
             _ => {
                 let parsed = parse::strictly(url)?;
                 let host = host::normalised(&parsed);
-                self.check(Parts {
-                    scheme: parsed.scheme().as_bytes(),
-                    host: host.as_bytes(),
-                })?;
+                self.check(Parts { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() })?;
                 self.bases.refuse_loop(&parsed, &host)?;
             }
         }
@@ -96,15 +89,8 @@ impl Policy {
     }
 
     fn check(&self, Parts { scheme, host }: Parts) -> Result<()> {
-        if !self
-            .schemes
-            .iter()
-            .any(|allowed| allowed.as_bytes() == scheme)
-        {
-            if FORBIDDEN_SCHEMES
-                .iter()
-                .any(|forbidden| forbidden.as_bytes() == scheme)
-            {
+        if !self.schemes.iter().any(|allowed| allowed.as_bytes() == scheme) {
+            if FORBIDDEN_SCHEMES.iter().any(|forbidden| forbidden.as_bytes() == scheme) {
                 refuse!(
                     BADURL,
                     "the scheme {} runs code in a browser and is never allowed",
@@ -121,11 +107,7 @@ impl Policy {
             refuse!(DENIED, "the host {} is in shorten.deny-hosts", quote(host));
         }
         if !self.allowed_hosts.is_empty() && !self.allowed_hosts.covers(host) {
-            refuse!(
-                DENIED,
-                "the host {} is not in shorten.allow-hosts",
-                quote(host)
-            );
+            refuse!(DENIED, "the host {} is not in shorten.allow-hosts", quote(host));
         }
         Ok(())
     }

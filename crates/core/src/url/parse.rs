@@ -19,9 +19,7 @@ pub struct Parts<'a> {
 
 pub fn is_scheme(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
 }
 
 pub fn strictly(url: &[u8]) -> Result<Url> {
@@ -50,29 +48,17 @@ pub fn strictly(url: &[u8]) -> Result<Url> {
 }
 
 fn check_spelling(scheme: &str, rest: &str) -> Result<()> {
-    let is_among = |schemes: &[&str]| {
-        schemes
-            .iter()
-            .any(|known| scheme.eq_ignore_ascii_case(known))
-    };
+    let is_among =
+        |schemes: &[&str]| schemes.iter().any(|known| scheme.eq_ignore_ascii_case(known));
     let after_slashes = rest.trim_start_matches(['/', '\\']);
-    let authority = after_slashes
-        .split(['/', '?', '#'])
-        .next()
-        .unwrap_or_default();
+    let authority = after_slashes.split(['/', '?', '#']).next().unwrap_or_default();
 
     if is_among(&["http", "https"]) {
         if authority.contains('\\') {
-            refuse!(
-                BADURL,
-                "the URL has a backslash before its path; use '/' or %5C"
-            );
+            refuse!(BADURL, "the URL has a backslash before its path; use '/' or %5C");
         }
         if rest.strip_prefix("//") != Some(after_slashes) {
-            refuse!(
-                BADURL,
-                "write the URL as {scheme}://host, with exactly two slashes"
-            );
+            refuse!(BADURL, "write the URL as {scheme}://host, with exactly two slashes");
         }
     }
     // For these schemes a backslash ends the authority too.

@@ -1,0 +1,41 @@
+//! `SHORTEN.LEASE count [NS name]`
+
+use shorten_core::options::{self, Keyword::Ns, MAX_NUMBER};
+use shorten_core::strategy::COUNTER;
+use shorten_core::{Result, claim, refuse};
+
+use super::{Call, Command, Route};
+use crate::ids::{self, LastId};
+use crate::redis::{Access, Reply, Syntax};
+use crate::server;
+
+pub struct Lease;
+
+impl Command for Lease {
+    const SYNTAX: Syntax = Syntax {
+        name: "shorten.lease",
+        summary: c"Takes a segment of ids off the counter, and returns its first and last.",
+        complexity: c"O(1)",
+        access: Access::Update,
+        is_fast: true,
+        positionals: &["count"],
+        options: &[&[Ns]],
+    };
+    const ROUTE: Route = Route::Keyless;
+
+    fn run(call: &Call) -> Result<()> {
+        if server::in_cluster() {
+            refuse!(
+                ERR,
+                "SHORTEN.LEASE needs one counter, and a cluster has one per slot; use USING segment"
+            );
+        }
+        let count = options::number("count", &call.positionals[0], 1..=MAX_NUMBER)?;
+        let last_id = LastId::open(&call.keyspace, &ids::key_name(&call.keyspace, None, COUNTER))?;
+        let (first, last) = claim::lease(last_id.value, count)?.into_inner();
+        last_id.set(last);
+
+        call.context.reply(&Reply::Array(vec![Reply::Number(first), Reply::Number(last)]));
+        Ok(())
+    }
+}

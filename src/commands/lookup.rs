@@ -1,0 +1,30 @@
+//! `SHORTEN.LOOKUP url [NS name] [USING strategy] [ENCODING e] [LENGTH n]`
+
+use shorten_core::options::Keyword::{Encoding, Length, Ns, Using};
+use shorten_core::{Result, claim};
+
+use super::{Call, Command, Route};
+use crate::redis::{Access, Syntax};
+use crate::store::ServerStore;
+
+pub struct Lookup;
+
+impl Command for Lookup {
+    const SYNTAX: Syntax = Syntax {
+        name: "shorten.lookup",
+        summary: c"Returns the code that SHORTEN would reuse for a URL.",
+        complexity: c"O(N) where N is the length of the URL",
+        access: Access::Read,
+        is_fast: true,
+        positionals: &["url"],
+        options: &[&[Ns], &[Using], &[Encoding], &[Length]],
+    };
+    const ROUTE: Route = Route::Url;
+
+    fn run(call: &Call) -> Result<()> {
+        let plan = call.plan()?;
+        let code = claim::lookup(&plan, &mut ServerStore::new(&call.keyspace, &plan, None))?;
+        call.context.reply_bytes_or_null(code.as_deref());
+        Ok(())
+    }
+}

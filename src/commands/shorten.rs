@@ -1,0 +1,65 @@
+//! `SHORTEN url [NS name] [USING strategy] [ENCODING e] [LENGTH n] [DEDUPE|FRESH] [FULL] [rules]`
+
+use shorten_core::options::Keyword::*;
+use shorten_core::rules::{EXPIRY, Rules};
+use shorten_core::{Result, claim};
+
+use super::call::storable;
+use super::{Call, Command, Route};
+use crate::link::{Content, Fields};
+use crate::redis::{self, Access, Syntax};
+use crate::store::ServerStore;
+
+pub struct Shorten;
+
+impl Command for Shorten {
+    const SYNTAX: Syntax = Syntax {
+        name: "shorten",
+        summary: c"Returns a short code for a URL, creating the link if it does not exist.",
+        complexity: c"O(N) where N is the length of the URL",
+        access: Access::Insert,
+        is_fast: true,
+        positionals: &["url"],
+        options: &[
+            &[Ns],
+            &[Using],
+            &[Encoding],
+            &[Length],
+            &[Dedupe, Fresh],
+            &[Full],
+            EXPIRY,
+            &[NotBefore],
+            &[MaxVisits],
+            &[Title],
+            &[Tag],
+        ],
+    };
+    const ROUTE: Route = Route::Url;
+
+    #[inline]
+    fn run(call: &Call) -> Result<()> {
+        let plan = call.plan()?;
+        let base_url = call.base_url()?;
+
+        let (url, fields);
+        let content = if plan.is_owned() {
+            let now_ms = redis::now_ms();
+            let rules = Rules::parse(&call.options, now_ms)?;
+            fields = Fields {
+                url: Some(plan.url),
+                created: Some(now_ms / 1000),
+                rules,
+                ..Fields::default()
+            };
+            Content::Owned(&fields)
+        } else {
+            url = storable(plan.url, &call.positionals[0]);
+            Content::Plain(&url)
+        };
+
+        let code =
+            claim::shorten(&plan, &mut ServerStore::new(&call.keyspace, &plan, Some(content)))?;
+        call.reply_code(base_url, &code);
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! `SHORTEN.STATS code [NS name] [DAYS n]`
+
+use shorten_core::Result;
+use shorten_core::options::Keyword::{Days, Ns};
+use shorten_core::options::MAX_NUMBER;
+
+use super::{Call, Command, Route};
+use crate::link::Link;
+use crate::redis::{Access, Reply, Syntax};
+use crate::stats::{Dimension, Summary};
+
+const DEFAULT_DAYS: u64 = 30;
+
+pub struct Stats;
+
+impl Command for Stats {
+    const SYNTAX: Syntax = Syntax {
+        name: "shorten.stats",
+        summary: c"Returns a link's visits by day, referrer, browser and country.",
+        complexity: c"O(N) where N is shorten.stats-days",
+        access: Access::Read,
+        is_fast: false,
+        positionals: &["code"],
+        options: &[&[Ns], &[Days]],
+    };
+    const ROUTE: Route = Route::CodeOrShortUrl;
+
+    fn run(call: &Call) -> Result<()> {
+        call.context.reply(&summarise(call)?);
+        Ok(())
+    }
+}
+
+fn summarise(call: &Call) -> Result<Reply> {
+    let days = call.options.number(Days, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_DAYS);
+    let Some((code, key)) = call.read_link()? else { return Ok(Reply::Null) };
+    let Some(link) = Link::of(&key).filter(|link| !link.is_retired()) else {
+        return Ok(Reply::Null);
+    };
+    let summary = Summary::read(&call.keyspace, code)?;
+
+    let counts = |entries: Vec<(Vec<u8>, u64)>| {
+        Reply::map(entries.into_iter().map(|(name, count)| (name, Reply::Number(count))))
+    };
+    Ok(Reply::map([
+        ("visits", Reply::Number(link.own_visits().saturating_add(summary.visits))),
+        ("visitors", Reply::Number(summary.visitors)),
+        ("bots", Reply::Number(summary.bots)),
+        ("days", counts(summary.days(days.min(call.settings.stats_days)))),
+        ("referrers", counts(summary.top(Dimension::Referrer))),
+        ("browsers", counts(summary.top(Dimension::Browser))),
+        ("countries", counts(summary.top(Dimension::Country))),
+    ]))
+}

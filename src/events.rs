@@ -1,0 +1,36 @@
+//! Passes the server's events to the state that depends on them.
+
+use crate::redis::{Context, KeyEvent, Listener, ServerEvent};
+use crate::{ids, index, server};
+
+pub struct Events;
+
+impl Listener for Events {
+    fn on_server_event(context: &Context, event: ServerEvent) {
+        match event {
+            ServerEvent::Tick => {}
+            ServerEvent::ConfigChanged => server::watch_eviction_policy(context),
+            // After any of these, a counter may no longer cover the segment that was leased off it.
+            ServerEvent::LoadStarted
+            | ServerEvent::LoadEnded
+            | ServerEvent::Flushed
+            | ServerEvent::DatabasesSwapped
+            | ServerEvent::RoleChanged => ids::forget_segments(),
+        }
+        index::on_server_event::<Self>(context, event);
+    }
+
+    #[inline]
+    fn on_key_event(key: &[u8], event: KeyEvent) {
+        index::on_key_event(key, event);
+    }
+
+    fn on_turn(context: &Context) {
+        index::on_turn(context);
+    }
+
+    fn on_panic() {
+        index::distrust();
+        ids::forget_segments();
+    }
+}

@@ -1,0 +1,96 @@
+//! The Bloom filter over the link keys of all databases.
+//!
+//! It never gives a false negative, by three rules:
+//! - Keys are only added, and the server announces every arrival except those of a load.
+//! - A load throws the filter away. Until there is a new one, every question gets "unknown".
+//! - A new filter is used only after a complete scan, during which it too hears of every arrival.
+
+mod build;
+mod pace;
+mod upkeep;
+mod view;
+
+use shorten_core::key;
+
+use crate::redis::{Context, InfoSection, KeyEvent, Listener, ServerCell, ServerEvent};
+use crate::{info, settings};
+use upkeep::Upkeep;
+
+static INDEX: ServerCell<Option<Upkeep>> = ServerCell::new(None);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Answer {
+    /// There is no such link, nor statistics left from one.
+    No,
+    Maybe,
+    Unknown,
+}
+
+impl Answer {
+    #[inline]
+    pub fn may_exist(self) -> bool {
+        self != Self::No
+    }
+
+    /// Tells the filter's counters what the keyspace said.
+    #[inline]
+    pub fn was_missing(self) {
+        if self == Self::Maybe {
+            info::BLOOM_FALSE_POSITIVES.add_one();
+        }
+    }
+}
+
+#[inline]
+pub fn ask(link_key: &[u8]) -> Answer {
+    let index = INDEX.borrow();
+    let view = index.as_ref().and_then(Upkeep::view);
+    let answer = view.map_or(Answer::Unknown, |view| view.ask(link_key));
+    if answer == Answer::No {
+        info::BLOOM_REJECTIONS.add_one();
+    }
+    answer
+}
+
+pub fn load<L: Listener>(context: &Context) {
+    INDEX.replace(Some(Upkeep::new(context)));
+    on_server_event::<L>(context, ServerEvent::Tick);
+}
+
+pub fn unload() {
+    INDEX.take();
+}
+
+pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent) {
+    with(|upkeep| upkeep.on_server_event::<L>(context, event));
+}
+
+#[inline]
+pub fn on_key_event(name: &[u8], event: KeyEvent) {
+    #[cfg(feature = "faults")]
+    if crate::commands::fault::upkeep_is_broken() {
+        return;
+    }
+    if let Some(link_key) = key::link_of(&settings::current().prefix, name) {
+        with(|upkeep| upkeep.on_key_event(link_key, link_key.len() == name.len(), event));
+    }
+}
+
+pub fn on_turn(context: &Context) {
+    with(|upkeep| upkeep.work(context));
+}
+
+pub fn distrust() {
+    with(Upkeep::discard);
+}
+
+pub fn report(section: &InfoSection) {
+    if let Some(upkeep) = &*INDEX.borrow() {
+        upkeep.report(section);
+    }
+}
+
+#[inline]
+fn with(action: impl FnOnce(&mut Upkeep)) {
+    INDEX.borrow_mut().as_mut().map(action);
+}

@@ -1,0 +1,137 @@
+//! Links as they are stored: a plain one is a string, an owned one a hash under the same name.
+//! docs/storage.md is the reference for the format.
+
+mod write;
+
+use std::ffi::CStr;
+
+pub use write::{Content, Fields, State, Vacancy, clear};
+
+use crate::redis::{self, Key, ServerString};
+
+/// Marks a hash as a link, and names the layout of its fields.
+const FORMAT: (&CStr, &[u8]) = (c"format", b"1");
+const URL: &CStr = c"url";
+const STATE: &CStr = c"state";
+const CREATED: &CStr = c"created";
+const NOT_BEFORE: &CStr = c"notbefore";
+const MAX_VISITS: &CStr = c"maxvisits";
+const VISITS: &CStr = c"visits";
+const TITLE: &CStr = c"title";
+const TAGS: &CStr = c"tags";
+
+pub enum Link<'k> {
+    Plain(&'k [u8]),
+    Owned { key: &'k Key<'k>, url: ServerString },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Active,
+    Pending,
+    Exhausted,
+    Disabled,
+    Deleted,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Pending => "pending",
+            Self::Exhausted => "exhausted",
+            Self::Disabled => "disabled",
+            Self::Deleted => "deleted",
+        }
+    }
+}
+
+/// A rule that cannot be read closes the link rather than opening it.
+impl<'k> Link<'k> {
+    /// `None` if the key holds something else.
+    #[inline]
+    pub fn of(key: &'k Key) -> Option<Self> {
+        if let Some(url) = key.string() {
+            return Some(Self::Plain(url));
+        }
+        let is_link = *key.field(FORMAT.0)? == *FORMAT.1;
+        key.field(URL).filter(|_| is_link).map(|url| Self::Owned { key, url })
+    }
+
+    #[inline]
+    pub fn url(&self) -> &[u8] {
+        match self {
+            Self::Plain(url) => url,
+            Self::Owned { url, .. } => url,
+        }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        matches!(self, Self::Plain(_))
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.field(STATE).is_some_and(|state| *state == *State::Deleted.name())
+    }
+
+    /// The status of the link if it has had `visits`.
+    #[inline]
+    pub fn status(&self, visits: u64) -> Status {
+        if self.is_plain() {
+            Status::Active
+        } else if self.field(STATE).is_some() {
+            if self.is_retired() { Status::Deleted } else { Status::Disabled }
+        } else if self.max_visits().is_some_and(|limit| visits >= limit) {
+            Status::Exhausted
+        } else if self.not_before().is_some_and(|start| redis::now_ms() / 1000 < start) {
+            Status::Pending
+        } else {
+            Status::Active
+        }
+    }
+
+    pub fn created(&self) -> Option<u64> {
+        self.number(CREATED, 0)
+    }
+
+    pub fn not_before(&self) -> Option<u64> {
+        self.number(NOT_BEFORE, u64::MAX)
+    }
+
+    #[inline]
+    pub fn max_visits(&self) -> Option<u64> {
+        self.number(MAX_VISITS, 0)
+    }
+
+    /// Imported visits, and those spent against a limit, which must not depend on a second key.
+    /// The link's total is these plus the ones in its statistics.
+    pub fn own_visits(&self) -> u64 {
+        self.number(VISITS, u64::MAX).unwrap_or(0)
+    }
+
+    pub fn title(&self) -> Option<ServerString> {
+        self.field(TITLE)
+    }
+
+    pub fn tags(&self) -> Vec<Vec<u8>> {
+        let Some(tags) = self.field(TAGS) else { return Vec::new() };
+        tags.split(|&byte| byte == shorten_core::rules::TAG_SEPARATOR).map(Vec::from).collect()
+    }
+
+    #[inline]
+    fn hash(&self) -> Option<&Key<'k>> {
+        match self {
+            Self::Plain(_) => None,
+            Self::Owned { key, .. } => Some(key),
+        }
+    }
+
+    fn field(&self, name: &CStr) -> Option<ServerString> {
+        self.hash()?.field(name)
+    }
+
+    #[inline]
+    fn number(&self, name: &CStr, unreadable: u64) -> Option<u64> {
+        self.hash()?.number(name, unreadable)
+    }
+}

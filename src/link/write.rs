@@ -1,0 +1,121 @@
+//! Creating links and changing their fields.
+
+use std::ffi::CStr;
+
+use shorten_core::Result;
+use shorten_core::options::Keyword;
+use shorten_core::rules::Rules;
+
+use super::{CREATED, FORMAT, MAX_VISITS, NOT_BEFORE, STATE, TAGS, TITLE, URL, VISITS};
+use crate::keyspace::Keyspace;
+use crate::redis::{KeyType, ServerString, WriteKey};
+use crate::{index, info, stats};
+
+/// An active link has no state.
+#[derive(Clone, Copy)]
+pub enum State {
+    Disabled,
+    Deleted,
+}
+
+impl State {
+    pub(super) fn name(self) -> &'static [u8] {
+        match self {
+            Self::Disabled => b"disabled",
+            Self::Deleted => b"deleted",
+        }
+    }
+}
+
+/// What to set on an owned link. `None` leaves a field as it is.
+#[derive(Default)]
+pub struct Fields<'a> {
+    pub url: Option<&'a [u8]>,
+    pub state: Option<State>,
+    pub created: Option<u64>,
+    pub visits: Option<u64>,
+    pub rules: Rules<'a>,
+}
+
+impl Fields<'_> {
+    pub fn write_to(&self, key: &mut WriteKey) {
+        let text = |text: Option<&[u8]>| text.map(ServerString::new);
+        let number = |number: Option<u64>| number.map(ServerString::of_number);
+        let values = [
+            (FORMAT.0, text((key.kind() == KeyType::Missing).then_some(FORMAT.1))),
+            (URL, text(self.url)),
+            (STATE, text(self.state.map(State::name))),
+            (CREATED, number(self.created)),
+            (VISITS, number(self.visits)),
+            (NOT_BEFORE, number(self.rules.not_before)),
+            (MAX_VISITS, number(self.rules.max_visits)),
+            (TITLE, text(self.rules.title)),
+            (TAGS, text(self.rules.tags.as_deref())),
+        ];
+        let pairs = values.into_iter().filter_map(|(name, value)| Some([field_name(name), value?]));
+        key.set_fields(&pairs.flatten().collect::<Vec<_>>());
+        if self.rules.expires_ms.is_some() {
+            key.set_expiry(self.rules.expires_ms);
+        }
+    }
+}
+
+/// Takes a rule off an owned link. [`Keyword::Ex`] stands for the expiry, `Disable` for the state.
+pub fn clear(key: &mut WriteKey, rule: Keyword) {
+    let name = match rule {
+        Keyword::NotBefore => NOT_BEFORE,
+        Keyword::MaxVisits => MAX_VISITS,
+        Keyword::Title => TITLE,
+        Keyword::Tag => TAGS,
+        Keyword::Disable => STATE,
+        _ => return key.set_expiry(None),
+    };
+    key.delete_fields(&[field_name(name)]);
+}
+
+fn field_name(name: &CStr) -> ServerString {
+    ServerString::new(name.to_bytes())
+}
+
+pub enum Content<'a> {
+    Plain(&'a ServerString),
+    Owned(&'a Fields<'a>),
+}
+
+/// A code's key, opened to create a link there if it is free.
+pub struct Vacancy<'a> {
+    pub key: WriteKey<'a>,
+    name: ServerString,
+}
+
+impl<'a> Vacancy<'a> {
+    /// The key is looked up whatever the filter says: no write rests on the filter's word.
+    #[inline]
+    pub fn open(keyspace: &Keyspace<'a>, code: &[u8]) -> Result<Self> {
+        let name = keyspace.name(code, b"");
+        let answer = index::ask(&name);
+        let key = keyspace.write(&name)?;
+        if key.kind() == KeyType::Missing && answer.may_exist() {
+            answer.was_missing();
+            stats::discard_orphans(keyspace, code)?;
+        }
+        Ok(Self { key, name })
+    }
+
+    #[inline]
+    pub fn is_free(&self) -> bool {
+        self.key.kind() == KeyType::Missing
+    }
+
+    #[inline]
+    pub fn fill(mut self, keyspace: &Keyspace, content: &Content) {
+        assert!(self.is_free(), "a link is never overwritten");
+        match content {
+            Content::Plain(url) => self.key.set_string(url),
+            Content::Owned(fields) => fields.write_to(&mut self.key),
+        }
+        drop(self.key);
+        info::CREATED.add_one();
+        keyspace.context.announce(c"shorten.create", &self.name);
+    }
+}

@@ -1,0 +1,140 @@
+//! The server, as a callback sees it.
+
+use std::ffi::{CStr, CString, c_int};
+use std::{io, ptr};
+
+use redis_module::raw;
+
+use super::{OK, ServerString};
+
+pub struct Context(pub(super) *mut raw::RedisModuleCtx);
+
+impl Context {
+    pub fn in_cluster(&self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_CLUSTER)
+    }
+
+    pub fn in_transaction_or_script(&self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_MULTI | raw::REDISMODULE_CTX_FLAGS_LUA)
+    }
+
+    /// Always false on Redis 7.0.
+    pub fn server_is_starting(&self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_SERVER_STARTUP)
+    }
+
+    /// Valkey reports a Redis version to modules; only INFO tells them apart.
+    pub fn is_valkey(&self) -> bool {
+        self.info_field(c"server", c"valkey_version").is_some()
+    }
+
+    /// Whether a key scan skips slots that the node does not serve yet.
+    pub fn hides_arriving_slots(&self) -> bool {
+        // SAFETY: only reads a pointer that was set while loading.
+        let redis_hides = unsafe { raw::RedisModule_ClusterCanAccessKeysInSlot }.is_some();
+        self.in_cluster() && (redis_hides || self.is_valkey())
+    }
+
+    pub fn info_field(&self, section: &CStr, field: &CStr) -> Option<String> {
+        // SAFETY: the value is copied before the data that holds it is freed.
+        unsafe {
+            let info = api!(RedisModule_GetServerInfo)(self.0, section.as_ptr());
+            let value = api!(RedisModule_ServerInfoGetFieldC)(info, field.as_ptr());
+            let value =
+                (!value.is_null()).then(|| CStr::from_ptr(value).to_string_lossy().into_owned());
+            api!(RedisModule_FreeServerInfo)(self.0, info);
+            value
+        }
+    }
+
+    pub fn database(&self) -> u32 {
+        // SAFETY: the context is live.
+        unsafe { api!(RedisModule_GetSelectedDb)(self.0) as u32 }
+    }
+
+    /// Runs `body` in another database, or returns `None` if there is no such database.
+    pub fn in_database<T>(&self, database: u32, body: impl FnOnce() -> T) -> Option<T> {
+        // SAFETY: the context is live, and the server checks the number.
+        let select =
+            |database| unsafe { api!(RedisModule_SelectDb)(self.0, database as c_int) == OK };
+        let own = self.database();
+        let outcome = select(database).then(body);
+        select(own);
+        outcome
+    }
+
+    /// Keys of any kind, in all databases.
+    pub fn total_keys(&self) -> u64 {
+        // SAFETY: the context is live.
+        let size = || unsafe { api!(RedisModule_DbSize)(self.0) };
+        (0..).map_while(|database| self.in_database(database, size)).sum()
+    }
+
+    /// False if `rename-command` has taken the name away.
+    pub fn has_command(&self, name: &CStr) -> bool {
+        let name = ServerString::new(name.to_bytes());
+        let (mut argv, mut key_count) = ([name.raw()], 0);
+        // SAFETY: `argv` has one element. Without arguments there are no keys, so nothing to free.
+        unsafe { api!(RedisModule_GetCommandKeys)(self.0, argv.as_mut_ptr(), 1, &mut key_count) };
+        last_errno() != libc::ENOENT
+    }
+
+    /// Emits a keyspace event of the module class (`d`).
+    pub fn announce(&self, event: &CStr, key: &ServerString) {
+        self.notify(raw::REDISMODULE_NOTIFY_MODULE, event, key);
+    }
+
+    #[inline]
+    pub(super) fn notify(&self, class: c_int, event: &CStr, key: &ServerString) {
+        // SAFETY: all three outlive the call.
+        unsafe { api!(RedisModule_NotifyKeyspaceEvent)(self.0, class, event.as_ptr(), key.raw()) };
+    }
+
+    fn has_flag(&self, flag: u32) -> bool {
+        // SAFETY: the context is live.
+        unsafe { api!(RedisModule_GetContextFlags)(self.0) as u32 & flag != 0 }
+    }
+}
+
+pub(super) fn last_errno() -> c_int {
+    io::Error::last_os_error().raw_os_error().unwrap_or(0)
+}
+
+pub fn now_ms() -> u64 {
+    // SAFETY: it takes no arguments.
+    unsafe { api!(RedisModule_Milliseconds)() }.try_into().unwrap_or(0)
+}
+
+/// From the server's generator: HMAC-SHA256 in counter mode, seeded by the operating system.
+pub fn random_bytes<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    // SAFETY: the buffer has N bytes.
+    unsafe { api!(RedisModule_GetRandomBytes)(bytes.as_mut_ptr(), N) };
+    bytes
+}
+
+pub fn log_notice(message: &str) {
+    log(c"notice", message);
+}
+
+pub fn log_warning(message: &str) {
+    log(c"warning", message);
+}
+
+fn log(level: &CStr, message: &str) {
+    let message = c_line(message);
+    // SAFETY: the format takes one C string. The context may be null.
+    unsafe {
+        api!(RedisModule_Log)(
+            ptr::null_mut(),
+            level.as_ptr(),
+            c"shorten: %s".as_ptr(),
+            message.as_ptr(),
+        )
+    }
+}
+
+/// `text` as one line that C can read whole.
+pub(super) fn c_line(text: &str) -> CString {
+    CString::new(text.replace(['\0', '\r', '\n'], " ")).unwrap_or_default()
+}

@@ -1,0 +1,86 @@
+//! A command's arguments, in the form that `COMMAND DOCS` takes.
+
+use std::ffi::{CString, c_char, c_int};
+use std::mem;
+
+use redis_module::raw::{self, RedisModuleCommandArg as Argument};
+use shorten_core::options::{Keyword, Value};
+
+use super::Syntax;
+use super::context::c_line;
+
+/// Keeps alive what the argument tables point to.
+#[derive(Default)]
+pub struct Arena {
+    texts: Vec<CString>,
+    lists: Vec<Vec<Argument>>,
+}
+
+impl Arena {
+    pub fn arguments(&mut self, syntax: &Syntax) -> *mut Argument {
+        let mut list: Vec<Argument> =
+            syntax.positionals.iter().map(|name| self.argument(name, Value::Text(name))).collect();
+        for group in syntax.options {
+            let mut choices: Vec<Argument> =
+                group.iter().map(|&keyword| self.option(keyword)).collect();
+            let mut argument = match choices.len() {
+                1 => choices.remove(0),
+                _ => Argument {
+                    type_: raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_ONEOF,
+                    subargs: self.list(choices),
+                    ..self.argument(
+                        &format!("{}-choice", group[0].token().to_lowercase()),
+                        Value::Nothing,
+                    )
+                },
+            };
+            argument.flags |= raw::REDISMODULE_CMD_ARG_OPTIONAL as c_int;
+            list.push(argument);
+        }
+        self.list(list)
+    }
+
+    fn option(&mut self, keyword: Keyword) -> Argument {
+        let token = keyword.token();
+        let name = match keyword.value() {
+            Value::Nothing => &token.to_lowercase(),
+            Value::Text(name)
+            | Value::Repeatable(name)
+            | Value::Integer(name)
+            | Value::Time(name) => name,
+        };
+        Argument { token: self.text(token), ..self.argument(name, keyword.value()) }
+    }
+
+    fn argument(&mut self, name: &str, value: Value) -> Argument {
+        let repeats = raw::REDISMODULE_CMD_ARG_MULTIPLE | raw::REDISMODULE_CMD_ARG_MULTIPLE_TOKEN;
+        let (type_, flags) = match value {
+            Value::Nothing => (raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_PURE_TOKEN, 0),
+            Value::Text(_) => (raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_STRING, 0),
+            Value::Repeatable(_) => {
+                (raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_STRING, repeats)
+            }
+            Value::Integer(_) => (raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_INTEGER, 0),
+            Value::Time(_) => (raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_UNIX_TIME, 0),
+        };
+        Argument { name: self.text(name), type_, flags: flags as c_int, ..Self::blank() }
+    }
+
+    fn list(&mut self, mut arguments: Vec<Argument>) -> *mut Argument {
+        arguments.push(Self::blank());
+        let start = arguments.as_mut_ptr();
+        self.lists.push(arguments);
+        start
+    }
+
+    fn text(&mut self, text: &str) -> *const c_char {
+        self.texts.push(c_line(text));
+        self.texts[self.texts.len() - 1].as_ptr()
+    }
+
+    /// Without a name, it ends a list.
+    fn blank() -> Argument {
+        // SAFETY: the struct is numbers and raw pointers.
+        Argument { key_spec_index: -1, ..unsafe { mem::zeroed() } }
+    }
+}

@@ -1,0 +1,126 @@
+//! Loading and unloading.
+
+use std::ffi::{CStr, c_int, c_void};
+
+use redis_module::raw;
+use shorten_core::{Result, refuse};
+
+use super::guard::{self, guarded};
+use super::{Context, FAILED, OK, config, log_warning};
+
+pub trait Module {
+    const NAME: &CStr;
+
+    /// If this fails, the server keeps any filter or listener it registered. Those come last.
+    fn load(context: &Context) -> Result<()>;
+
+    /// Frees all state. The library may stay mapped, and be loaded again with these statics.
+    fn unload();
+}
+
+/// Defines the two symbols that the server looks for.
+#[macro_export]
+macro_rules! export_module {
+    ($module:ty) => {
+        #[allow(unsafe_code)]
+        #[unsafe(export_name = "RedisModule_OnLoad")]
+        unsafe extern "C" fn on_load(
+            context: *mut std::ffi::c_void,
+            _arguments: *mut std::ffi::c_void,
+            argument_count: std::ffi::c_int,
+        ) -> std::ffi::c_int {
+            // SAFETY: the server passes the context of the load.
+            unsafe { $crate::redis::load::<$module>(context, argument_count) }
+        }
+
+        #[allow(unsafe_code)]
+        #[unsafe(export_name = "RedisModule_OnUnload")]
+        extern "C" fn on_unload(_context: *mut std::ffi::c_void) -> std::ffi::c_int {
+            $crate::redis::unload::<$module>()
+        }
+    };
+}
+
+/// Redis 6 has no module settings or key specs, and 7.0.0 truncates a module's scan cursor.
+const OLDEST_SERVER: c_int = 0x07_00_01;
+
+/// The module signals changes itself, so that opening a key for writing trips no WATCH.
+const EXPLICIT_SIGNALS: c_int = 1 << 1;
+/// Without these two the server would give up diskless swaps and Valkey's atomic slot migration.
+const SURVIVES_ASYNC_LOAD: c_int = 1 << 2;
+const SURVIVES_SLOT_MIGRATION: c_int = 1 << 5;
+
+/// # Safety
+///
+/// `context` is what the server passed to `RedisModule_OnLoad`.
+pub unsafe fn load<M: Module>(context: *mut c_void, argument_count: c_int) -> c_int {
+    let (context, api_version) = (context.cast(), raw::REDISMODULE_APIVER_1 as c_int);
+    // SAFETY: this fills in the API's function pointers. Nothing may allocate before it.
+    if unsafe { raw::Export_RedisModule_Init(context, M::NAME.as_ptr(), VERSION, api_version) }
+        != OK
+    {
+        return FAILED;
+    }
+    guard::log_panics();
+    let context = Context(context);
+    let outcome = guarded(|| {
+        prepare(&context, argument_count)?;
+        M::load(&context)
+    });
+    match outcome {
+        Some(Ok(())) => return OK,
+        Some(Err(error)) => log_warning(&format!("cannot load: {}", error.message)),
+        None => {}
+    }
+    unload::<M>();
+    FAILED
+}
+
+pub fn unload<M: Module>() -> c_int {
+    guarded(|| {
+        M::unload();
+        config::forget_settings();
+    });
+    OK
+}
+
+fn prepare(context: &Context, argument_count: c_int) -> Result<()> {
+    // SAFETY: it takes no arguments. Servers before 6.0.9 lack it.
+    let version = unsafe { { raw::RedisModule_GetServerVersion }.map_or(0, |get| get()) };
+    if version < OLDEST_SERVER {
+        let [_, major, minor, patch] = version.to_be_bytes();
+        refuse!(
+            ERR,
+            "redis-shorten needs Redis 7.0.1 or later, or Valkey; this server is {major}.{minor}.{patch}"
+        );
+    }
+    if argument_count > 0 {
+        refuse!(
+            ERR,
+            "redis-shorten takes no arguments; use lines like 'shorten.length 8', or MODULE LOADEX with CONFIG"
+        );
+    }
+    // Redis gives the bit no meaning yet, and may give it another.
+    let migration = if context.is_valkey() { SURVIVES_SLOT_MIGRATION } else { 0 };
+    // SAFETY: the context is live.
+    unsafe {
+        api!(RedisModule_SetModuleOptions)(
+            context.0,
+            EXPLICIT_SIGNALS | SURVIVES_ASYNC_LOAD | migration,
+        )
+    };
+    Ok(())
+}
+
+/// As `MODULE LIST` shows it: 1.2.3 is 10203.
+const VERSION: c_int = {
+    const fn number(text: &str) -> c_int {
+        match c_int::from_str_radix(text, 10) {
+            Ok(number) => number,
+            Err(_) => panic!("the crate's version is numeric"),
+        }
+    }
+    number(env!("CARGO_PKG_VERSION_MAJOR")) * 10_000
+        + number(env!("CARGO_PKG_VERSION_MINOR")) * 100
+        + number(env!("CARGO_PKG_VERSION_PATCH"))
+};

@@ -1,0 +1,116 @@
+//! What the server tells the module.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+use redis_module::raw;
+
+use super::guard::guarded;
+use super::{Context, OK, string};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ServerEvent {
+    /// `hz` times a second.
+    Tick,
+    LoadStarted,
+    /// Whether it succeeded or failed.
+    LoadEnded,
+    Flushed,
+    DatabasesSwapped,
+    RoleChanged,
+    ConfigChanged,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeyEvent {
+    /// By any route but the loading of a file or a full sync.
+    Arrived,
+    Left,
+}
+
+pub trait Listener {
+    fn on_server_event(context: &Context, event: ServerEvent);
+    fn on_key_event(key: &[u8], event: KeyEvent);
+    /// See [`super::Waker`].
+    fn on_turn(context: &Context);
+    /// One of the others panicked, so an event may have gone unheard.
+    fn on_panic();
+}
+
+pub fn listen_to_server<L: Listener>(context: &Context) {
+    for id in [
+        raw::REDISMODULE_EVENT_CRON_LOOP,
+        raw::REDISMODULE_EVENT_LOADING,
+        raw::REDISMODULE_EVENT_FLUSHDB,
+        raw::REDISMODULE_EVENT_SWAPDB,
+        raw::REDISMODULE_EVENT_REPLICATION_ROLE_CHANGED,
+        raw::REDISMODULE_EVENT_CONFIG,
+    ] {
+        let event = raw::RedisModuleEvent { id, dataver: 1 };
+        // SAFETY: the server drops the subscription when it unloads the module.
+        unsafe {
+            api!(RedisModule_SubscribeToServerEvent)(context.0, event, Some(on_server_event::<L>))
+        };
+    }
+}
+
+/// Lasts until the module is unloaded: there is no way to stop listening.
+pub fn listen_to_keys<L: Listener>(context: &Context) {
+    let classes = raw::REDISMODULE_NOTIFY_NEW
+        | raw::REDISMODULE_NOTIFY_GENERIC
+        | raw::REDISMODULE_NOTIFY_EXPIRED
+        | raw::REDISMODULE_NOTIFY_EVICTED;
+    // SAFETY: the server drops the subscription when it unloads the module.
+    unsafe {
+        api!(RedisModule_SubscribeToKeyspaceEvents)(context.0, classes, Some(on_key_event::<L>))
+    };
+}
+
+#[inline]
+pub(super) fn deliver<L: Listener>(callback: impl FnOnce()) {
+    if guarded(callback).is_none() {
+        guarded(L::on_panic);
+    }
+}
+
+unsafe extern "C" fn on_server_event<L: Listener>(
+    context: *mut raw::RedisModuleCtx,
+    event: raw::RedisModuleEvent,
+    step: u64,
+    _data: *mut c_void,
+) {
+    let event = match (event.id, step) {
+        (raw::REDISMODULE_EVENT_CRON_LOOP, _) => ServerEvent::Tick,
+        (
+            raw::REDISMODULE_EVENT_LOADING,
+            raw::REDISMODULE_SUBEVENT_LOADING_ENDED | raw::REDISMODULE_SUBEVENT_LOADING_FAILED,
+        ) => ServerEvent::LoadEnded,
+        (raw::REDISMODULE_EVENT_LOADING, _) => ServerEvent::LoadStarted,
+        (raw::REDISMODULE_EVENT_FLUSHDB, raw::REDISMODULE_SUBEVENT_FLUSHDB_END) => {
+            ServerEvent::Flushed
+        }
+        (raw::REDISMODULE_EVENT_SWAPDB, _) => ServerEvent::DatabasesSwapped,
+        (raw::REDISMODULE_EVENT_REPLICATION_ROLE_CHANGED, _) => ServerEvent::RoleChanged,
+        (raw::REDISMODULE_EVENT_CONFIG, _) => ServerEvent::ConfigChanged,
+        _ => return,
+    };
+    deliver::<L>(|| L::on_server_event(&Context(context), event));
+}
+
+unsafe extern "C" fn on_key_event<L: Listener>(
+    _context: *mut raw::RedisModuleCtx,
+    class: c_int,
+    name: *const c_char,
+    key: *mut raw::RedisModuleString,
+) -> c_int {
+    // SAFETY: both live until this returns.
+    let (name, key) = unsafe { (|| CStr::from_ptr(name).to_bytes(), || string::bytes(key)) };
+    deliver::<L>(|| {
+        if class & raw::REDISMODULE_NOTIFY_NEW != 0 {
+            L::on_key_event(key(), KeyEvent::Arrived);
+        } else if matches!(name(), b"del" | b"expired" | b"evicted" | b"rename_from" | b"move_from")
+        {
+            L::on_key_event(key(), KeyEvent::Left);
+        }
+    });
+    OK
+}

@@ -1,0 +1,155 @@
+//! Reading a key.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::marker::PhantomData;
+use std::{ptr, slice};
+
+use redis_module::raw;
+use shorten_core::options::parse_number;
+
+use super::guard::guarded;
+use super::scan::Cursor;
+use super::{Context, ServerString, string};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeyType {
+    Missing,
+    String,
+    Hash,
+    Other,
+}
+
+/// An open key. The server does not keep two handles on one key in step, so while it is open,
+/// that key must not be opened again or written.
+pub struct Key<'a> {
+    /// Null for a missing key that was opened for reading.
+    pub(super) raw: *mut raw::RedisModuleKey,
+    context: PhantomData<&'a Context>,
+}
+
+impl<'a> Key<'a> {
+    #[inline]
+    pub fn open(context: &'a Context, name: &ServerString) -> Self {
+        Self::open_with(context, name, raw::REDISMODULE_READ)
+    }
+
+    /// Opens it without making it look recently used.
+    pub fn peek(context: &'a Context, name: &ServerString) -> Self {
+        Self::open_with(context, name, raw::REDISMODULE_READ | raw::REDISMODULE_OPEN_KEY_NOTOUCH)
+    }
+
+    #[inline]
+    pub(super) fn open_with(context: &'a Context, name: &ServerString, mode: u32) -> Self {
+        // SAFETY: the context is live, and the handle takes its own reference to the name.
+        let raw = unsafe { api!(RedisModule_OpenKey)(context.0, name.raw(), mode as c_int) };
+        Self { raw, context: PhantomData }
+    }
+
+    #[inline]
+    pub fn kind(&self) -> KeyType {
+        // SAFETY: the handle is open or null, which the server takes for a missing key.
+        match unsafe { api!(RedisModule_KeyType)(self.raw) } as isize {
+            raw::REDISMODULE_KEYTYPE_EMPTY => KeyType::Missing,
+            raw::REDISMODULE_KEYTYPE_STRING => KeyType::String,
+            raw::REDISMODULE_KEYTYPE_HASH => KeyType::Hash,
+            _ => KeyType::Other,
+        }
+    }
+
+    /// The value, if the key is a string.
+    #[inline]
+    pub fn string(&self) -> Option<&[u8]> {
+        let mut length = 0;
+        // SAFETY: a string's bytes stay in place until the key is written, which takes `&mut`.
+        (self.kind() == KeyType::String).then(|| unsafe {
+            let start =
+                api!(RedisModule_StringDMA)(self.raw, &mut length, raw::REDISMODULE_READ as c_int);
+            slice::from_raw_parts(start.cast(), length)
+        })
+    }
+
+    /// A field, if the key is a hash that has it.
+    pub fn field(&self, name: &CStr) -> Option<ServerString> {
+        self.field_named(&ServerString::new(name.to_bytes()))
+    }
+
+    pub fn field_named(&self, name: &ServerString) -> Option<ServerString> {
+        if self.raw.is_null() {
+            return None;
+        }
+        let mut value = ptr::null_mut();
+        // SAFETY: the list is one name and its destination, then null. For a key of another type
+        // the server leaves `value` alone; otherwise it is null or a new reference.
+        unsafe {
+            api!(RedisModule_HashGet)(
+                self.raw,
+                0,
+                name.raw(),
+                &raw mut value,
+                ptr::null::<c_char>(),
+            );
+            ServerString::adopt(value)
+        }
+    }
+
+    /// A field that holds a count or a time. One that holds anything else reads as `unreadable`.
+    pub fn number(&self, name: &CStr, unreadable: u64) -> Option<u64> {
+        self.field(name).map(|text| parse_number(&text).unwrap_or(unreadable))
+    }
+
+    /// Every field and its value, if the key is a hash.
+    pub fn fields(&self) -> Vec<(Vec<u8>, Vec<u8>)> {
+        type Fields = Vec<(Vec<u8>, Vec<u8>)>;
+        unsafe extern "C" fn collect(
+            _key: *mut raw::RedisModuleKey,
+            name: *mut raw::RedisModuleString,
+            value: *mut raw::RedisModuleString,
+            fields: *mut c_void,
+        ) {
+            // SAFETY: `fields` is the vector below, and a hash's entries have both strings.
+            let (fields, name, value) = unsafe {
+                (&mut *fields.cast::<Fields>(), string::bytes(name), string::bytes(value))
+            };
+            guarded(|| fields.push((name.into(), value.into())));
+        }
+
+        let (mut fields, cursor) = (Fields::new(), Cursor::new());
+        let mut has_more = self.kind() == KeyType::Hash;
+        while has_more {
+            // SAFETY: the key is an open hash, and `fields` outlives the call.
+            has_more = unsafe {
+                api!(RedisModule_ScanKey)(
+                    self.raw,
+                    cursor.0,
+                    Some(collect),
+                    (&raw mut fields).cast(),
+                ) != 0
+            };
+        }
+        fields
+    }
+
+    pub fn expires_ms(&self) -> Option<u64> {
+        // SAFETY: the handle is open. A key without an expiry gives -1.
+        (!self.raw.is_null())
+            .then(|| unsafe { api!(RedisModule_GetAbsExpire)(self.raw) })?
+            .try_into()
+            .ok()
+    }
+
+    #[inline]
+    pub(super) fn close(&mut self) {
+        let raw = std::mem::replace(&mut self.raw, ptr::null_mut());
+        if !raw.is_null() {
+            // SAFETY: the handle is open, and is not used again.
+            unsafe { api!(RedisModule_CloseKey)(raw) }
+        }
+    }
+}
+
+impl Drop for Key<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.close();
+    }
+}

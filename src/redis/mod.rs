@@ -1,0 +1,59 @@
+//! Safe wrappers over the module API. This is the only unsafe code.
+//!
+//! They use `redis-module`'s bindings and allocator but not its command layer, which allocates on
+//! every call, lets panics escape and cannot carry NUL bytes.
+//!
+//! Every SAFETY comment here rests on two facts. The server calls the module only while holding
+//! its global lock, and the module starts no thread. A pointer that the server passes to a
+//! callback is valid until that callback returns.
+
+#![allow(unsafe_code)]
+
+/// The API function of that name. Loading checks the server's version, so it is there.
+macro_rules! api {
+    ($name:ident) => {
+        ({ redis_module::raw::$name }.expect(concat!("the server has ", stringify!($name))))
+    };
+}
+
+mod acl;
+mod call;
+mod cell;
+mod command;
+mod config;
+mod context;
+mod docs;
+mod entry;
+mod events;
+mod filter;
+mod guard;
+mod info;
+mod key;
+mod reply;
+mod scan;
+mod string;
+mod waker;
+mod write;
+
+pub use acl::{Permission, User};
+pub use cell::{Counter, ServerCell};
+pub use command::{Access, Handler, Syntax, register_command};
+pub use config::{Setting, SettingKind, load_settings};
+pub use context::{Context, log_notice, log_warning, now_ms, random_bytes};
+pub use entry::{Module, load, unload};
+pub use events::{KeyEvent, Listener, ServerEvent, listen_to_keys, listen_to_server};
+pub use filter::{PendingCommand, Rewriter, register_rewriter};
+pub use info::{InfoSection, Reporter, register_reporter};
+pub use key::{Key, KeyType};
+pub use reply::Reply;
+pub use scan::KeyScan;
+pub use string::ServerString;
+pub use waker::Waker;
+pub use write::{REPLICATED_COMMANDS, WriteKey};
+
+const OK: std::ffi::c_int = 0;
+const FAILED: std::ffi::c_int = 1;
+
+/// The module's memory counts toward `used_memory`, like the server's own.
+#[global_allocator]
+static ALLOCATOR: redis_module::alloc::RedisAlloc = redis_module::alloc::RedisAlloc;

@@ -1,0 +1,59 @@
+//! Reading a link's statistics.
+
+use shorten_core::options::parse_number;
+use shorten_core::ranking::Tally;
+use shorten_core::{Result, day, key};
+
+use super::{BOTS, Dimension, VISITS, day_of_field};
+use crate::keyspace::Keyspace;
+use crate::redis::{self, KeyType};
+
+pub struct Summary {
+    pub visits: u64,
+    pub bots: u64,
+    pub visitors: u64,
+    fields: Vec<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Summary {
+    pub fn read(keyspace: &Keyspace, code: &[u8]) -> Result<Self> {
+        let counts = keyspace.read_own(&keyspace.name(code, key::STATS), KeyType::Hash)?;
+        let name = keyspace.name(code, key::VISITORS);
+        let has_visitors = keyspace.read_own(&name, KeyType::String)?.kind() == KeyType::String;
+        let visitors =
+            if has_visitors { keyspace.context.call(c"PFCOUNT", &[&name])?.integer() } else { 0 };
+        Ok(Self {
+            visits: counts.number(VISITS, 0).unwrap_or(0),
+            bots: counts.number(BOTS, 0).unwrap_or(0),
+            visitors: visitors.unsigned_abs(),
+            fields: counts.fields(),
+        })
+    }
+
+    /// Today and the days before it, `count` in all: those with visits, oldest first.
+    pub fn days(&self, count: u64) -> Vec<(Vec<u8>, u64)> {
+        let first = day::of(redis::now_ms()).saturating_sub(count - 1);
+        let mut days: Vec<_> = self
+            .fields
+            .iter()
+            .filter_map(|(name, text)| {
+                Some((day_of_field(name).filter(|&day| day >= first)?, parse_number(text)?))
+            })
+            .collect();
+        days.sort_unstable();
+        days.into_iter().map(|(day, visits)| (day::date(day).into(), visits)).collect()
+    }
+
+    /// Largest first.
+    pub fn top(&self, dimension: Dimension) -> Vec<(Vec<u8>, u64)> {
+        let entry = |(name, text): &(Vec<u8>, Vec<u8>)| {
+            Some((
+                name.strip_prefix(dimension.prefix().as_bytes())?.to_vec(),
+                Tally::parse(text).count,
+            ))
+        };
+        let mut top: Vec<_> = self.fields.iter().filter_map(entry).collect();
+        top.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        top
+    }
+}
