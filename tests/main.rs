@@ -1,1 +1,21 @@
-//! The module, on real servers.
+//! The module, on real servers. `scripts/test` runs these.
+
+mod support;
+
+mod cluster;
+mod durability;
+mod filter;
+mod hostile;
+mod ids;
+mod lifecycle;
+mod manage;
+mod model;
+mod native;
+mod permissions;
+mod public_data;
+mod resharding;
+mod settings;
+mod shorten;
+mod strategies;
+mod urls;
+mod visits;

@@ -83,12 +83,11 @@ impl CallReply {
 
     fn element(&self, path: &[usize]) -> *mut raw::RedisModuleCallReply {
         path.iter().fold(self.0, |array, &index| {
-            // SAFETY: the server returns null for a bad index, or for a reply that is no array.
             if array.is_null() {
-                array
-            } else {
-                unsafe { api!(RedisModule_CallReplyArrayElement)(array, index) }
+                return array;
             }
+            // SAFETY: the server returns null for a bad index, or for a reply that is no array.
+            unsafe { api!(RedisModule_CallReplyArrayElement)(array, index) }
         })
     }
 }

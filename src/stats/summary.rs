@@ -20,8 +20,12 @@ impl Summary {
         let counts = keyspace.read_own(&keyspace.name(code, key::STATS), KeyType::Hash)?;
         let name = keyspace.name(code, key::VISITORS);
         let has_visitors = keyspace.read_own(&name, KeyType::String)?.kind() == KeyType::String;
-        let visitors =
-            if has_visitors { keyspace.context.call(c"PFCOUNT", &[&name])?.integer() } else { 0 };
+        // Given one key, PFCOUNT writes a cache into it. Given two, it only reads.
+        let visitors = if has_visitors {
+            keyspace.context.call(c"PFCOUNT", &[&name, &name])?.integer()
+        } else {
+            0
+        };
         Ok(Self {
             visits: counts.number(VISITS, 0).unwrap_or(0),
             bots: counts.number(BOTS, 0).unwrap_or(0),

@@ -1,0 +1,115 @@
+# shellcheck shell=bash
+# What the scripts share: finding what is missing, installing it, and building.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/redis-shorten
+if [ "$(uname)" = Darwin ]; then LIBRARY=libshorten.dylib; else LIBRARY=libshorten.so; fi
+export MODULE=$TARGET/release/$LIBRARY
+
+say() { printf '%s\n' "$*" >&2; }
+die() { say "error: $*"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# Prints the comment at the top of the calling script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+
+as_root() {
+  say "+ $*"
+  if [ "$(id -u)" = 0 ]; then "$@" >&2; else sudo "$@" >&2; fi
+}
+
+# install_package DEBIAN_NAME
+install_package() {
+  local name=$1
+  say "Installing $name with the system's package manager."
+  if have apt-get; then
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$name"
+    return
+  fi
+  case $name in
+    redis-server | redis-tools) name=redis ;;
+    libclang-dev) name=clang ;;
+    python3-venv) name=python3 ;;
+  esac
+  if have dnf; then
+    as_root dnf install -y "$name"
+  elif have pacman; then
+    as_root pacman -S --needed --noconfirm "$name"
+  elif have brew; then
+    brew install "$name" >&2
+  else
+    die "found none of apt-get, dnf, pacman and brew; install $1 and run this again"
+  fi
+}
+
+# need COMMAND DEBIAN_NAME
+need() { have "$1" || install_package "$2"; }
+
+have_libclang() {
+  [ -n "${LIBCLANG_PATH:-}" ] || [ "$(uname)" = Darwin ] ||
+    compgen -G '/usr/lib/llvm-*/lib/libclang.so' >/dev/null ||
+    compgen -G '/usr/lib*/libclang.so*' >/dev/null
+}
+
+need_compilers() {
+  have cargo || die "Rust is missing; get it from https://rustup.rs"
+  need cc gcc
+  have_libclang || install_package libclang-dev
+}
+
+# conda_server redis-7.2 prints the path of that server, which it installs from conda-forge.
+conda_server() {
+  local kind=${1%-*} home=$CACHE/$1
+  if [ ! -x "$home/bin/$kind-server" ]; then
+    have micromamba || die "$1 is installed with micromamba, which is missing; pass a path instead"
+    say "Installing $1 from conda-forge into $home."
+    micromamba create -q -y -p "$home" -c conda-forge "$kind-server=${1##*-}" >&2 || return
+  fi
+  echo "$home/bin/$kind-server"
+}
+
+# use_server [PATH or a name like valkey-9.1] sets SHORTEN_SERVER, and REDIS_CLI to its client.
+use_server() {
+  SHORTEN_SERVER=${1:-${SHORTEN_SERVER:-}}
+  case $SHORTEN_SERVER in
+    '') need redis-server redis-server; SHORTEN_SERVER=redis-server ;;
+    redis-[0-9]* | valkey-[0-9]*) SHORTEN_SERVER=$(conda_server "$SHORTEN_SERVER") ;;
+  esac
+  local path
+  path=$(command -v "$SHORTEN_SERVER") || die "$SHORTEN_SERVER is not a program"
+  SHORTEN_SERVER=$(cd "$(dirname "$path")" && pwd)/$(basename "$path")
+  case $("$SHORTEN_SERVER" --version) in
+    *' v='[0-6].*) die "$SHORTEN_SERVER is older than Redis 7; name another with --server" ;;
+  esac
+  REDIS_CLI=${SHORTEN_SERVER%-server}-cli
+  if [ ! -x "$REDIS_CLI" ]; then
+    need redis-cli redis-tools
+    REDIS_CLI=redis-cli
+  fi
+  export SHORTEN_SERVER REDIS_CLI
+}
+
+# One package at a time, so that the module is built with no other package's features.
+build() {
+  need_compilers
+  local package
+  for package; do
+    cargo build --release --locked --manifest-path "$ROOT/Cargo.toml" --package "$package"
+  done
+}
+
+# use_python sets SHORTEN_PYTHON to a Python with the tests' packages.
+use_python() {
+  local home=$CACHE/python wanted=$ROOT/tests/clients/requirements.txt
+  if ! cmp -s "$wanted" "$home/requirements.txt"; then
+    need python3 python3
+    python3 -c 'import ensurepip' 2>/dev/null || install_package python3-venv
+    say "Installing the tests' Python packages into $home."
+    python3 -m venv --clear "$home"
+    "$home/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2
+    cp "$wanted" "$home/requirements.txt"
+  fi
+  export SHORTEN_PYTHON=$home/bin/python
+}

@@ -1,0 +1,39 @@
+"""The `murmur` code of a URL, from the description in docs/storage.md alone.
+
+usage: derive.py URL SEED LENGTH ATTEMPT
+"""
+
+import binascii
+import itertools
+import string
+import sys
+
+import mmh3
+
+DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase
+
+
+def slot(key: bytes) -> int:
+    _, opened, rest = key.partition(b"{")
+    tag, closed, _ = rest.partition(b"}")
+    return binascii.crc_hqx(tag if opened and closed and tag else key, 0) % 16384
+
+
+def derive(url: str, seed: int, length: int, attempt: int) -> str:
+    suffix = ["", "[DUP]", "[DUP_AGAIN]"][attempt] if attempt < 3 else f"[DUP_AGAIN]{attempt}"
+    fraction = mmh3.hash128(url + suffix, seed, signed=False) >> 8
+
+    def choose(choices: int) -> int:
+        nonlocal fraction
+        choice, fraction = divmod(fraction * choices, 2**120)
+        return choice
+
+    head = "".join(DIGITS[choose(62)] for _ in range(length - 3))
+    codes = (head + "".join(tail) for tail in itertools.product(DIGITS, repeat=3))
+    target = slot(url.encode())
+    steered = [code for code in codes if slot(code.encode()) == target]
+    return steered[choose(len(steered))]
+
+
+if __name__ == "__main__":
+    print(derive(sys.argv[1], *map(int, sys.argv[2:5])))

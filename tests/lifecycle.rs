@@ -1,0 +1,145 @@
+//! Loading, unloading, upgrading, and life at the server's limits.
+
+use shorten_testkit::{Client, Server, cmd, faulty_module, module, wait_until};
+
+use crate::support::{
+    E, Load, Specimens, filter_on, filtered, load_module, plant, url, wait_for_filter, writes,
+};
+
+fn used_memory(client: &mut Client) -> i64 {
+    let field = |client: &mut Client, name| client.info("memory", name).parse::<i64>().unwrap();
+    field(client, "used_memory") - field(client, "mem_clients_normal")
+}
+
+#[test]
+fn a_new_build_replaces_the_old_one_under_traffic() {
+    let server = Server::without_module(&[filter_on()]);
+    let path = server.directory().join("libshorten.so");
+    let mut admin = server.client();
+    let install = |admin: &mut Client, build| {
+        std::fs::copy(build, path.with_extension("new")).unwrap();
+        std::fs::rename(path.with_extension("new"), &path).unwrap();
+        admin.run(cmd!("MODULE", "LOAD", path.to_str().unwrap()));
+    };
+    install(&mut admin, module());
+    let specimens = Specimens::create(&mut admin);
+
+    let mut client = server.client();
+    let load = Load::start(0, move |answered, step| {
+        let code = client.attempt::<String>(cmd!("SHORTEN", url(step), "NS", "load"));
+        match code
+            .and_then(|code| client.attempt::<Option<String>>(cmd!("EXPAND", code, "NS", "load")))
+        {
+            Ok(answer) => {
+                assert_eq!(answer, Some(url(step)));
+                *answered += 1;
+            }
+            Err(error) => assert!(error.to_string().contains("unknown command"), "{error}"),
+        }
+        true
+    });
+    for is_faulty in [true, false, true, false] {
+        load.wait_for_steps(200);
+        admin.run("MODULE UNLOAD shorten");
+        install(&mut admin, if is_faulty { faulty_module() } else { module() });
+        let commands: Vec<String> = admin.get("COMMAND LIST FILTERBY MODULE shorten");
+        assert_eq!(
+            commands.contains(&"shorten.fault".into()),
+            is_faulty,
+            "the old code is still mapped"
+        );
+        specimens.assert_now_and_later(&mut admin);
+    }
+    assert!(load.finish() > 700);
+}
+
+#[test]
+fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
+    let server =
+        Server::without_module(&[filter_on(), "latency-tracking no", "slowlog-log-slower-than -1"]);
+    let mut client = server.client();
+    plant(&mut client, 50_000);
+    let mut cycle = |number: usize| {
+        load_module(&mut client);
+        client.run(
+            "CONFIG SET shorten.deny-hosts bad.example shorten.base-url https://s.example.com/",
+        );
+        client.run(format!("SHORTEN {E} USING segment NS scratch"));
+        client.run(cmd!(
+            "EVAL",
+            "redis.call('DEL', unpack(redis.call('KEYS', 'link:scratch:*')))",
+            0
+        ));
+        if number.is_multiple_of(4) {
+            wait_for_filter(&mut client);
+        }
+        client.run("MODULE UNLOAD shorten");
+        used_memory(&mut client)
+    };
+    let readings: Vec<i64> = (0..24).map(&mut cycle).collect();
+    // The lowest of several readings is free of passing buffers. The filter alone is 100 KB.
+    let lowest = |readings: &[i64]| *readings.iter().min().unwrap();
+    let per_cycle = (lowest(&readings[20..]) - lowest(&readings[4..8])) / 16;
+    assert!(per_cycle < 256, "{per_cycle} bytes for each cycle: {readings:?}");
+    assert_eq!(client.text("GET link:{7}"), url(7));
+}
+
+#[test]
+#[ignore = "needs SHORTEN_SERVER to be Redis 6; .ci/run has one"]
+fn an_old_server_gets_a_clear_refusal() {
+    let output = std::process::Command::new(shorten_testkit::server_binary())
+        .args([
+            "--port",
+            &shorten_testkit::free_port().to_string(),
+            "--bind",
+            "127.0.0.1",
+            "--loadmodule",
+        ])
+        .arg(module())
+        .output()
+        .unwrap();
+    let log = String::from_utf8_lossy(&output.stdout);
+    assert!(log.contains("needs Redis 7.0.1 or later") && output.status.code() == Some(1), "{log}");
+}
+
+#[test]
+fn nothing_is_written_that_could_not_be_replicated() {
+    for name in ["SET", "PEXPIREAT"] {
+        let server = Server::with(&[&format!("rename-command {name} \"\"")]);
+        let mut client = server.client();
+        for line in writes() {
+            client.refuses(line, "ERR", name);
+        }
+        assert_eq!((client.number("DBSIZE"), client.maybe("EXPAND docs")), (0, None));
+    }
+}
+
+#[test]
+fn at_maxmemory_writes_are_refused_and_reads_go_on() {
+    let server = filtered(&[]);
+    let mut client = server.client();
+    let specimens = Specimens::create(&mut client);
+    let digest = client.text("DEBUG DIGEST");
+    client.run("CONFIG SET maxmemory 1");
+    for line in writes().into_iter().filter(|line| !line.starts_with("SHORTEN.DEL")) {
+        client.refuses(line, "OOM", "maxmemory");
+    }
+    assert_eq!(client.text("DEBUG DIGEST"), digest);
+    specimens.assert_now_and_later(&mut client);
+    assert_eq!(client.number("SHORTEN.DEL docs PURGE"), 1);
+}
+
+#[test]
+fn a_policy_that_can_evict_links_is_reported() {
+    let server = Server::with(&["maxmemory 1gb", "maxmemory-policy allkeys-lru"]);
+    let mut client = server.client();
+    assert_eq!(client.stat("eviction_risk"), 1);
+    assert!(server.log().contains("allkeys-lru can evict any link"));
+    client.run("CONFIG SET maxmemory-policy noeviction");
+    assert_eq!(client.stat("eviction_risk"), 0);
+    client.run("CONFIG SET maxmemory-policy volatile-ttl");
+    assert_eq!(client.stat("eviction_risk"), 1);
+    wait_until("the warning is logged", || {
+        server.log().contains("volatile-ttl can evict links that have an expiry")
+    });
+}

@@ -1,0 +1,272 @@
+//! Aliases, rules, edits, deletion and listing.
+
+use std::collections::{BTreeSet, HashSet};
+
+use redis::Value;
+use shorten_testkit::{Client, Server, cmd, wait_until};
+
+use crate::support::{E, STRATEGIES, filtered, keys, now_ms, plant, url};
+
+fn status(client: &mut Client, code: &str) -> String {
+    client.entry(cmd!("SHORTEN.INFO", code), "status")
+}
+
+fn scan(client: &mut Client, options: &str) -> BTreeSet<String> {
+    let (mut cursor, mut codes) = (0, BTreeSet::new());
+    loop {
+        let (next, page): (u64, Vec<String>) =
+            client.get(format!("SHORTEN.SCAN {cursor} {options}"));
+        codes.extend(page);
+        cursor = next;
+        if cursor == 0 {
+            return codes;
+        }
+    }
+}
+
+#[test]
+fn an_alias_is_claimed_once_and_a_repeat_changes_nothing() {
+    let server = Server::with(&["shorten.base-url https://s.example.com/"]);
+    let mut client = server.client();
+    for code in ["docs", "Docs", "v1.2_a-b~", "café", "短链", "हिन्दी"] {
+        assert_eq!(
+            client.text(cmd!("SHORTEN.ALIAS", code, url(code), "FULL")),
+            format!("https://s.example.com/{code}")
+        );
+        assert_eq!(client.text(cmd!("EXPAND", code)), url(code));
+    }
+    let digest = client.text("DEBUG DIGEST");
+    assert_eq!(
+        client.text(format!("SHORTEN.ALIAS docs {} TITLE new EX 5 VISITS 9", url("docs"))),
+        "docs"
+    );
+    client.refuses(format!("SHORTEN.ALIAS docs {E}"), "TAKEN", "leads elsewhere");
+    for code in ["a?b", ".", "healthz", "", "a b", "a/b", "{a}", &"a".repeat(65)] {
+        client.refuses(cmd!("SHORTEN.ALIAS", code, E), "BADCODE", "code");
+    }
+    assert_eq!(client.text("DEBUG DIGEST"), digest);
+}
+
+#[test]
+fn an_import_is_restored_in_one_step() {
+    let server = Server::start();
+    let mut client = server.client();
+    let rules = "CREATED 1700000000 VISITS 7 MAXVISITS 8 NOTBEFORE 1700000001 PXAT 4000000000123 TITLE Guide TAG a TAG b TAG a";
+    client.run(format!("SHORTEN.ALIAS docs {E} {rules} DISABLED"));
+    let info: Vec<Value> = client.get("SHORTEN.INFO docs");
+    let words: Vec<String> = info
+        .into_iter()
+        .flat_map(|value| {
+            redis::from_redis_value::<Vec<String>>(Value::Array(
+                value.into_sequence().unwrap_or_else(|one| vec![one]),
+            ))
+            .unwrap()
+        })
+        .collect();
+    assert_eq!(
+        words.join(" "),
+        format!(
+            "code docs url {E} status disabled owned 1 visits 7 created 1700000000 expires 4000000000 \
+             expires_ms 4000000000123 notbefore 1700000001 maxvisits 8 title Guide tags a b"
+        )
+    );
+    client.run("SHORTEN.EDIT docs ENABLE");
+    assert_eq!(client.batch::<Option<String>>(["SHORTEN.VISIT docs"; 2]), [Some(E.into()), None]);
+
+    for _ in 0..2 {
+        client.run(format!("SHORTEN.ALIAS old {E} RETIRED"));
+        client.run(format!("SHORTEN.ALIAS TlvtLoZ {E}/p PLAIN VISITS 3"));
+    }
+    assert_eq!(status(&mut client, "old"), "deleted");
+    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+    assert_eq!(client.entry::<u64>("SHORTEN.INFO TlvtLoZ", "visits"), 3);
+    client.refuses(format!("SHORTEN.ALIAS docs {E} RETIRED"), "TAKEN", "in use");
+    client.refuses(
+        format!("SHORTEN.ALIAS new {E} RETIRED EX 5"),
+        "ERR",
+        "RETIRED cannot be combined with EX",
+    );
+    client.refuses(
+        format!("SHORTEN.ALIAS new {E} PLAIN TAG a"),
+        "ERR",
+        "PLAIN cannot be combined with TAG",
+    );
+}
+
+#[test]
+fn bad_rules_are_refused_by_name() {
+    let server = Server::start();
+    let mut client = server.client();
+    let many_tags = (0..33).map(|n| format!("TAG t{n} ")).collect::<String>();
+    for (rules, cause) in [
+        ("EX 0", "EX takes"),
+        ("EXAT 1000", "in the past"),
+        (&format!("EXAT {}", now_ms()), "EXAT takes"),
+        ("EX 253402300799", "year 9999"),
+        ("MAXVISITS 0", "MAXVISITS takes"),
+        ("EX 10 NOTBEFORE 4000000000", "could never be followed"),
+        (&many_tags, "at most 32"),
+    ] {
+        client.refuses(format!("SHORTEN {E} {rules}"), "ERR", cause);
+    }
+    client.refuses(cmd!("SHORTEN", E, "TAG", "a\nb"), "ERR", "control characters");
+    client.refuses(cmd!("SHORTEN", E, "TITLE", b"\xff"), "ERR", "UTF-8");
+    assert_eq!(client.number("DBSIZE"), 0);
+}
+
+#[test]
+fn an_owned_link_is_never_handed_to_another_caller() {
+    let server = Server::start();
+    let mut client = server.client();
+    for strategy in STRATEGIES {
+        let shorten = format!("SHORTEN {E}/sale USING {strategy}");
+        let mut codes = HashSet::new();
+        for options in
+            ["FRESH", "FRESH", "EX 100", "TITLE t", "TAG t", "NOTBEFORE 1", "MAXVISITS 1", "DEDUPE"]
+        {
+            let code = client.text(format!("{shorten} {options}"));
+            assert_eq!(
+                client.entry::<bool>(cmd!("SHORTEN.INFO", code), "owned"),
+                options != "DEDUPE"
+            );
+            assert!(options != "MAXVISITS 1" || code.len() >= 12, "{code}");
+            assert!(codes.insert(code), "{strategy} {options}");
+        }
+    }
+    // Planting an alias at a URL's code, to repoint it later, gains nothing.
+    client.run(format!("SHORTEN.ALIAS TlvtLoZ {E}/p"));
+    assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+}
+
+#[test]
+fn a_plain_link_is_edited_only_by_force_and_is_owned_from_then_on() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run(format!("SHORTEN {E}/p"));
+    client.run("SHORTEN.VISIT TlvtLoZ");
+    client.refuses(format!("SHORTEN.EDIT TlvtLoZ URL {E}/q"), "SHARED", "FORCE");
+    assert_eq!(client.text("GET link:{TlvtLoZ}"), format!("{E}/p"));
+
+    assert_eq!(client.number("SHORTEN.EDIT TlvtLoZ TITLE mine FORCE"), 1);
+    assert_eq!(client.number("SHORTEN.EDIT TlvtLoZ CLEAR TITLE"), 1);
+    assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+    assert_eq!(client.text("EXPAND TlvtLoZ"), format!("{E}/p"));
+    assert_eq!(client.entry::<u64>("SHORTEN.INFO TlvtLoZ", "visits"), 1);
+}
+
+#[test]
+fn edits_change_what_they_name() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run(format!("SHORTEN.ALIAS docs {E} TAG a TAG b EX 1000"));
+    for (edit, expected, expands) in [
+        ("DISABLE", "disabled", false),
+        ("ENABLE", "active", true),
+        ("NOTBEFORE 4000000000", "pending", false),
+        ("CLEAR notbefore MAXVISITS 5", "active", false),
+        ("CLEAR MAXVISITS TAG c URL https://example.org/", "active", true),
+    ] {
+        assert_eq!(client.number(format!("SHORTEN.EDIT docs {edit}")), 1);
+        assert_eq!(
+            (status(&mut client, "docs").as_str(), client.maybe("EXPAND docs").is_some()),
+            (expected, expands),
+            "{edit}"
+        );
+        assert_eq!(client.maybe("SHORTEN.VISIT docs").is_some(), expected == "active");
+    }
+    assert_eq!(client.text("EXPAND docs"), "https://example.org/");
+    assert_eq!(client.entry::<Vec<String>>("SHORTEN.INFO docs", "tags"), ["c"]);
+    assert!(client.number("TTL link:{docs}") > 0);
+    assert_eq!(client.number("SHORTEN.EDIT missing DISABLE"), 0);
+    client.refuses("SHORTEN.EDIT docs FORCE", "ERR", "nothing to change");
+    client.refuses("SHORTEN.EDIT docs CLEAR URL", "ERR", "CLEAR takes");
+}
+
+#[test]
+fn a_retired_code_is_never_reissued_until_it_is_purged() {
+    let server = filtered(&[]);
+    let mut client = server.client();
+    client.run(format!("SHORTEN {E}/p"));
+    client.run("SHORTEN.VISIT TlvtLoZ VISITOR ann");
+    client.run("EXPIRE link:{TlvtLoZ} 1000");
+    assert_eq!(
+        client.batch::<u8>([
+            "SHORTEN.DEL TlvtLoZ",
+            "SHORTEN.DEL TlvtLoZ",
+            "SHORTEN.EDIT TlvtLoZ ENABLE FORCE"
+        ]),
+        [1, 0, 0]
+    );
+    assert_eq!((keys(&mut client).len(), client.number("TTL link:{TlvtLoZ}")), (1, -1));
+    assert_eq!(status(&mut client, "TlvtLoZ"), "deleted");
+    for name in ["EXPAND", "SHORTEN.VISIT", "SHORTEN.STATS"] {
+        assert_eq!(client.get::<Value>(cmd!(name, "TlvtLoZ")), Value::Nil);
+    }
+    client.refuses(format!("SHORTEN.ALIAS TlvtLoZ {E}/p"), "TAKEN", "retired");
+    let second = client.text(format!("SHORTEN {E}/p"));
+    assert_ne!(second, "TlvtLoZ");
+
+    assert_eq!(client.batch::<u8>(["SHORTEN.DEL TlvtLoZ PURGE"; 2]), [1, 0]);
+    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+    assert_eq!(client.text(cmd!("EXPAND", second)), format!("{E}/p"));
+}
+
+#[test]
+fn everything_of_a_link_expires_with_it() {
+    let server = Server::start();
+    let mut client = server.client();
+    let expiries = |client: &mut Client| {
+        client.batch::<i64>(
+            ["", ":stats", ":visitors"].map(|suffix| format!("PEXPIRETIME link:{{docs}}{suffix}")),
+        )
+    };
+    client.run(format!("SHORTEN.ALIAS docs {E} EXAT 4000000000"));
+    client.run("SHORTEN.VISIT docs VISITOR ann");
+    assert_eq!(expiries(&mut client), [4_000_000_000_000; 3]);
+    client.run("SHORTEN.EDIT docs CLEAR EX");
+    assert_eq!(expiries(&mut client), [-1; 3]);
+    client.run("SHORTEN.EDIT docs PX 20");
+    wait_until("all keys have expired", || client.number("DBSIZE") == 0);
+    assert_eq!(client.text("SHORTEN.ALIAS docs https://example.org/"), "docs");
+}
+
+#[test]
+fn scan_lists_links_and_nothing_else() {
+    let server = Server::with(&["shorten.prefix l[i]nk*"]);
+    let mut client = server.client();
+    for line in [
+        "SHORTEN.ALIAS docs https://docs.example.com/a TAG a TAG b",
+        "SHORTEN.ALIAS deal https://EXAMPLE.com./b TAG b DISABLED",
+        "SHORTEN.ALIAS old https://example.com@notexample.com/ RETIRED",
+        "SHORTEN.ALIAS theirs https://example.com/ NS acme",
+        "SHORTEN https://example.org/example.com USING counter DEDUPE",
+        "SHORTEN.VISIT docs VISITOR ann",
+        "RPUSH l[i]nk*{list} foreign",
+        "SET link{other} foreign",
+    ] {
+        client.run(line);
+    }
+    for (options, expected) in [
+        ("", "1 deal docs old"),
+        ("NS acme", "theirs"),
+        ("MATCH d*", "deal docs"),
+        ("MATCH *}*", ""),
+        ("TAG b", "deal docs"),
+        ("TAG a TAG b COUNT 1", "docs"),
+        ("HOST Example.com", "deal docs"),
+        ("HOST docs.example.com MATCH d???", "docs"),
+    ] {
+        assert_eq!(Vec::from_iter(scan(&mut client, options)).join(" "), expected, "{options}");
+    }
+    client.refuses("SHORTEN.SCAN start", "ERR", "cursor");
+}
+
+#[test]
+fn scan_covers_everything_in_bounded_pages() {
+    let server = Server::start();
+    let mut client = server.client();
+    plant(&mut client, 5000);
+    let (_, page): (u64, Vec<String>) = client.get("SHORTEN.SCAN 0 COUNT 1000000");
+    assert!(page.len() < 1200);
+    assert_eq!(scan(&mut client, "COUNT 300").len(), 5000);
+}

@@ -1,0 +1,178 @@
+//! Random operations, by every route that moves keys, against a plain map.
+
+use std::collections::HashMap;
+
+use redis::Value;
+use shorten_testkit::{Client, Server, cmd, faulty_module};
+
+use crate::support::{filter_on, filtered, url};
+
+const STEPS: usize = 1500;
+
+struct Model {
+    random: fastrand::Rng,
+    /// For each database, the URL of each code.
+    databases: Vec<HashMap<String, String>>,
+    selected: usize,
+    /// Every code ever used.
+    codes: Vec<String>,
+}
+
+impl Model {
+    fn code(&mut self) -> String {
+        if self.codes.is_empty() || self.random.bool() {
+            self.codes.push(format!("c{}", self.codes.len()));
+            return self.codes[self.codes.len() - 1].clone();
+        }
+        self.codes[self.random.usize(..self.codes.len())].clone()
+    }
+
+    fn step(&mut self, client: &mut Client) {
+        let (code, other) = (self.code(), self.code());
+        let [key, other_key] = [&code, &other].map(|code| format!("link:{{{code}}}"));
+        let target = url(self.random.u32(..400));
+        let (here, there) = (self.selected, self.random.usize(..self.databases.len()));
+        let held = self.databases[here].get(&code).cloned();
+
+        let arrival = match (self.random.u32(..100), held) {
+            (0..20, _) => {
+                let minted = client.text(cmd!("SHORTEN", target));
+                assert!(self.databases[here].get(&minted).is_none_or(|old| *old == target));
+                self.codes.push(minted.clone());
+                Some((here, minted, target))
+            }
+            (20..30, None) => {
+                Some((here, client.text(cmd!("SHORTEN.ALIAS", code, target)), target))
+            }
+            (20..30, Some(_)) => {
+                client.run(cmd!("SHORTEN.EDIT", code, "FORCE", "URL", target));
+                Some((here, code, target))
+            }
+            (30..45, _) => {
+                client.run(cmd!("SET", key, target));
+                Some((here, code, target))
+            }
+            (45..55, Some(_)) => {
+                let removals = [
+                    cmd!("DEL", key),
+                    cmd!("SHORTEN.DEL", code, "PURGE"),
+                    cmd!("PEXPIREAT", key, 1),
+                ];
+                client.run(self.random.choice(removals).unwrap());
+                self.databases[here].remove(&code);
+                None
+            }
+            (55..63, Some(held)) => {
+                client.run(cmd!("RENAME", key, other_key));
+                self.databases[here].remove(&code);
+                Some((here, other, held))
+            }
+            (63..71, Some(held)) if code != other => {
+                client.run(cmd!("COPY", key, other_key, "DB", there, "REPLACE"));
+                Some((there, other, held))
+            }
+            (71..78, Some(held)) => {
+                let dump: Vec<u8> = client.get(cmd!("DUMP", key));
+                client.run(cmd!("RESTORE", other_key, 0, dump, "REPLACE"));
+                Some((here, other, held))
+            }
+            (78..86, Some(held)) if !self.databases[there].contains_key(&code) => {
+                client.run(cmd!("MOVE", key, there));
+                self.databases[here].remove(&code);
+                Some((there, code, held))
+            }
+            (86.., _) => {
+                self.disturb(client, there);
+                None
+            }
+            _ => None,
+        };
+        if let Some((database, code, target)) = arrival {
+            self.databases[database].insert(code, target);
+        }
+    }
+
+    fn disturb(&mut self, client: &mut Client, there: usize) {
+        match self.random.u32(..100) {
+            0..2 => {
+                client.run("FLUSHALL");
+                self.databases.iter_mut().for_each(HashMap::clear);
+            }
+            2..5 => {
+                client.run("FLUSHDB ASYNC");
+                self.databases[self.selected].clear();
+            }
+            5..9 => client.run("DEBUG RELOAD"),
+            9..13 => client.run(cmd!(
+                "CONFIG",
+                "SET",
+                "shorten.bloom-error-rate",
+                self.random.f64() / 50.0 + 0.001
+            )),
+            13..15 => {
+                drop(client.batch::<Value>([
+                    "CONFIG SET shorten.bloom no",
+                    "CONFIG SET shorten.bloom yes",
+                ]))
+            }
+            15..30 => client.settle(),
+            30..60 => {
+                client.run(cmd!("SWAPDB", self.selected, there));
+                self.databases.swap(self.selected, there);
+            }
+            _ => {
+                client.run(cmd!("SELECT", there));
+                self.selected = there;
+            }
+        }
+    }
+
+    fn compare(&self, client: &mut Client, codes: &[String]) -> Result<(), String> {
+        let answers: Vec<Option<String>> =
+            client.batch(codes.iter().map(|code| cmd!("EXPAND", code)));
+        let wrong = codes
+            .iter()
+            .zip(answers)
+            .find(|(code, answer)| answer.as_ref() != self.databases[self.selected].get(*code));
+        wrong.map_or(Ok(()), |(code, answer)| Err(format!("EXPAND {code} gave {answer:?}")))
+    }
+}
+
+fn run(server: &Server, seed: u64) -> Result<(), String> {
+    let mut client = server.client();
+    let count = if client.attempt::<()>("SELECT 2").is_ok() { 3 } else { 1 };
+    client.run("SELECT 0");
+    client.run("CONFIG SET hz 100");
+    let mut model = Model {
+        random: fastrand::Rng::with_seed(seed),
+        databases: vec![HashMap::new(); count],
+        selected: 0,
+        codes: Vec::new(),
+    };
+    for step in 0..STEPS {
+        model.step(&mut client);
+        let checked = if step % 100 == 99 { model.codes.len() } else { 4 };
+        let codes = &model.codes[model.codes.len().saturating_sub(checked)..];
+        model
+            .compare(&mut client, codes)
+            .map_err(|wrong| format!("seed {seed}, step {step}: {wrong}"))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn every_answer_matches_a_plain_map() {
+    for seed in 0..3 {
+        let server = filtered(&[]);
+        run(&server, seed).unwrap();
+        assert!(server.client().stat("bloom_rejections") > 1000, "the filter took part");
+    }
+    run(&Server::start(), 3).unwrap();
+}
+
+#[test]
+fn the_model_notices_when_the_filters_upkeep_is_removed() {
+    let server = Server::custom(Some(faulty_module()), &[filter_on()]);
+    server.client().run("SHORTEN.FAULT NO-UPKEEP");
+    assert!(run(&server, 0).unwrap_err().ends_with("gave None"));
+}

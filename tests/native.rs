@@ -1,0 +1,220 @@
+//! That the commands behave like the server's own.
+
+use std::collections::HashMap;
+
+use redis::Value;
+use shorten_testkit::{Client, Server, cmd};
+
+use crate::support::{E, keys, writes};
+
+fn commands(client: &mut Client) -> Vec<String> {
+    client.get("COMMAND LIST FILTERBY MODULE shorten")
+}
+
+struct Described {
+    arity: i64,
+    flags: Vec<String>,
+    key_range: [i64; 3],
+    categories: Vec<String>,
+    key_specs: usize,
+}
+
+fn describe(client: &mut Client, name: &str) -> Described {
+    type Row = (String, i64, Vec<String>, i64, i64, i64, Vec<String>, Value, Vec<Value>, Value);
+    let [row]: [Value; 1] = client.get(cmd!("COMMAND", "INFO", name));
+    let (_, arity, flags, first, last, step, categories, _, specs, _): Row =
+        redis::from_redis_value(row).unwrap();
+    Described { arity, flags, key_range: [first, last, step], categories, key_specs: specs.len() }
+}
+
+#[test]
+fn arity_flags_keys_and_categories_are_true() {
+    let server = Server::start();
+    let mut client = server.client();
+    let table = [
+        ("shorten", -2, "write denyoom module fast", true),
+        ("expand", -2, "readonly module fast", true),
+        ("shorten.lookup", -2, "readonly module fast", true),
+        ("shorten.alias", -3, "write denyoom module fast", true),
+        ("shorten.edit", -2, "write denyoom module fast", true),
+        ("shorten.del", -2, "write module fast", true),
+        ("shorten.visit", -2, "write denyoom module fast", true),
+        ("shorten.info", -2, "readonly module fast", true),
+        ("shorten.stats", -2, "readonly module", true),
+        ("shorten.scan", -2, "readonly module", false),
+        ("shorten.lease", -2, "write denyoom module fast", false),
+    ];
+    assert_eq!(commands(&mut client).len(), table.len());
+    for (name, arity, flags, is_keyed) in table {
+        let described = describe(&mut client, name);
+        assert_eq!((described.arity, described.flags.join(" ")), (arity, flags.into()), "{name}");
+        assert_eq!(
+            (described.key_range, described.key_specs),
+            ([is_keyed.into(); 3], is_keyed.into()),
+            "{name}"
+        );
+        if server.is_at_least(7, 2) {
+            let category = if flags.contains("write") { "@write" } else { "@read" };
+            assert!(described.categories.contains(&category.into()), "{name}");
+        }
+        client.refuses(name, "ERR", "wrong number of arguments");
+    }
+}
+
+#[test]
+fn every_writing_command_is_among_the_specimens() {
+    let server = Server::start();
+    let mut client = server.client();
+    for name in commands(&mut client) {
+        let is_used =
+            writes().iter().any(|line| line.to_lowercase().starts_with(&format!("{name} ")));
+        assert_eq!(is_used, describe(&mut client, &name).flags.contains(&"write".into()), "{name}");
+    }
+}
+
+#[test]
+fn command_docs_name_every_option() {
+    let server = Server::start();
+    let mut client = server.client();
+    for name in commands(&mut client) {
+        let docs: HashMap<String, HashMap<String, Value>> =
+            client.get(cmd!("COMMAND", "DOCS", name));
+        assert!(
+            ["summary", "complexity", "since"].iter().all(|field| docs[&name].contains_key(*field))
+        );
+        let arguments = format!("{:?}", docs[&name]["arguments"]);
+        let complaint = client
+            .error(format!("{name} a {} NONSENSE", if name == "shorten.alias" { E } else { "" }));
+        let options = complaint.split_once("the options are ").expect(&complaint).1;
+        assert!(
+            options.split(", ").all(|token| arguments.contains(&format!("\"{token}\""))),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn maps_are_maps_in_resp3_and_flat_in_resp2() {
+    let server = Server::start();
+    let (mut old, mut new) = (server.client(), server.resp3_client());
+    new.run(format!("SHORTEN.ALIAS docs {E}"));
+    for command in ["SHORTEN.INFO docs", "SHORTEN.STATS docs"] {
+        let (Value::Map(pairs), Value::Array(flat)) = (new.get(command), old.get(command)) else {
+            panic!("{command}")
+        };
+        assert_eq!(flat.len(), 2 * pairs.len());
+    }
+    for client in [&mut old, &mut new] {
+        assert_eq!(client.get::<Value>("EXPAND docs"), Value::BulkString(E.into()));
+        for name in ["EXPAND", "SHORTEN.VISIT", "SHORTEN.INFO", "SHORTEN.STATS"] {
+            assert_eq!(client.get::<Value>(cmd!(name, "missing")), Value::Nil);
+        }
+    }
+}
+
+#[test]
+fn commands_work_in_transactions_scripts_and_any_database() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run("SELECT 5");
+    for line in
+        ["MULTI", &format!("SHORTEN {E}/p"), "EXPAND TlvtLoZ", "SHORTEN.VISIT TlvtLoZ VISITOR a"]
+    {
+        client.run(line);
+    }
+    assert_eq!(
+        client.get::<Vec<String>>("EXEC"),
+        ["TlvtLoZ".into(), format!("{E}/p"), format!("{E}/p")]
+    );
+    let script = "for n = 1, 50 do redis.call('SHORTEN', ARGV[1], 'NS', 'a') end \
+                  return redis.call('SHORTEN.VISIT', redis.call('SHORTEN', ARGV[1]))";
+    assert_eq!(client.text(cmd!("EVAL", script, 0, E)), E);
+
+    client.run("SELECT 0");
+    assert_eq!((client.maybe("EXPAND TlvtLoZ"), keys(&mut client).len()), (None, 0));
+}
+
+#[test]
+fn changes_emit_keyspace_events() {
+    let server = Server::with(&["notify-keyspace-events KA"]);
+    let (mut client, mut listener) = (server.client(), server.client());
+    let mut channel = listener.connection.as_pubsub();
+    channel.psubscribe("__keyspace@0__:link:{*}").unwrap();
+    let steps = [
+        (format!("SHORTEN {E}/p"), "set shorten.create"),
+        (format!("SHORTEN {E}/p"), ""),
+        (format!("SHORTEN.ALIAS docs {E} EX 100"), "hset expire shorten.create"),
+        (format!("SHORTEN.ALIAS docs {E}"), ""),
+        ("SHORTEN.VISIT docs".into(), "shorten.visit"),
+        ("SHORTEN.VISIT docs BOT".into(), "shorten.bot"),
+        ("SHORTEN.EDIT docs DISABLE CLEAR EX".into(), "persist hset shorten.edit"),
+        ("SHORTEN.DEL docs".into(), "del hset shorten.del"),
+        ("SHORTEN.DEL docs PURGE".into(), "del shorten.del"),
+    ];
+    for (line, expected) in steps {
+        client.run(line.as_str());
+        client.run("PUBLISH __keyspace@0__:link:{} end");
+        let events = std::iter::repeat_with(|| {
+            channel.get_message().unwrap().get_payload::<String>().unwrap()
+        });
+        assert_eq!(
+            events.take_while(|event| event != "end").collect::<Vec<_>>().join(" "),
+            expected,
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn only_a_change_counts_toward_a_snapshot() {
+    let server = Server::start();
+    let mut client = server.client();
+    for _ in 0..2 {
+        client.run(format!("SHORTEN {E}"));
+        assert_eq!(client.info("persistence", "rdb_changes_since_last_save"), "1");
+    }
+}
+
+#[test]
+fn watch_is_tripped_by_a_change_and_not_by_a_repeat() {
+    let server = Server::start();
+    let (mut watcher, mut other) = (server.client(), server.client());
+    let shorten = format!("SHORTEN {E}/p");
+    for (line, trips) in [
+        (shorten.as_str(), true),
+        (&shorten, false),
+        (&format!("SHORTEN.ALIAS TlvtLoZ {E}/p"), false),
+        ("SHORTEN.VISIT TlvtLoZ", false),
+        ("SHORTEN.EDIT TlvtLoZ FORCE DISABLE", true),
+        (&shorten, false),
+    ] {
+        watcher.run("WATCH link:{TlvtLoZ}");
+        other.run(line);
+        watcher.run("MULTI");
+        assert_eq!(watcher.get::<Value>("EXEC") == Value::Nil, trips, "{line}");
+    }
+}
+
+#[test]
+fn a_cached_expand_is_invalidated() {
+    let server = Server::start();
+    let (mut cacher, mut writer) = (server.resp3_client(), server.client());
+    let (sender, pushes) = std::sync::mpsc::channel();
+    cacher.connection.set_push_sender(sender);
+    cacher.run("CLIENT TRACKING ON");
+    for change in [
+        format!("SHORTEN {E}/p"),
+        format!("SHORTEN.EDIT TlvtLoZ FORCE URL {E}"),
+        "SHORTEN.DEL TlvtLoZ".into(),
+    ] {
+        cacher.run("EXPAND TlvtLoZ NS acme");
+        writer.run(format!("{change} NS acme"));
+        cacher.run("PING");
+        let invalidated: Vec<_> = pushes.try_iter().flat_map(|push| push.data).collect();
+        assert_eq!(
+            invalidated,
+            [Value::Array(vec![Value::BulkString("link:acme:{TlvtLoZ}".into())])],
+            "{change}"
+        );
+    }
+}

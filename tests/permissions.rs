@@ -1,0 +1,140 @@
+//! ACLs hold for every key that a command touches.
+
+use redis::Value;
+use shorten_testkit::{Server, cmd, faulty_module};
+
+use crate::support::{E, block_candidates, keys, writes};
+
+#[test]
+fn a_key_pattern_confines_a_tenant() {
+    let server = Server::start();
+    let (mut admin, mut tenant) = (server.client(), server.user("acme", "+@all ~link:acme:*"));
+    admin.batch::<Value>(writes());
+    let digest = admin.text("DEBUG DIGEST");
+    let reads =
+        ["EXPAND docs", "SHORTEN.INFO docs", "SHORTEN.STATS docs", &format!("SHORTEN.LOOKUP {E}")]
+            .map(String::from);
+    for line in writes().iter().chain(&reads) {
+        for elsewhere in ["", "NS other", "NS acme2"] {
+            assert!(
+                tenant.error(format!("{line} {elsewhere}")).starts_with("NOPERM"),
+                "{line} {elsewhere}"
+            );
+        }
+    }
+    assert_eq!(tenant.get::<(u64, Vec<String>)>("SHORTEN.SCAN 0 COUNT 1000"), (0, vec![]));
+    assert_eq!(admin.text("DEBUG DIGEST"), digest);
+
+    admin.run("FLUSHALL");
+    tenant.batch::<Value>(writes().iter().chain(&reads).map(|line| format!("{line} NS acme")));
+    assert!(keys(&mut admin).iter().all(|key| key.starts_with("link:acme:{")));
+    assert_eq!(tenant.get::<(u64, Vec<String>)>("SHORTEN.SCAN 0 COUNT 1000 NS acme").1.len(), 15);
+    tenant.refuses("SHORTEN example.com NS acme", "BADURL", "scheme");
+    tenant.refuses(format!("SHORTEN {E} NS acme LENGTH 99"), "ERR", "LENGTH");
+    tenant.refuses(format!("SHORTEN.ALIAS a?b {E} NS acme"), "BADCODE", "letters");
+}
+
+#[test]
+fn a_read_only_user_can_expand_but_not_write() {
+    let server = Server::start();
+    server.client().run(format!("SHORTEN.ALIAS docs {E}"));
+    let mut users =
+        vec![server.user("keys", "+@all %R~link:*"), server.user("named", "+expand ~*")];
+    if server.is_at_least(7, 2) {
+        users.extend([
+            server.user("reader", "+@read ~*"),
+            server.user("nonwriter", "+@all -@write ~*"),
+        ]);
+    }
+    for mut user in users {
+        assert_eq!(user.text("EXPAND docs"), E);
+        for line in writes() {
+            assert!(user.error(line.as_str()).starts_with("NOPERM"), "{line}");
+        }
+    }
+}
+
+#[test]
+fn keys_beyond_the_declared_one_are_checked_too() {
+    let server = Server::start();
+    let mut admin = server.client();
+    let first = block_candidates(&mut admin, &format!("SHORTEN {E}"), 1).remove(0);
+    admin.run(format!("SHORTEN.ALIAS docs {E}"));
+    let mut narrow = server.user("narrow", &format!("+@all ~link:{{{first}}} ~link:{{docs}}"));
+    let mut links_only = server.user("links", "+@all ~link:{*}");
+    let mut no_visitors = server.user("counts", "+@all ~link:{*} ~*:stats");
+    let digest = admin.text("DEBUG DIGEST");
+
+    narrow.refuses(format!("SHORTEN {E}"), "NOPERM", "link:{");
+    narrow.refuses(format!("SHORTEN.LOOKUP {E}"), "NOPERM", "link:{");
+    narrow.refuses(format!("SHORTEN link:{{docs}} {E}/other"), "NOPERM", "link:{");
+    links_only.refuses(format!("SHORTEN {E} USING counter"), "NOPERM", ":counter");
+    links_only.refuses(format!("SHORTEN {E} USING snowflake DEDUPE"), "NOPERM", ":url:");
+    for line in
+        ["SHORTEN.VISIT docs", "SHORTEN.STATS docs", "SHORTEN.DEL docs", "SHORTEN.EDIT docs EX 100"]
+    {
+        links_only.refuses(line, "NOPERM", ":stats");
+    }
+    no_visitors.refuses("SHORTEN.VISIT docs VISITOR ann", "NOPERM", ":visitors");
+    let in_script = links_only.error(cmd!("EVAL", "return redis.call('SHORTEN.VISIT', 'docs')", 0));
+    assert!(
+        in_script.contains("no permissions to access the 'link:{docs}:stats' key"),
+        "{in_script}"
+    );
+    assert_eq!(admin.text("DEBUG DIGEST"), digest);
+}
+
+#[test]
+fn a_user_needs_none_of_the_native_commands() {
+    let server = Server::start();
+    let rules = "+shorten +shorten.alias +shorten.edit +shorten.del +shorten.visit +shorten.lease +shorten.stats +shorten.scan ~link:*";
+    let mut user = server.user("app", rules);
+    user.batch::<Value>(writes());
+    assert_eq!(user.entry::<u64>("SHORTEN.STATS docs", "visitors"), 1);
+    assert_eq!(user.get::<(u64, Vec<String>)>("SHORTEN.SCAN 0 COUNT 1000").1.len(), 15);
+}
+
+#[test]
+fn another_module_can_call_without_a_user() {
+    let server = Server::custom(Some(faulty_module()), &[]);
+    let mut client = server.client();
+    client.run(format!("SHORTEN.ALIAS docs {E}"));
+    client.run("SHORTEN.FAULT VISIT-WITHOUT-USER");
+    client.run(cmd!("EVAL", "redis.call('SHORTEN.FAULT', 'VISIT-WITHOUT-USER')", 0));
+    assert_eq!(client.entry::<u64>("SHORTEN.INFO docs", "visits"), 2);
+}
+
+#[test]
+fn no_argument_reaches_a_key_that_is_not_a_link() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.batch::<Value>(writes());
+    for key in ["secret", "link:{x}:secret}", "link:{a b}", "link:{}", "link:secret"] {
+        client.run(cmd!("SET", key, "hidden"));
+    }
+    let digest = client.text("DEBUG DIGEST");
+    for code in [
+        "secret",
+        "x}:secret",
+        "link:{x}:secret}",
+        "a b",
+        "",
+        "link:secret",
+        "ids}:counter",
+        "link:{ids}:counter",
+        "ids",
+        "link:{docs}:stats",
+    ] {
+        for name in ["EXPAND", "SHORTEN.VISIT", "SHORTEN.INFO", "SHORTEN.STATS"] {
+            assert_eq!(client.get::<Value>(cmd!(name, code)), Value::Nil, "{name} {code}");
+        }
+        assert_eq!(client.number(cmd!("SHORTEN.DEL", code, "PURGE")), 0);
+        assert_eq!(client.number(cmd!("SHORTEN.EDIT", code, "FORCE", "DISABLE")), 0);
+    }
+    assert_eq!(client.text("DEBUG DIGEST"), digest);
+
+    // A key that the client puts before the URL decides nothing.
+    assert_eq!(client.text(format!("SHORTEN link:{{chosen}} {E}/p")), "TlvtLoZ");
+    assert_ne!(client.text(format!("SHORTEN link:{{chosen}} {E}/p MAXVISITS 1")), "chosen");
+    assert_eq!(client.number("EXISTS link:{chosen}"), 0);
+}

@@ -1,0 +1,97 @@
+//! CONFIG, redis.conf and MODULE LOADEX.
+
+use std::collections::HashMap;
+
+use shorten_testkit::{Server, cmd, module};
+
+use crate::support::{E, keys};
+
+#[test]
+fn the_defaults_are_the_documented_ones() {
+    let server = Server::start();
+    let settings: HashMap<String, String> = server.client().get("CONFIG GET shorten.*");
+    let manual = include_str!("../docs/configuration.md");
+    assert_eq!(settings.len(), 17);
+    for (name, value) in settings {
+        let default = if value.is_empty() { "empty".into() } else { format!("`{value}`") };
+        let row = format!("| `{}` | {default} |", name.strip_prefix("shorten.").unwrap());
+        assert!(manual.contains(&row), "{row}");
+    }
+}
+
+#[test]
+fn what_decides_a_code_is_fixed_at_load_and_fingerprinted() {
+    let server = Server::start();
+    let mut usual = server.client();
+    let fingerprint = usual.info("shorten", "shorten_fingerprint");
+    for (name, value, key) in [
+        ("prefix", "u/", "u/{TlvtLoZ}"),
+        ("strategy", "counter", "link:{1}"),
+        ("length", "9", "link:{Tlvt"),
+        ("seed", "1", "link:{"),
+        ("polynomial-modulus", "101", "link:{TlvtLoZ}"),
+    ] {
+        usual.refuses(format!("CONFIG SET shorten.{name} {value}"), "ERR", "immutable");
+        let other = Server::without_module(&[]);
+        let mut client = other.client();
+        client.run(cmd!(
+            "MODULE",
+            "LOADEX",
+            module().to_str().unwrap(),
+            "CONFIG",
+            format!("shorten.{name}"),
+            value
+        ));
+        let code = client.text(format!("SHORTEN {E}/p"));
+        assert_eq!(code == "TlvtLoZ", key.contains("TlvtLoZ"), "{name}");
+        assert!(keys(&mut client)[0].starts_with(key), "{name}");
+        assert_ne!(client.info("shorten", "shorten_fingerprint"), fingerprint);
+    }
+}
+
+#[test]
+fn a_bad_value_is_refused_and_changes_nothing() {
+    let server = Server::start();
+    let mut client = server.client();
+    let before: HashMap<String, String> = client.get("CONFIG GET shorten.*");
+    for (name, value, cause) in [
+        ("schemes", "https JavaScript", "never be allowed"),
+        ("schemes", "https://", "not a scheme"),
+        ("schemes", "", "at least one"),
+        ("base-url", "s.example.com", "scheme is missing"),
+        ("base-url", "https://a.example/ https://b.example/", "second URL"),
+        ("base-url", "a/b=https://a.example/", "namespace"),
+        ("deny-hosts", "https://bad.example/", "not a host name"),
+        ("reserved", "a/b", "not a code"),
+        ("bloom-error-rate", "NaN", "0.000001 to 0.5"),
+        ("worker-id", "1024", "1023"),
+    ] {
+        let command = cmd!(
+            "CONFIG",
+            "SET",
+            "shorten.allow-hosts",
+            "only.example",
+            format!("shorten.{name}"),
+            value
+        );
+        client.refuses(command, "ERR", cause);
+    }
+    assert_eq!(client.get::<HashMap<String, String>>("CONFIG GET shorten.*"), before);
+    client.run(format!("SHORTEN {E}"));
+}
+
+#[test]
+fn a_bad_setting_or_argument_stops_the_load_with_its_cause() {
+    let log = Server::try_custom(Some(module()), &["shorten.prefix a{b"]).err().unwrap();
+    assert!(log.contains("without spaces or braces"), "{log}");
+
+    let server = Server::without_module(&[]);
+    let (mut client, path) = (server.client(), module().to_str().unwrap());
+    client.error(cmd!("MODULE", "LOAD", path, "length", 8));
+    assert!(server.log().contains("takes no arguments"));
+    client.error(cmd!("MODULE", "LOADEX", path, "CONFIG", "shorten.strategy", "md5"));
+    assert!(server.log().contains("unknown strategy"));
+    client.run("SET still alive");
+    client.run(cmd!("MODULE", "LOAD", path));
+    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+}

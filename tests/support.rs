@@ -1,0 +1,216 @@
+//! What several test files share.
+
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, JoinHandle};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use redis::{Cmd, Value};
+use shorten_testkit::{Client, Server, cmd, module, python, repository, wait_until};
+
+pub const E: &str = "https://example.com";
+
+pub const STRATEGIES: [&str; 7] =
+    ["murmur", "murmur32", "polynomial", "counter", "segment", "stride", "snowflake"];
+pub const ID_STRATEGIES: [&str; 4] = ["counter", "segment", "stride", "snowflake"];
+
+pub fn url(number: impl std::fmt::Display) -> String {
+    format!("{E}/page/{number}")
+}
+
+pub fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as u64
+}
+
+/// The setting under which the filter is in use. Valkey keeps it off with several databases.
+pub fn filter_on() -> &'static str {
+    static IS_VALKEY: std::sync::LazyLock<bool> =
+        std::sync::LazyLock::new(|| Server::without_module(&[]).is_valkey());
+    if *IS_VALKEY { "databases 1" } else { "databases 16" }
+}
+
+/// A server whose filter is in use.
+pub fn filtered(settings: &[&str]) -> Server {
+    Server::with(&[&[filter_on()], settings].concat())
+}
+
+pub fn load_module(client: &mut Client) {
+    client.run(cmd!("MODULE", "LOAD", module().to_str().unwrap()));
+}
+
+#[track_caller]
+pub fn wait_for_filter(client: &mut Client) {
+    client.settle();
+    assert_eq!(client.info("shorten", "shorten_bloom_state"), "ready");
+}
+
+/// Plain links `0`, `1`, … to `url(n)`, written the way any client could.
+pub fn plant(client: &mut Client, count: usize) {
+    let script =
+        "for n = 0, ARGV[1] - 1 do redis.call('SET', 'link:{' .. n .. '}', ARGV[2] .. n) end";
+    client.run(cmd!("EVAL", script, 0, count, url("")));
+}
+
+#[track_caller]
+pub fn assert_planted(client: &mut Client, numbers: impl Iterator<Item = usize> + Clone) {
+    let answers: Vec<Option<String>> = client.batch(numbers.clone().map(|n| cmd!("EXPAND", n)));
+    for (number, answer) in numbers.zip(answers) {
+        assert_eq!(answer, Some(url(number)));
+    }
+}
+
+pub fn keys(client: &mut Client) -> Vec<String> {
+    let mut keys: Vec<String> = client.get("KEYS *");
+    keys.sort();
+    keys
+}
+
+/// One use of every writing command; the durability, permission and cluster tests run them all.
+/// `native` fails if a writing command is missing, so a new one joins those tests here.
+pub fn writes() -> Vec<String> {
+    let mut lines: Vec<String> =
+        STRATEGIES.iter().map(|name| format!("SHORTEN {E}/{name} USING {name}")).collect();
+    lines.extend([
+        format!("SHORTEN {E}/deduped USING counter DEDUPE"),
+        format!("SHORTEN {E}/fresh FRESH"),
+        format!("SHORTEN {E}/secret MAXVISITS 3 EX 5000"),
+        format!("SHORTEN.ALIAS docs {E}/old TITLE Guide TAG a TAG b EX 9000 MAXVISITS 100"),
+        format!("SHORTEN.ALIAS plain {E}/plain PLAIN VISITS 7"),
+        format!("SHORTEN.ALIAS forced {E}/forced PLAIN"),
+        format!("SHORTEN.ALIAS later {E}/later NOTBEFORE 4000000000"),
+        format!("SHORTEN.ALIAS gone {E}/gone"),
+        format!("SHORTEN.ALIAS purged {E}/purged EX 9000"),
+        "SHORTEN.VISIT docs VISITOR ann REFERRER a.example BROWSER Firefox COUNTRY fr".into(),
+        "SHORTEN.VISIT docs BOT".into(),
+        "SHORTEN.VISIT plain VISITOR bob".into(),
+        "SHORTEN.VISIT purged VISITOR bob".into(),
+        format!("SHORTEN.EDIT docs URL {E}/new CLEAR TITLE PX 8000000"),
+        "SHORTEN.EDIT purged CLEAR EX".into(),
+        "SHORTEN.EDIT forced FORCE DISABLE".into(),
+        "SHORTEN.DEL gone".into(),
+        "SHORTEN.DEL purged PURGE".into(),
+        "SHORTEN.LEASE 10".into(),
+    ]);
+    lines
+}
+
+/// Links of every kind, and what each reading command says of them.
+pub struct Specimens {
+    questions: Vec<Cmd>,
+    answers: Vec<Value>,
+}
+
+impl Specimens {
+    pub fn create(client: &mut Client) -> Self {
+        client.batch::<Value>(writes());
+        let (_, codes): (u64, Vec<String>) = client.get("SHORTEN.SCAN 0 COUNT 1000");
+        assert_eq!(codes.len(), 15);
+        let mut questions =
+            vec![cmd!("SHORTEN.LOOKUP", format!("{E}/deduped"), "USING", "counter")];
+        for code in codes {
+            questions
+                .extend(["EXPAND", "SHORTEN.INFO", "SHORTEN.STATS"].map(|name| cmd!(name, code)));
+        }
+        Self { answers: client.batch(questions.clone()), questions }
+    }
+
+    #[track_caller]
+    pub fn assert_on(&self, client: &mut Client) {
+        assert_eq!(client.batch::<Value>(self.questions.clone()), self.answers);
+    }
+
+    /// Also once the filter has been rebuilt.
+    #[track_caller]
+    pub fn assert_now_and_later(&self, client: &mut Client) {
+        self.assert_on(client);
+        wait_for_filter(client);
+        self.assert_on(client);
+    }
+}
+
+/// Runs `step` on a thread until it is stopped or returns false.
+pub struct Load<T> {
+    stop: Arc<AtomicBool>,
+    steps: Arc<AtomicUsize>,
+    thread: JoinHandle<T>,
+}
+
+impl<T: Send + 'static> Load<T> {
+    pub fn start(
+        mut state: T,
+        mut step: impl FnMut(&mut T, usize) -> bool + Send + 'static,
+    ) -> Self {
+        let (stop, steps) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicUsize::new(0)));
+        let shared = (stop.clone(), steps.clone());
+        let thread = thread::spawn(move || {
+            while !shared.0.load(Relaxed) && step(&mut state, shared.1.load(Relaxed)) {
+                shared.1.fetch_add(1, Relaxed);
+            }
+            state
+        });
+        Self { stop, steps, thread }
+    }
+
+    pub fn wait_for_steps(&self, count: usize) {
+        let goal = self.steps.load(Relaxed) + count;
+        wait_until("the load has run", || {
+            self.steps.load(Relaxed) >= goal || self.thread.is_finished()
+        });
+    }
+
+    pub fn finish(self) -> T {
+        self.stop.store(true, Relaxed);
+        self.thread.join().expect("the load saw only right answers")
+    }
+}
+
+/// What `clients` clients got when each ran `action` at the same moment.
+pub fn at_once<T: Send>(
+    server: &Server,
+    clients: usize,
+    action: impl Fn(&mut Client, usize) -> T + Sync,
+) -> Vec<T> {
+    let barrier = std::sync::Barrier::new(clients);
+    thread::scope(|scope| {
+        let spawn = |number| {
+            let (mut client, barrier, action) = (server.client(), &barrier, &action);
+            scope.spawn(move || {
+                barrier.wait();
+                action(&mut client, number)
+            })
+        };
+        let threads: Vec<_> = (0..clients).map(spawn).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+#[track_caller]
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.output().expect("the program starts");
+    let [out, errors] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{command:?} failed:\n{out}\n{errors}");
+    out.into()
+}
+
+pub fn python_script(name: &str) -> Command {
+    let mut command = Command::new(python());
+    command.arg(repository().join("tests/clients").join(name));
+    command
+}
+
+pub fn redis_cli() -> Command {
+    Command::new(std::env::var_os("REDIS_CLI").unwrap_or("redis-cli".into()))
+}
+
+/// The first `count` codes that `SHORTEN url` tries. It leaves a foreign list at each.
+pub fn block_candidates(client: &mut Client, command: &str, count: usize) -> Vec<String> {
+    let block = |_| {
+        let code = client.text(command);
+        client.run(format!("DEL link:{{{code}}}"));
+        client.run(format!("RPUSH link:{{{code}}} foreign"));
+        code
+    };
+    (0..count).map(block).collect()
+}
