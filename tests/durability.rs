@@ -111,17 +111,19 @@ fn the_replication_stream_needs_no_module_and_survives_a_partial_sync() {
     bare.follow(&primary);
     let mut client = primary.client();
     wait_for_filter(&mut replica.client());
-    let specimens = Specimens::create(&mut client);
+    plant(&mut client, 1000);
+    replica.catch_up(&primary);
+    assert_planted(&mut replica.client(), 0..1000);
+    client.run("FLUSHALL");
 
     client.run("CLIENT KILL TYPE replica");
-    plant(&mut client, 1000);
+    let specimens = Specimens::create(&mut client);
     for follower in [&replica, &bare] {
         follower.catch_up(&primary);
         assert_eq!(digest(follower), digest(&primary));
     }
     assert_eq!(client.info("stats", "sync_partial_ok"), "2");
     specimens.assert_on(&mut replica.client());
-    assert_planted(&mut replica.client(), 0..1000);
 }
 
 #[test]

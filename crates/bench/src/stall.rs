@@ -1,0 +1,54 @@
+//! The longest wait that another client sees while the filter is rebuilt.
+
+use std::time::{Duration, Instant};
+
+use crate::report::quantile;
+use crate::workbench::{LINK, Workbench, key};
+
+/// It removes most of the links, so it runs last.
+pub fn run(bench: &mut Workbench) {
+    println!("\n{} links, round trips of another client", bench.codes.len());
+    bench.settle();
+    bench.client.run("MODULE UNLOAD shorten");
+    bench.load_module();
+    let duration = watch(bench, "building, after MODULE LOAD", None);
+    watch(bench, "for comparison, at rest", Some(duration));
+
+    // The same work as growing: a second filter is allocated and filled, and the first is freed.
+    bench.client.run("CONFIG SET shorten.bloom-error-rate 0.001");
+    watch(bench, "replacing by a larger one", None);
+
+    let doomed = bench.codes.split_off(bench.codes.len() / 4);
+    let before = bench.client.stat("bloom_bytes");
+    bench.delete(doomed.iter().map(|code| key(LINK, code)));
+    watch(bench, "shrinking, after 3/4 are deleted", None);
+    println!("  the filter went from {before} to {} bytes", bench.client.stat("bloom_bytes"));
+    println!(
+        "  its longest slice, by the wall clock: {} µs",
+        bench.client.stat("bloom_longest_slice_us")
+    );
+}
+
+/// Pings for `duration`, or until the filter has settled.
+fn watch(bench: &mut Workbench, label: &str, duration: Option<Duration>) -> Duration {
+    let (start, mut waits) = (Instant::now(), Vec::new());
+    loop {
+        for _ in 0..1000 {
+            let sent = Instant::now();
+            bench.client.run("PING");
+            waits.push(sent.elapsed().as_secs_f64() * 1e3);
+        }
+        if duration.map_or_else(
+            || bench.client.stat("bloom_rebuilding") == 0,
+            |duration| start.elapsed() >= duration,
+        ) {
+            break;
+        }
+    }
+    let [p99, p999, worst] = [0.99, 0.999, 1.0].map(|share| quantile(&waits, share));
+    let seconds = start.elapsed().as_secs_f64();
+    println!(
+        "  {label:<34} {seconds:5.1} s   p99 {p99:.2} ms   p99.9 {p999:.2} ms   worst {worst:.2} ms"
+    );
+    start.elapsed()
+}

@@ -1,0 +1,199 @@
+//! A server full of links, and the measuring of one batch on it.
+
+use std::net::TcpStream;
+
+use shorten_core::encoding::DIGITS;
+use shorten_testkit::{Client, Server, cmd, module, wait_until};
+
+use crate::urls::Urls;
+use crate::wire::{self, Batch};
+
+/// Commands in one measurement: short, so that neighbours share the machine's mood.
+pub const BATCH: usize = 40_000;
+
+/// The baselines write keys as long as a link's, which the module takes for none of its own.
+pub const CONTROL: &str = "ctrl:";
+pub const LINK: &str = "link:";
+
+pub struct Workbench<'a> {
+    pub server: Server,
+    pub client: Client,
+    pub urls: &'a Urls,
+    /// `codes[n]` leads to `urls.nth(n)`.
+    pub codes: Vec<String>,
+    stream: TcpStream,
+    random: fastrand::Rng,
+    next_url: usize,
+}
+
+/// Server CPU and memory for each command of a batch.
+pub struct Cost {
+    pub micros: f64,
+    pub bytes: f64,
+    pub replies: Vec<String>,
+}
+
+pub fn key(prefix: &str, code: &str) -> String {
+    format!("{prefix}{{{code}}}")
+}
+
+impl<'a> Workbench<'a> {
+    /// Fills a server by SET NX and then, from empty again, by SHORTEN, and prints both costs.
+    pub fn fill(urls: &'a Urls, links: usize) -> Self {
+        // Valkey keeps the filter off with more than one database.
+        let server = Server::with(&["databases 1"]);
+        let stream = TcpStream::connect(("127.0.0.1", server.port)).expect("the server listens");
+        stream.set_nodelay(true).expect("a TCP socket");
+        let (client, random) = (server.client(), fastrand::Rng::with_seed(7));
+        let mut bench =
+            Self { server, client, urls, codes: Vec::new(), stream, random, next_url: links };
+
+        let native = bench.bulk(links, |bench, batch, n| {
+            batch.push(&["SET", &key(CONTROL, &bench.absent_code()), &urls.nth(n), "NX"])
+        });
+        bench.client.run("FLUSHALL SYNC");
+        let ours = bench.bulk(links, |_, batch, n| batch.push(&["SHORTEN", &urls.nth(n)]));
+        assert_eq!(bench.client.number("DBSIZE") as usize, links);
+
+        let name = if bench.server.is_valkey() { "valkey" } else { "redis" };
+        let version = bench.client.info("server", &format!("{name}_version"));
+        let mean =
+            (0..links).step_by(97).map(|n| urls.nth(n).len()).sum::<usize>() / links.div_ceil(97);
+        let filter = bench.client.stat("bloom_bytes") as f64 / links as f64;
+        println!("\n{name} {version}, {links} links of {mean} bytes");
+        println!(
+            "  bytes per link: SET {:.1}, SHORTEN {:.1}, of which the filter {filter:.1}",
+            native.bytes, ours.bytes
+        );
+        println!(
+            "  filling once, with every rebuild of the filter: SET NX {:.2} µs, SHORTEN {:.2} µs",
+            native.micros, ours.micros
+        );
+        bench.codes = ours.replies;
+        bench
+    }
+
+    /// Runs `count` commands, and counts the work that they leave to the background too.
+    pub fn bulk(
+        &mut self,
+        count: usize,
+        mut push: impl FnMut(&mut Self, &mut Batch, usize),
+    ) -> Cost {
+        let mut batch = Batch::default();
+        (0..count).for_each(|n| push(self, &mut batch, n));
+        self.cost_of(&batch, true)
+    }
+
+    pub fn measure(&mut self, mut push: impl FnMut(&mut Self, &mut Batch)) -> Cost {
+        let mut batch = Batch::default();
+        (0..BATCH).for_each(|_| push(self, &mut batch));
+        self.cost_of(&batch, false)
+    }
+
+    /// Measures a command that takes a new URL and replies with a code, then removes the links.
+    pub fn measure_creating(&mut self, before: &[&str], after: &[&str], prefix: &str) -> Cost {
+        let cost =
+            self.measure(|bench, batch| batch.push(&[before, &[&bench.new_url()], after].concat()));
+        self.delete(cost.replies.iter().map(|code| key(prefix, code)));
+        cost
+    }
+
+    pub fn measure_set_nx(&mut self) -> Cost {
+        let mut keys = Vec::new();
+        let cost = self.measure(|bench, batch| {
+            keys.push(key(CONTROL, &bench.absent_code()));
+            batch.push(&["SET", &keys[keys.len() - 1], &bench.new_url(), "NX"]);
+        });
+        self.delete(keys.into_iter());
+        cost
+    }
+
+    /// Measures a read of existing links, or of absent ones, and checks that it was just that.
+    pub fn measure_read(&mut self, name: &str, hits: bool) -> Cost {
+        let cost = self.measure(|bench, batch| {
+            let code = if hits { bench.some_code() } else { bench.absent_code() };
+            batch.push(&[name, &if name == "GET" { key(LINK, &code) } else { code }]);
+        });
+        assert!(
+            cost.replies.len().abs_diff(if hits { BATCH } else { 0 }) <= usize::from(!hits),
+            "{name}"
+        );
+        cost
+    }
+
+    pub fn delete(&mut self, keys: impl Iterator<Item = String>) {
+        let mut batch = Batch::default();
+        keys.for_each(|key| batch.push(&["DEL", &key]));
+        batch.send(&self.stream);
+    }
+
+    pub fn load_module(&mut self) {
+        self.client.run(cmd!("MODULE", "LOAD", module().to_string_lossy().as_ref()));
+    }
+
+    pub fn new_url(&mut self) -> String {
+        self.next_url += 1;
+        self.urls.nth(self.next_url)
+    }
+
+    pub fn some_link(&mut self) -> usize {
+        self.random.usize(..self.codes.len())
+    }
+
+    pub fn some_code(&mut self) -> String {
+        let link = self.some_link();
+        self.codes[link].clone()
+    }
+
+    pub fn absent_code(&mut self) -> String {
+        (0..7).map(|_| char::from(DIGITS[self.random.usize(..DIGITS.len())])).collect()
+    }
+
+    /// Waits until neither the filter nor the server's hash table is being rebuilt.
+    pub fn settle(&mut self) {
+        wait_until("the filter has settled", || {
+            self.client.info("shorten", "shorten_bloom_rebuilding") != "1"
+        });
+        // Left alone, the server would take minutes; each lookup moves one bucket.
+        while self.client.text("DEBUG HTSTATS 0").contains("rehashing target") {
+            let mut batch = Batch::default();
+            (0..self.codes.len().max(500_000)).for_each(|_| batch.push(&["EXISTS", "x"]));
+            batch.send(&self.stream);
+        }
+    }
+
+    fn cost_of(&mut self, batch: &Batch, until_settled: bool) -> Cost {
+        self.settle();
+        let (bytes, micros) = (self.memory(), self.cpu_micros());
+        let replies = batch.send(&self.stream);
+        if until_settled {
+            self.client.settle();
+        }
+        let micros = self.cpu_micros() - micros;
+        if until_settled {
+            self.settle();
+        }
+        let (bytes, count) = (self.memory() - bytes, batch.commands as f64);
+        Cost { micros: micros / count, bytes: bytes / count, replies: wire::strings(&replies) }
+    }
+
+    fn cpu_micros(&mut self) -> f64 {
+        let [user, system] = self.numbers("cpu", ["used_cpu_user", "used_cpu_sys"]);
+        (user + system) * 1e6
+    }
+
+    fn memory(&mut self) -> f64 {
+        let [used] = self.numbers("memory", ["used_memory"]);
+        let clients = self.client.text("CLIENT LIST");
+        let buffers = clients
+            .split_whitespace()
+            .filter_map(|field| field.strip_prefix("tot-mem=")?.parse::<f64>().ok());
+        used - buffers.sum::<f64>()
+    }
+
+    /// From one reply, so that they are of one moment.
+    fn numbers<const N: usize>(&mut self, section: &str, fields: [&str; N]) -> [f64; N] {
+        let info: redis::InfoDict = self.client.get(cmd!("INFO", section));
+        fields.map(|field| info.get(field).expect(field))
+    }
+}
