@@ -16,7 +16,7 @@ use shorten_core::{code, key, key::Scope, slot};
 
 use crate::commands::{self, Entry, Route};
 use crate::redis::{PendingCommand, Rewriter, ServerString};
-use crate::{server, settings};
+use crate::{index, server, settings};
 
 pub struct Router;
 
@@ -33,6 +33,7 @@ impl Rewriter for Router {
 #[inline(never)]
 fn declare_key(command: &mut PendingCommand, entry: &Entry) {
     let Some(key) = real_key(command, entry) else { return };
+    index::expect_question(&key);
     match entry.route {
         Route::Url => command.insert(1, key),
         _ => command.replace(1, key),

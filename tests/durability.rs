@@ -99,7 +99,7 @@ fn a_full_sync_and_a_promotion_hide_nothing() {
         client.refuses(format!("SHORTEN {E}"), "READONLY", "replica");
         client.run("REPLICAOF NO ONE");
         specimens.assert_on(&mut client);
-        assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+        assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
     }
 }
 
@@ -157,7 +157,7 @@ fn a_paused_command_is_rewritten_only_once() {
     let mut admin = server.client();
     admin.run(format!("SHORTEN.ALIAS docs {E} NS acme"));
     for (line, expected) in
-        [(format!("SHORTEN {E}/p NS acme"), "TlvtLoZ"), ("SHORTEN.VISIT docs NS acme".into(), E)]
+        [(format!("SHORTEN {E}/p NS acme"), "TlvtlK8"), ("SHORTEN.VISIT docs NS acme".into(), E)]
     {
         admin.run("CLIENT PAUSE 100000 WRITE");
         let mut client = server.client();
@@ -168,5 +168,5 @@ fn a_paused_command_is_rewritten_only_once() {
         assert_eq!(held.join().unwrap(), expected);
     }
     admin.run("CLIENT PAUSE 50 ALL");
-    assert_eq!(admin.text("EXPAND https://s.example.com/TlvtLoZ NS acme"), format!("{E}/p"));
+    assert_eq!(admin.text("EXPAND https://s.example.com/TlvtlK8 NS acme"), format!("{E}/p"));
 }

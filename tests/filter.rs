@@ -185,9 +185,9 @@ fn a_wrong_filter_overwrites_nothing() {
     let server = Server::custom(Some(faulty_module()), &[filter_on()]);
     let mut client = server.client();
     client.run("SHORTEN.FAULT NO-UPKEEP");
-    client.run(format!("SET link:{{TlvtLoZ}} {E}/other"));
-    assert_eq!(client.maybe("EXPAND TlvtLoZ"), None, "the fault is in place");
-    assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
-    client.refuses(format!("SHORTEN.ALIAS TlvtLoZ {E}/p"), "TAKEN", "elsewhere");
-    assert_eq!(client.text("GET link:{TlvtLoZ}"), format!("{E}/other"));
+    client.run(format!("SET link:{{TlvtlK8}} {E}/other"));
+    assert_eq!(client.maybe("EXPAND TlvtlK8"), None, "the fault is in place");
+    assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
+    client.refuses(format!("SHORTEN.ALIAS TlvtlK8 {E}/p"), "TAKEN", "elsewhere");
+    assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/other"));
 }

@@ -64,12 +64,9 @@ fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
         client.run(
             "CONFIG SET shorten.deny-hosts bad.example shorten.base-url https://s.example.com/",
         );
-        client.run(format!("SHORTEN {E} USING segment NS scratch"));
-        client.run(cmd!(
-            "EVAL",
-            "redis.call('DEL', unpack(redis.call('KEYS', 'link:scratch:*')))",
-            0
-        ));
+        client.batch::<redis::Value>(writes().iter().map(|line| format!("{line} NS scratch")));
+        let scratch: Vec<String> = client.get("KEYS link:scratch:*");
+        client.run(cmd!("DEL", scratch));
         if number.is_multiple_of(4) {
             wait_for_filter(&mut client);
         }
@@ -80,7 +77,7 @@ fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
     // The lowest of several readings is free of passing buffers. The filter alone is 100 KB.
     let lowest = |readings: &[i64]| *readings.iter().min().unwrap();
     let per_cycle = (lowest(&readings[20..]) - lowest(&readings[4..8])) / 16;
-    assert!(per_cycle < 256, "{per_cycle} bytes for each cycle: {readings:?}");
+    assert!(per_cycle < 16, "{per_cycle} bytes for each cycle: {readings:?}");
     assert_eq!(client.text("GET link:{7}"), url(7));
 }
 

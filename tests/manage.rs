@@ -75,11 +75,11 @@ fn an_import_is_restored_in_one_step() {
 
     for _ in 0..2 {
         client.run(format!("SHORTEN.ALIAS old {E} RETIRED"));
-        client.run(format!("SHORTEN.ALIAS TlvtLoZ {E}/p PLAIN VISITS 3"));
+        client.run(format!("SHORTEN.ALIAS TlvtlK8 {E}/p PLAIN VISITS 3"));
     }
     assert_eq!(status(&mut client, "old"), "deleted");
-    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
-    assert_eq!(client.entry::<u64>("SHORTEN.INFO TlvtLoZ", "visits"), 3);
+    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
+    assert_eq!(client.entry::<u64>("SHORTEN.INFO TlvtlK8", "visits"), 3);
     client.refuses(format!("SHORTEN.ALIAS docs {E} RETIRED"), "TAKEN", "in use");
     client.refuses(
         format!("SHORTEN.ALIAS new {E} RETIRED EX 5"),
@@ -134,8 +134,8 @@ fn an_owned_link_is_never_handed_to_another_caller() {
         }
     }
     // Planting an alias at a URL's code, to repoint it later, gains nothing.
-    client.run(format!("SHORTEN.ALIAS TlvtLoZ {E}/p"));
-    assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+    client.run(format!("SHORTEN.ALIAS TlvtlK8 {E}/p"));
+    assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
 }
 
 #[test]
@@ -143,15 +143,15 @@ fn a_plain_link_is_edited_only_by_force_and_is_owned_from_then_on() {
     let server = Server::start();
     let mut client = server.client();
     client.run(format!("SHORTEN {E}/p"));
-    client.run("SHORTEN.VISIT TlvtLoZ");
-    client.refuses(format!("SHORTEN.EDIT TlvtLoZ URL {E}/q"), "SHARED", "FORCE");
-    assert_eq!(client.text("GET link:{TlvtLoZ}"), format!("{E}/p"));
+    client.run("SHORTEN.VISIT TlvtlK8");
+    client.refuses(format!("SHORTEN.EDIT TlvtlK8 URL {E}/q"), "SHARED", "FORCE");
+    assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/p"));
 
-    assert_eq!(client.number("SHORTEN.EDIT TlvtLoZ TITLE mine FORCE"), 1);
-    assert_eq!(client.number("SHORTEN.EDIT TlvtLoZ CLEAR TITLE"), 1);
-    assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
-    assert_eq!(client.text("EXPAND TlvtLoZ"), format!("{E}/p"));
-    assert_eq!(client.entry::<u64>("SHORTEN.INFO TlvtLoZ", "visits"), 1);
+    assert_eq!(client.number("SHORTEN.EDIT TlvtlK8 TITLE mine FORCE"), 1);
+    assert_eq!(client.number("SHORTEN.EDIT TlvtlK8 CLEAR TITLE"), 1);
+    assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
+    assert_eq!(client.text("EXPAND TlvtlK8"), format!("{E}/p"));
+    assert_eq!(client.entry::<u64>("SHORTEN.INFO TlvtlK8", "visits"), 1);
 }
 
 #[test]
@@ -187,27 +187,27 @@ fn a_retired_code_is_never_reissued_until_it_is_purged() {
     let server = filtered(&[]);
     let mut client = server.client();
     client.run(format!("SHORTEN {E}/p"));
-    client.run("SHORTEN.VISIT TlvtLoZ VISITOR ann");
-    client.run("EXPIRE link:{TlvtLoZ} 1000");
+    client.run("SHORTEN.VISIT TlvtlK8 VISITOR ann");
+    client.run("EXPIRE link:{TlvtlK8} 1000");
     assert_eq!(
         client.batch::<u8>([
-            "SHORTEN.DEL TlvtLoZ",
-            "SHORTEN.DEL TlvtLoZ",
-            "SHORTEN.EDIT TlvtLoZ ENABLE FORCE"
+            "SHORTEN.DEL TlvtlK8",
+            "SHORTEN.DEL TlvtlK8",
+            "SHORTEN.EDIT TlvtlK8 ENABLE FORCE"
         ]),
         [1, 0, 0]
     );
-    assert_eq!((keys(&mut client).len(), client.number("TTL link:{TlvtLoZ}")), (1, -1));
-    assert_eq!(status(&mut client, "TlvtLoZ"), "deleted");
+    assert_eq!((keys(&mut client).len(), client.number("TTL link:{TlvtlK8}")), (1, -1));
+    assert_eq!(status(&mut client, "TlvtlK8"), "deleted");
     for name in ["EXPAND", "SHORTEN.VISIT", "SHORTEN.STATS"] {
-        assert_eq!(client.get::<Value>(cmd!(name, "TlvtLoZ")), Value::Nil);
+        assert_eq!(client.get::<Value>(cmd!(name, "TlvtlK8")), Value::Nil);
     }
-    client.refuses(format!("SHORTEN.ALIAS TlvtLoZ {E}/p"), "TAKEN", "retired");
+    client.refuses(format!("SHORTEN.ALIAS TlvtlK8 {E}/p"), "TAKEN", "retired");
     let second = client.text(format!("SHORTEN {E}/p"));
-    assert_ne!(second, "TlvtLoZ");
+    assert_ne!(second, "TlvtlK8");
 
-    assert_eq!(client.batch::<u8>(["SHORTEN.DEL TlvtLoZ PURGE"; 2]), [1, 0]);
-    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+    assert_eq!(client.batch::<u8>(["SHORTEN.DEL TlvtlK8 PURGE"; 2]), [1, 0]);
+    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
     assert_eq!(client.text(cmd!("EXPAND", second)), format!("{E}/p"));
 }
 

@@ -118,20 +118,20 @@ fn commands_work_in_transactions_scripts_and_any_database() {
     let mut client = server.client();
     client.run("SELECT 5");
     for line in
-        ["MULTI", &format!("SHORTEN {E}/p"), "EXPAND TlvtLoZ", "SHORTEN.VISIT TlvtLoZ VISITOR a"]
+        ["MULTI", &format!("SHORTEN {E}/p"), "EXPAND TlvtlK8", "SHORTEN.VISIT TlvtlK8 VISITOR a"]
     {
         client.run(line);
     }
     assert_eq!(
         client.get::<Vec<String>>("EXEC"),
-        ["TlvtLoZ".into(), format!("{E}/p"), format!("{E}/p")]
+        ["TlvtlK8".into(), format!("{E}/p"), format!("{E}/p")]
     );
     let script = "for n = 1, 50 do redis.call('SHORTEN', ARGV[1], 'NS', 'a') end \
                   return redis.call('SHORTEN.VISIT', redis.call('SHORTEN', ARGV[1]))";
     assert_eq!(client.text(cmd!("EVAL", script, 0, E)), E);
 
     client.run("SELECT 0");
-    assert_eq!((client.maybe("EXPAND TlvtLoZ"), keys(&mut client).len()), (None, 0));
+    assert_eq!((client.maybe("EXPAND TlvtlK8"), keys(&mut client).len()), (None, 0));
 }
 
 #[test]
@@ -183,12 +183,12 @@ fn watch_is_tripped_by_a_change_and_not_by_a_repeat() {
     for (line, trips) in [
         (shorten.as_str(), true),
         (&shorten, false),
-        (&format!("SHORTEN.ALIAS TlvtLoZ {E}/p"), false),
-        ("SHORTEN.VISIT TlvtLoZ", false),
-        ("SHORTEN.EDIT TlvtLoZ FORCE DISABLE", true),
+        (&format!("SHORTEN.ALIAS TlvtlK8 {E}/p"), false),
+        ("SHORTEN.VISIT TlvtlK8", false),
+        ("SHORTEN.EDIT TlvtlK8 FORCE DISABLE", true),
         (&shorten, false),
     ] {
-        watcher.run("WATCH link:{TlvtLoZ}");
+        watcher.run("WATCH link:{TlvtlK8}");
         other.run(line);
         watcher.run("MULTI");
         assert_eq!(watcher.get::<Value>("EXEC") == Value::Nil, trips, "{line}");
@@ -204,16 +204,16 @@ fn a_cached_expand_is_invalidated() {
     cacher.run("CLIENT TRACKING ON");
     for change in [
         format!("SHORTEN {E}/p"),
-        format!("SHORTEN.EDIT TlvtLoZ FORCE URL {E}"),
-        "SHORTEN.DEL TlvtLoZ".into(),
+        format!("SHORTEN.EDIT TlvtlK8 FORCE URL {E}"),
+        "SHORTEN.DEL TlvtlK8".into(),
     ] {
-        cacher.run("EXPAND TlvtLoZ NS acme");
+        cacher.run("EXPAND TlvtlK8 NS acme");
         writer.run(format!("{change} NS acme"));
         cacher.run("PING");
         let invalidated: Vec<_> = pushes.try_iter().flat_map(|push| push.data).collect();
         assert_eq!(
             invalidated,
-            [Value::Array(vec![Value::BulkString("link:acme:{TlvtLoZ}".into())])],
+            [Value::Array(vec![Value::BulkString("link:acme:{TlvtlK8}".into())])],
             "{change}"
         );
     }

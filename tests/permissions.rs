@@ -134,7 +134,7 @@ fn no_argument_reaches_a_key_that_is_not_a_link() {
     assert_eq!(client.text("DEBUG DIGEST"), digest);
 
     // A key that the client puts before the URL decides nothing.
-    assert_eq!(client.text(format!("SHORTEN link:{{chosen}} {E}/p")), "TlvtLoZ");
+    assert_eq!(client.text(format!("SHORTEN link:{{chosen}} {E}/p")), "TlvtlK8");
     assert_ne!(client.text(format!("SHORTEN link:{{chosen}} {E}/p MAXVISITS 1")), "chosen");
     assert_eq!(client.number("EXISTS link:{chosen}"), 0);
 }

@@ -25,11 +25,11 @@ fn what_decides_a_code_is_fixed_at_load_and_fingerprinted() {
     let mut usual = server.client();
     let fingerprint = usual.info("shorten", "shorten_fingerprint");
     for (name, value, key) in [
-        ("prefix", "u/", "u/{TlvtLoZ}"),
+        ("prefix", "u/", "u/{TlvtlK8}"),
         ("strategy", "counter", "link:{1}"),
         ("length", "9", "link:{Tlvt"),
         ("seed", "1", "link:{"),
-        ("polynomial-modulus", "101", "link:{TlvtLoZ}"),
+        ("polynomial-modulus", "101", "link:{TlvtlK8}"),
     ] {
         usual.refuses(format!("CONFIG SET shorten.{name} {value}"), "ERR", "immutable");
         let other = Server::without_module(&[]);
@@ -43,7 +43,7 @@ fn what_decides_a_code_is_fixed_at_load_and_fingerprinted() {
             value
         ));
         let code = client.text(format!("SHORTEN {E}/p"));
-        assert_eq!(code == "TlvtLoZ", key.contains("TlvtLoZ"), "{name}");
+        assert_eq!(code == "TlvtlK8", key.contains("TlvtlK8"), "{name}");
         assert!(keys(&mut client)[0].starts_with(key), "{name}");
         assert_ne!(client.info("shorten", "shorten_fingerprint"), fingerprint);
     }
@@ -93,5 +93,5 @@ fn a_bad_setting_or_argument_stops_the_load_with_its_cause() {
     assert!(server.log().contains("unknown strategy"));
     client.run("SET still alive");
     client.run(cmd!("MODULE", "LOAD", path));
-    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
+    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
 }

@@ -11,13 +11,13 @@ fn a_link_is_one_plain_string_key() {
     let server = filtered(&[]);
     let mut client = server.client();
     assert_eq!(client.maybe(format!("SHORTEN.LOOKUP {E}/p")), None);
-    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtLoZ");
-    assert_eq!(client.text(format!("shorten {E}/p")), "TlvtLoZ");
-    assert_eq!(client.text(format!("SHORTEN.LOOKUP {E}/p")), "TlvtLoZ");
-    assert_eq!(client.text("EXPAND TlvtLoZ"), format!("{E}/p"));
-    assert_eq!(client.text("GET link:{TlvtLoZ}"), format!("{E}/p"));
-    assert_eq!(client.maybe("EXPAND tlvtloz"), None);
-    assert_eq!(keys(&mut client), ["link:{TlvtLoZ}"]);
+    assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
+    assert_eq!(client.text(format!("shorten {E}/p")), "TlvtlK8");
+    assert_eq!(client.text(format!("SHORTEN.LOOKUP {E}/p")), "TlvtlK8");
+    assert_eq!(client.text("EXPAND TlvtlK8"), format!("{E}/p"));
+    assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/p"));
+    assert_eq!(client.maybe("EXPAND tlvtlk8"), None);
+    assert_eq!(keys(&mut client), ["link:{TlvtlK8}"]);
     assert_eq!((client.stat("created"), client.stat("collisions")), (1, 0));
 }
 
@@ -64,11 +64,11 @@ fn full_gives_a_short_url_that_expands() {
         "shorten.base-url",
         "https://s.example.com acme=https://a.example/go/"
     ));
-    assert_eq!(client.text(format!("SHORTEN {E}/p FULL")), "https://s.example.com/TlvtLoZ");
-    assert_eq!(client.text(format!("SHORTEN {E}/p FULL NS acme")), "https://a.example/go/TlvtLoZ");
+    assert_eq!(client.text(format!("SHORTEN {E}/p FULL")), "https://s.example.com/TlvtlK8");
+    assert_eq!(client.text(format!("SHORTEN {E}/p FULL NS acme")), "https://a.example/go/TlvtlK8");
     client.refuses(format!("SHORTEN {E}/p FULL NS other"), "ERR", "other=URL");
-    assert_eq!(client.text("EXPAND https://s.example.com/TlvtLoZ?utm=a/b#c"), format!("{E}/p"));
-    assert_eq!(client.text("EXPAND https://a.example/go/TlvtLoZ NS acme"), format!("{E}/p"));
+    assert_eq!(client.text("EXPAND https://s.example.com/TlvtlK8?utm=a/b#c"), format!("{E}/p"));
+    assert_eq!(client.text("EXPAND https://a.example/go/TlvtlK8 NS acme"), format!("{E}/p"));
 }
 
 #[test]
@@ -161,10 +161,10 @@ fn twenty_clients_at_once_make_one_link() {
 
 #[test]
 fn a_reserved_code_is_never_minted() {
-    let server = Server::with(&["shorten.reserved TlvtLoZ 1"]);
+    let server = Server::with(&["shorten.reserved TlvtlK8 1"]);
     let mut client = server.client();
     let code = client.text(format!("SHORTEN {E}/p"));
-    assert_ne!(code, "TlvtLoZ");
+    assert_ne!(code, "TlvtlK8");
     assert_eq!(client.text(format!("SHORTEN.LOOKUP {E}/p")), code);
     assert_eq!(client.text(format!("SHORTEN {E}/p USING counter")), "2");
 }

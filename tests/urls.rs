@@ -38,8 +38,8 @@ fn whitespace_around_a_url_is_trimmed() {
     let server = Server::start();
     let mut client = server.client();
     for padded in [format!(" {E}/p\n"), format!("\t{E}/p\r\n"), format!("\u{a0}{E}/p\u{3000}")] {
-        assert_eq!(client.text(cmd!("SHORTEN", padded)), "TlvtLoZ");
-        assert_eq!(client.text("GET link:{TlvtLoZ}"), format!("{E}/p"));
+        assert_eq!(client.text(cmd!("SHORTEN", padded)), "TlvtlK8");
+        assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/p"));
     }
 }
 

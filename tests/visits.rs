@@ -87,10 +87,10 @@ fn statistics_count_what_was_sent_and_keep_no_visitor_ids() {
         "VISITOR bob@example.org REFERRER a.example",
         "",
     ] {
-        assert_eq!(client.text(format!("SHORTEN.VISIT TlvtLoZ {options}")), format!("{E}/p"));
+        assert_eq!(client.text(format!("SHORTEN.VISIT TlvtlK8 {options}")), format!("{E}/p"));
     }
-    let stats = "SHORTEN.STATS TlvtLoZ";
-    assert_eq!(counts(&mut client, "TlvtLoZ"), [4, 2, 0]);
+    let stats = "SHORTEN.STATS TlvtlK8";
+    assert_eq!(counts(&mut client, "TlvtlK8"), [4, 2, 0]);
     assert_eq!(
         top(&mut client, stats, "referrers"),
         [("b.example".into(), 2), ("a.example".into(), 1)]
@@ -98,7 +98,7 @@ fn statistics_count_what_was_sent_and_keep_no_visitor_ids() {
     assert_eq!(top(&mut client, stats, "browsers"), [("Firefox".into(), 1)]);
     assert_eq!(top(&mut client, stats, "countries"), [("FR".into(), 2)]);
     assert_eq!(top(&mut client, stats, "days").iter().map(|(_, visits)| visits).sum::<u64>(), 4);
-    assert_eq!(client.text("GET link:{TlvtLoZ}"), format!("{E}/p"), "it is still a plain link");
+    assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/p"), "it is still a plain link");
 
     let files = std::fs::read_dir(server.directory().join("appendonlydir")).unwrap();
     let aof: Vec<u8> =
@@ -182,14 +182,14 @@ fn a_new_link_does_not_inherit_statistics() {
     for server in [filtered(&[]), Server::with(&["shorten.bloom no"])] {
         let mut client = server.client();
         client.run(format!("SHORTEN {E}/p"));
-        client.run("SHORTEN.VISIT TlvtLoZ VISITOR ann");
-        client.run("DEL link:{TlvtLoZ}");
+        client.run("SHORTEN.VISIT TlvtlK8 VISITOR ann");
+        client.run("DEL link:{TlvtlK8}");
         client.run("DEBUG RELOAD");
         client.settle();
         client.run(format!("SHORTEN {E}/p"));
-        assert_eq!(keys(&mut client), ["link:{TlvtLoZ}"]);
+        assert_eq!(keys(&mut client), ["link:{TlvtlK8}"]);
         assert_eq!(
-            client.get::<HashMap<String, Value>>("SHORTEN.INFO TlvtLoZ")["visits"],
+            client.get::<HashMap<String, Value>>("SHORTEN.INFO TlvtlK8")["visits"],
             Value::Int(0)
         );
     }

@@ -12,7 +12,7 @@ mod view;
 
 use shorten_core::key;
 
-use crate::redis::{Context, InfoSection, KeyEvent, Listener, ServerCell, ServerEvent};
+use crate::redis::{self, Context, InfoSection, KeyEvent, Listener, ServerCell, ServerEvent};
 use crate::{info, settings};
 use upkeep::Upkeep;
 
@@ -50,6 +50,14 @@ pub fn ask(link_key: &[u8]) -> Answer {
         info::BLOOM_REJECTIONS.add_one();
     }
     answer
+}
+
+/// Starts loading what [`ask`] will read. The server's own checks then hide the cache misses.
+#[inline]
+pub fn expect_question(link_key: &[u8]) {
+    if let Some(view) = INDEX.borrow().as_ref().and_then(Upkeep::view) {
+        view.filter.foresee(link_key, redis::prefetch);
+    }
 }
 
 pub fn load<L: Listener>(context: &Context) {

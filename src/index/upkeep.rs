@@ -128,12 +128,13 @@ impl Upkeep {
     pub fn report(&self, section: &InfoSection) {
         let state = match &self.current {
             _ if !self.is_on() => "off",
-            Some(_) => "ready",
-            None => "building",
+            Some(_) if self.build.is_none() => "ready",
+            _ => "building",
         };
         let filters = self.retired.iter().chain(self.current.iter().map(|view| &view.filter));
         let bytes = filters.map(Filter::bytes).chain(self.build.iter().map(Build::bytes));
         section.add(c"bloom_state", state);
+        section.add(c"bloom_in_use", u8::from(self.current.is_some()));
         section.add(c"bloom_bytes", bytes.sum::<usize>());
         section.add(c"bloom_rebuilding", u8::from(self.has_work() || self.need() != Need::None));
         section.add(c"bloom_longest_slice_us", self.pace.longest_slice.as_micros());
@@ -168,7 +169,7 @@ impl Upkeep {
         };
         let (inserted, capacity) = (filter.inserted(), filter.capacity());
         let stale = inserted.saturating_sub(self.links);
-        if inserted > 3 * capacity || filter.error_rate() != settings::current().bloom_error_rate {
+        if inserted > 5 * capacity || filter.error_rate() != settings::current().bloom_error_rate {
             Need::Pressing
         } else if inserted > capacity
             || stale > (inserted / 4).max(64)

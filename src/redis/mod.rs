@@ -29,6 +29,7 @@ mod filter;
 mod guard;
 mod info;
 mod key;
+mod prefetch;
 mod reply;
 mod scan;
 mod string;
@@ -45,6 +46,7 @@ pub use events::{KeyEvent, Listener, ServerEvent, listen_to_keys, listen_to_serv
 pub use filter::{PendingCommand, Rewriter, register_rewriter};
 pub use info::{InfoSection, Reporter, register_reporter};
 pub use key::{Key, KeyType};
+pub use prefetch::prefetch;
 pub use reply::Reply;
 pub use scan::KeyScan;
 pub use string::ServerString;

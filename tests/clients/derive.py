@@ -32,6 +32,7 @@ def derive(url: str, seed: int, length: int, attempt: int) -> str:
     codes = (head + "".join(tail) for tail in itertools.product(DIGITS, repeat=3))
     target = slot(url.encode())
     steered = [code for code in codes if slot(code.encode()) == target]
+    steered.sort(key=lambda code: DIGITS.index(code[-2]))
     return steered[choose(len(steered))]
 
 

@@ -9,7 +9,7 @@ use crate::workbench::{CONTROL, Cost, LINK, Workbench, key};
 const LEGEND: &str =
     "throughput by server CPU: median of the rounds (middle half), then the cost of each";
 
-const CORE_RATIOS: [(&str, &str); 10] = [
+const CORE_RATIOS: [(&str, &str); 11] = [
     ("new SHORTEN", "new Lua"),
     ("new SHORTEN", "SET NX"),
     ("repeated SHORTEN", "repeated Lua"),
@@ -18,8 +18,9 @@ const CORE_RATIOS: [(&str, &str); 10] = [
     ("EXPAND miss", "GET miss"),
     ("EXPAND hit, no filter", "GET hit"),
     ("EXPAND miss, no filter", "GET miss"),
-    ("GET hit", "GET hit, no module"),
-    ("SET NX", "SET NX, no module"),
+    ("unrelated GET", "no module GET"),
+    ("unrelated SET", "no module SET"),
+    ("unrelated SET NX", "no module SET NX"),
 ];
 
 pub fn core(benches: &mut [Workbench], rounds: u32) {
@@ -52,11 +53,7 @@ fn core_round(bench: &mut Workbench, samples: &mut Samples) {
         "repeated SHORTEN",
         bench.measure(|bench, batch| batch.push(&["SHORTEN", &bench.urls.nth(bench.some_link())])),
     );
-    let refused = bench.measure(|bench, batch| {
-        let link = bench.some_link();
-        batch.push(&["SET", &key(LINK, &bench.codes[link]), &bench.urls.nth(link), "NX"]);
-    });
-    samples.add("refused SET NX", refused);
+    samples.add("refused SET NX", set_existing(bench, &["NX"]));
     samples.add("new Lua", bench.measure_creating(&lua, &[], CONTROL));
     samples.add("new SHORTEN", bench.measure_creating(&["SHORTEN"], &[], LINK));
     samples.add("SET NX", bench.measure_set_nx());
@@ -68,10 +65,26 @@ fn core_round(bench: &mut Workbench, samples: &mut Samples) {
     bench.client.run("CONFIG SET shorten.bloom no");
     samples.add("EXPAND hit, no filter", bench.measure_read("EXPAND", true));
     samples.add("EXPAND miss, no filter", bench.measure_read("EXPAND", false));
+    // The module still hears of every command and every new key.
+    unrelated(bench, samples, "unrelated");
     bench.client.run("MODULE UNLOAD shorten");
-    samples.add("GET hit, no module", bench.measure_read("GET", true));
-    samples.add("SET NX, no module", bench.measure_set_nx());
+    unrelated(bench, samples, "no module");
     bench.load_module();
+}
+
+fn unrelated(bench: &mut Workbench, samples: &mut Samples, label: &str) {
+    samples.add(&format!("{label} SET NX"), bench.measure_set_nx());
+    samples.add(&format!("{label} SET"), set_existing(bench, &[]));
+    samples.add(&format!("{label} GET"), bench.measure_read("GET", true));
+}
+
+fn set_existing(bench: &mut Workbench, options: &[&str]) -> Cost {
+    bench.measure(|bench, batch| {
+        let link = bench.some_link();
+        batch.push(
+            &[&["SET", &key(LINK, &bench.codes[link]), &bench.urls.nth(link)], options].concat(),
+        );
+    })
 }
 
 fn repeated_lua(bench: &mut Workbench, lua: &[&str]) -> Cost {

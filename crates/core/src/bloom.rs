@@ -5,8 +5,10 @@
 //! layered filter with a larger one when it can.
 
 use std::f64::consts::LN_2;
+use std::hash::Hasher;
 
 use bloomfilter::Bloom;
+use bloomfilter::reexports::siphasher::sip::SipHasher13;
 
 /// About 100 KB at the default rate: allocated or freed in well under a millisecond.
 const SHARD_CAPACITY: u64 = 65_536;
@@ -14,12 +16,17 @@ const SHARD_CAPACITY: u64 = 65_536;
 /// The part of the error rate that the first layer may use. Each later one gets half of the rest.
 const FIRST_LAYER_SHARE: f64 = 0.7;
 
+/// What the crate puts before a layer's bits.
+const HEADER_BYTES: usize = 45;
+
 pub struct Filter {
     shards: Vec<Shard>,
     shard_count: u64,
     capacity: u64,
     error_rate: f64,
     seed: [u8; 32],
+    /// The pair that every layer derives from the seed.
+    hashers: [SipHasher13; 2],
     len: u64,
     bytes: usize,
 }
@@ -38,7 +45,8 @@ impl Filter {
         let shard_count = capacity.div_ceil(SHARD_CAPACITY);
         let shards = Vec::with_capacity(shard_count as usize);
         let bytes = shards.capacity() * size_of::<Shard>();
-        Self { shards, shard_count, capacity, error_rate, seed, len: 0, bytes }
+        let hashers = [0, 1].map(|half| SipHasher13::new_with_key(&seed.as_chunks().0[half]));
+        Self { shards, shard_count, capacity, error_rate, seed, hashers, len: 0, bytes }
     }
 
     /// Returns whether there was a shard left to allocate.
@@ -88,6 +96,31 @@ impl Filter {
             self.add_layer(index);
         }
         false
+    }
+
+    /// Calls `touch` with each byte that a query for `key` may read, so that it can be prefetched.
+    ///
+    /// The crate does not tell where it probes, so this repeats its arithmetic. Were that to
+    /// change, answers would stay right and only get slower.
+    #[inline]
+    pub fn foresee(&self, key: &[u8], mut touch: impl FnMut(&u8)) {
+        let (index, item) = self.locate(key);
+        let [first, second] = self.hashers.map(|mut hasher| {
+            hasher.write_u64(item);
+            hasher.finish()
+        });
+        let shard = &self.shards[index];
+        for layer in shard.full.iter().chain([&shard.newest]) {
+            let bytes = &layer.as_slice()[HEADER_BYTES..];
+            for probe in 0..u64::from(layer.number_of_hash_functions()) {
+                let hash = if probe == 1 {
+                    second
+                } else {
+                    first.wrapping_add(second.wrapping_mul(probe))
+                };
+                touch(&bytes[(hash % (bytes.len() as u64 * 8) / 8) as usize]);
+            }
+        }
     }
 
     /// Distinct keys inserted, less the few that were false positives.
@@ -164,6 +197,20 @@ mod tests {
                 (keys..keys + 100_000).filter(|key| filter.may_contain(&key.to_le_bytes()));
             let measured = strangers.count() as f64 / 100_000.0;
             assert!(measured < error_rate * 1.1, "{measured} with {keys} keys");
+        }
+    }
+
+    #[test]
+    fn it_foresees_the_bytes_that_the_crate_uses() {
+        for key in 0..200_u32 {
+            let mut filter = filled(4096, 0.01, 0);
+            filter.insert(&key.to_le_bytes());
+            let mut foreseen = std::collections::BTreeSet::new();
+            filter.foresee(&key.to_le_bytes(), |byte| foreseen.extend([std::ptr::from_ref(byte)]));
+            let set = filter.shards[0].newest.as_slice()[HEADER_BYTES..]
+                .iter()
+                .filter(|&&byte| byte != 0);
+            assert!(set.map(std::ptr::from_ref).eq(foreseen));
         }
     }
 

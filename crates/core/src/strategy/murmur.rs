@@ -33,8 +33,8 @@ fn spell(hash: u128, plan: &Plan) -> Code {
     let head_length = plan.length - if is_steered { slot::TAIL_LENGTH } else { 0 };
     let mut code: Code = (0..head_length).map(|_| DIGITS[choose(DIGITS.len())]).collect();
     if is_steered {
-        let tails = slot::tails(&code, plan.slot);
-        code.extend(tails[choose(tails.len())]);
+        let tails = slot::Tails::to(plan.slot, &code);
+        code.extend(tails.nth(choose(tails.count())));
     }
     code
 }
