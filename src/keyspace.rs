@@ -28,10 +28,11 @@ impl<'a> Keyspace<'a> {
 
     #[inline]
     pub fn name(&self, tag: &[u8], suffix: &[u8]) -> ServerString {
-        let name = self.scope.name(tag, suffix);
         match self.declared {
-            Some(declared) if **declared == *name => declared.clone(),
-            _ => ServerString::new(&name),
+            Some(declared) if suffix.is_empty() && self.scope.code_of(declared) == Some(tag) => {
+                declared.clone()
+            }
+            _ => ServerString::new(&self.scope.name(tag, suffix)),
         }
     }
 
@@ -104,7 +105,7 @@ impl<'a> Keyspace<'a> {
 
     #[inline]
     fn is_declared(&self, name: &ServerString) -> bool {
-        self.declared.is_some_and(|declared| declared.is(name))
+        self.declared.is_some_and(|declared| declared.address() == name.address())
     }
 
     #[inline]

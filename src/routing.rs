@@ -10,13 +10,25 @@
 
 use arrayvec::ArrayVec;
 use shorten_core::options::{Keyword, MAX_WORDS, Options};
-use shorten_core::plan::Plan;
+use shorten_core::plan::{Plan, Routed};
 use shorten_core::settings::Settings;
 use shorten_core::{code, key, key::Scope, slot};
 
 use crate::commands::{self, Entry, Route};
-use crate::redis::{PendingCommand, Rewriter, ServerString};
+use crate::redis::{PendingCommand, Rewriter, ServerCell, ServerString};
 use crate::{index, server, settings};
+
+/// The address of the key that the latest of our commands was given, and what went into it.
+///
+/// An address is only reused after that command is gone, and a command that then arrives with a
+/// key of its own at that address clears this on its way through.
+static LATEST: ServerCell<Option<(usize, Routed)>> = ServerCell::new(None);
+
+/// How `key` was derived, if it was done here and no other command has come between.
+#[inline]
+pub fn recall(key: &ServerString) -> Option<Routed> {
+    LATEST.take().filter(|(address, _)| *address == key.address()).map(|(_, routed)| routed)
+}
 
 pub struct Router;
 
@@ -32,6 +44,7 @@ impl Rewriter for Router {
 
 #[inline(never)]
 fn declare_key(command: &mut PendingCommand, entry: &Entry) {
+    LATEST.take();
     let Some(key) = real_key(command, entry) else { return };
     index::expect_question(&key);
     match entry.route {
@@ -56,7 +69,19 @@ fn real_key(command: &PendingCommand, entry: &Entry) -> Option<ServerString> {
     match entry.route {
         Route::Keyless => None,
         Route::Url if words.len() > 1 && key::is_link(&settings.prefix, typed) => None,
-        Route::Url => Some(key_of(&code_for_url(typed, &options, &settings))),
+        Route::Url => {
+            let Some(routed) = route_url(typed, &options, &settings) else {
+                // The refusal has to come from the node that the client chose.
+                return Some(key_of(&slot::tag(if server::in_cluster() {
+                    slot::of(typed)
+                } else {
+                    0
+                })));
+            };
+            let key = key_of(&routed.code);
+            LATEST.replace(Some((key.address(), routed)));
+            Some(key)
+        }
         _ if scope.code_of(typed).is_some() => None,
         // With a brace in it, or empty, a code would change its slot by being wrapped.
         _ if server::in_cluster() => {
@@ -76,13 +101,10 @@ fn real_key(command: &PendingCommand, entry: &Entry) -> Option<ServerString> {
     }
 }
 
+/// `None` if the command is going to be refused.
 #[inline]
-fn code_for_url(typed: &[u8], options: &Options, settings: &Settings) -> code::Code {
+fn route_url(typed: &[u8], options: &Options, settings: &Settings) -> Option<Routed> {
     let in_cluster = server::in_cluster();
-    let url = settings.urls.trim(typed).filter(|url| !in_cluster || url.len() == typed.len());
-    match url.map(|url| Plan::new(url, options, settings, in_cluster)) {
-        Some(Ok(plan)) => plan.routing_code(),
-        // The handler will refuse the command, on the node that the client chose.
-        _ => slot::tag(if in_cluster { slot::of(typed) } else { 0 }),
-    }
+    let url = settings.urls.trim(typed).filter(|url| !in_cluster || url.len() == typed.len())?;
+    Plan::new(url, options, settings, in_cluster, None).ok().map(|plan| plan.route())
 }

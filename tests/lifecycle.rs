@@ -3,7 +3,7 @@
 use shorten_testkit::{Client, Server, cmd, faulty_module, module, wait_until};
 
 use crate::support::{
-    E, Load, Specimens, filter_on, filtered, load_module, plant, url, wait_for_filter, writes,
+    Load, Specimens, filter_on, filtered, load_module, plant, url, wait_for_filter, writes,
 };
 
 fn used_memory(client: &mut Client) -> i64 {

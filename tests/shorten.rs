@@ -143,6 +143,31 @@ fn real_collisions_many_deep_lose_nothing() {
     assert_eq!(client.batch::<String>(shorten()), codes);
 }
 
+/// Run at once, a command reuses what routing worked out. Queued in MULTI, it starts afresh.
+#[test]
+fn hashing_once_and_hashing_twice_give_the_same_codes() {
+    let mut random = fastrand::Rng::with_seed(8);
+    let options =
+        ["", "LENGTH 5", "LENGTH 16", "USING murmur32", "USING polynomial", "USING counter DEDUPE"];
+    let command = |_| {
+        let padded = format!(
+            "{}{}",
+            " ".repeat(random.usize(..2)),
+            url(format!("{{tag}}/{}", random.u32(..3000)))
+        );
+        cmd!("SHORTEN", padded, Vec::from_iter(random.choice(options).unwrap().split_whitespace()))
+    };
+    let commands: Vec<_> = (0..5000).map(command).collect();
+    let servers = [(); 2].map(|()| Server::with(&["shorten.polynomial-modulus 2003"]));
+
+    let at_once: Vec<String> = servers[0].client().batch(commands.clone());
+    let mut client = servers[1].client();
+    client.run("MULTI");
+    client.batch::<String>(commands);
+    assert_eq!(client.get::<Vec<String>>("EXEC"), at_once);
+    assert!(client.stat("collisions") > 100);
+}
+
 #[test]
 fn twenty_clients_at_once_make_one_link() {
     let server = Server::start();

@@ -12,7 +12,7 @@ use shorten_core::{Result, code, refuse, slot};
 use super::{Command, Route};
 use crate::keyspace::Keyspace;
 use crate::redis::{Access, Context, Handler, Key, ServerString, WriteKey};
-use crate::{server, settings};
+use crate::{routing, server, settings};
 
 pub struct Call<'a> {
     pub context: &'a Context,
@@ -101,7 +101,8 @@ impl Call<'_> {
         if in_cluster && url.len() != typed.len() {
             refuse!(BADURL, "a cluster routes by the URL as typed; trim the whitespace around it");
         }
-        let plan = Plan::new(url, &self.options, self.settings, in_cluster)?;
+        let plan =
+            Plan::new(url, &self.options, self.settings, in_cluster, routing::recall(self.key))?;
         // A client can put a key of its own choice before the URL.
         if !key::is_link(&self.settings.prefix, self.key)
             || (in_cluster && slot::of(self.key) != plan.slot)

@@ -25,10 +25,10 @@ impl ServerString {
         Self::new(&shorten_core::encoding::Encoding::Decimal.write(number))
     }
 
-    /// Whether both are references to one string.
+    /// Equal for two references to one string.
     #[inline]
-    pub fn is(&self, other: &Self) -> bool {
-        self.0 == other.0
+    pub fn address(&self) -> usize {
+        self.0.addr().get()
     }
 
     /// # Safety

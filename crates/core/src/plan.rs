@@ -20,6 +20,15 @@ pub enum Sharing {
     Owned,
 }
 
+/// What routing has worked out for a URL, so that the command need not hash it again.
+#[derive(Clone)]
+pub struct Routed {
+    pub slot: u16,
+    /// The code whose key stands for the command in ACL checks and redirects: the first candidate
+    /// if the URL decides it, and otherwise some code of the URL's slot.
+    pub code: Code,
+}
+
 pub struct Plan<'a> {
     pub url: &'a [u8],
     /// The URL's slot, where cluster clients send the command.
@@ -30,6 +39,7 @@ pub struct Plan<'a> {
     pub encoding: Encoding,
     pub length: usize,
     pub sharing: Sharing,
+    pub routed: Option<Routed>,
 }
 
 impl<'a> Plan<'a> {
@@ -39,6 +49,7 @@ impl<'a> Plan<'a> {
         options: &Options,
         settings: &'a Settings,
         in_cluster: bool,
+        routed: Option<Routed>,
     ) -> Result<Self> {
         let strategy =
             options.get(Keyword::Using).map_or(Ok(settings.strategy), strategy::named)?;
@@ -70,7 +81,8 @@ impl<'a> Plan<'a> {
 
         let mut plan = Self {
             url,
-            slot: slot::of(url),
+            slot: routed.as_ref().map_or_else(|| slot::of(url), |routed| routed.slot),
+            routed,
             in_cluster,
             settings,
             strategy,
@@ -93,16 +105,13 @@ impl<'a> Plan<'a> {
         if self.in_cluster { slot::steer(code, self.slot) } else { code }
     }
 
-    /// The code whose key stands for the command in ACL checks and routing: the first candidate
-    /// if the URL decides it, and otherwise some code of the URL's slot.
     #[inline]
-    pub fn routing_code(&self) -> Code {
-        match &self.strategy.source {
-            Source::Hash(hashing) if !self.is_owned() => {
-                (hashing.spell)((hashing.hash)(self.url, self.settings), self)
-            }
-            _ => slot::tag(self.slot),
-        }
+    pub fn route(&self) -> Routed {
+        let first_candidate = match &self.strategy.source {
+            Source::Hash(hashing) if !self.is_owned() => hashing.candidates(self).next(),
+            _ => None,
+        };
+        Routed { slot: self.slot, code: first_candidate.unwrap_or_else(|| slot::tag(self.slot)) }
     }
 
     /// Whoever guesses the code of a visit-limited link can spend its visits.

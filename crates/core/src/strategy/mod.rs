@@ -74,11 +74,15 @@ impl Hashing {
             // Neighbours cluster, and a step costs no hashing.
             OnCollision::AddOne => plan.settings.polynomial_modulus.min(1024),
         };
-        let mut hash = 0;
+        let hash_of = move |attempt| (self.hash)(&suffixed(plan.url, attempt), plan.settings);
+        let mut first_hash = None;
         (0..attempts).map(move |attempt| {
-            hash = match self.on_collision {
-                OnCollision::AddOne if attempt > 0 => hash + 1,
-                _ => (self.hash)(&suffixed(plan.url, attempt), plan.settings),
+            let hash = match (&plan.routed, &self.on_collision) {
+                (Some(routed), _) if attempt == 0 => return routed.code.clone(),
+                (_, OnCollision::Rehash) => hash_of(attempt),
+                (_, OnCollision::AddOne) => {
+                    *first_hash.get_or_insert_with(|| hash_of(0)) + u128::from(attempt)
+                }
             };
             (self.spell)(hash, plan)
         })
