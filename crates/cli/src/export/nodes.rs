@@ -1,0 +1,88 @@
+//! The primaries to scan. A key that moves between two of them during the scan could be missed
+//! on both, so an export holds only if the slots stay where they are.
+
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::time::{Duration, Instant};
+
+use redis::{Value, cmd, from_redis_value_ref};
+
+use crate::connection::{Node, Redis, RedisFailure, Reply};
+
+const MIGRATION_WAIT: Duration = Duration::from_secs(30);
+
+/// The slots of each primary, by host and port. Empty for a standalone server.
+#[derive(PartialEq)]
+pub struct Layout(BTreeMap<(String, u16), String>);
+
+/// Waits for open slot migrations to end.
+pub async fn settled_layout(redis: &Redis) -> Reply<Layout> {
+    let deadline = Instant::now() + MIGRATION_WAIT;
+    loop {
+        match Layout::read(redis).await {
+            Err(RedisFailure::SlotsMoving) if Instant::now() < deadline => {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            layout => return layout,
+        }
+    }
+}
+
+impl Layout {
+    pub fn primaries(&self) -> Vec<Node> {
+        match self.0.is_empty() {
+            true => vec![Node::RandomPrimary],
+            false => self.0.keys().map(node).collect(),
+        }
+    }
+
+    pub async fn confirm(&self, redis: &Redis) -> Reply<()> {
+        match Self::read(redis).await? == *self {
+            true => Ok(()),
+            false => Err(RedisFailure::SlotsMoving),
+        }
+    }
+
+    async fn read(redis: &Redis) -> Reply<Self> {
+        let mut primaries = BTreeMap::new();
+        if let Redis::Standalone(_) = redis {
+            return Ok(Self(primaries));
+        }
+        let slot_map = redis
+            .query_on(Node::RandomPrimary, cmd("CLUSTER").arg("SLOTS"))
+            .await;
+        let slot_map: Vec<Vec<Value>> = slot_map?;
+        for range in &slot_map {
+            let address = primary_of(range).ok_or(RedisFailure::SlotsMoving)?;
+            if let Entry::Vacant(entry) = primaries.entry(address) {
+                let slots = own_slots(redis, node(entry.key())).await?;
+                entry.insert(slots);
+            }
+        }
+        Ok(Self(primaries))
+    }
+}
+
+fn primary_of(range: &[Value]) -> Option<(String, u16)> {
+    let [host, port, ..] = range.get(2)?.as_sequence()? else {
+        return None;
+    };
+    from_redis_value_ref(host)
+        .ok()
+        .zip(from_redis_value_ref(port).ok())
+}
+
+/// Only a node's own line shows its open migrations, as `[slot->-id]`.
+async fn own_slots(redis: &Redis, node: Node) -> Reply<String> {
+    let nodes: String = redis.query_on(node, cmd("CLUSTER").arg("NODES")).await?;
+    let own_line = nodes.lines().find(|line| line.contains("myself,master"));
+    let slots = own_line.and_then(|line| line.splitn(9, ' ').nth(8));
+    let slots = slots.filter(|slots| !slots.contains('['));
+    slots.map(str::to_owned).ok_or(RedisFailure::SlotsMoving)
+}
+
+fn node((host, port): &(String, u16)) -> Node {
+    Node::ByAddress {
+        host: host.clone(),
+        port: *port,
+    }
+}

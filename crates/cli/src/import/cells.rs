@@ -1,0 +1,123 @@
+//! The cells of one row, read as the numbers, flags and lists that people and programs write.
+
+use super::columns::{Columns, Field};
+use crate::spreadsheet;
+use crate::terminal::quoted;
+
+/// Why a row is refused.
+pub type Reason = String;
+
+pub struct Cells<'a> {
+    pub columns: &'a Columns,
+    pub values: &'a [String],
+    pub is_csv: bool,
+}
+
+impl<'a> Cells<'a> {
+    /// The empty string if the file has no such field.
+    pub fn text(&self, field: Field) -> &'a str {
+        let value = self
+            .columns
+            .place(field)
+            .and_then(|place| self.values.get(place));
+        let value = value.map_or("", String::as_str);
+        if !self.columns.is_own_export() {
+            // Database tools spell an empty cell this way.
+            return Some(value.trim())
+                .filter(|text| !["NULL", "\\N"].contains(text))
+                .unwrap_or("");
+        }
+        let value = if self.is_csv {
+            spreadsheet::unguard(value)
+        } else {
+            value
+        };
+        if field == Field::Title {
+            value
+        } else {
+            value.trim()
+        }
+    }
+
+    /// Reads a cell that is not empty. `read` says what is wrong with a bad one.
+    pub fn parse<T>(
+        &self,
+        field: Field,
+        read: impl FnOnce(&str) -> Result<T, &'static str>,
+    ) -> Result<Option<T>, Reason> {
+        let text = self.text(field);
+        let Some(place) = self.columns.place(field).filter(|_| !text.is_empty()) else {
+            return Ok(None);
+        };
+        let name = &self.columns.names()[place];
+        read(text)
+            .map(Some)
+            .map_err(|fault| format!("{name} {} {fault}", quoted(text)))
+    }
+
+    pub fn count(&self, field: Field) -> Result<Option<i64>, Reason> {
+        self.parse(field, count)
+    }
+
+    /// Anything but a "no" counts as set: a password column may hold the password or its hash.
+    pub fn is_set(&self, field: Field) -> bool {
+        let text = self.text(field);
+        !text.is_empty() && yes_or_no(text) != Ok(false)
+    }
+
+    /// From a JSON array, `a|b` or `a, b`.
+    pub fn list(&self, field: Field) -> Vec<String> {
+        let text = self.text(field);
+        if text.starts_with('[')
+            && let Ok(items) = serde_json::from_str(text)
+        {
+            return items;
+        }
+        let items = text.split(if text.contains('|') { '|' } else { ',' });
+        items
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+pub fn yes_or_no(text: &str) -> Result<bool, &'static str> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "t" | "yes" | "y" | "1" => Ok(true),
+        "false" | "f" | "no" | "n" | "0" => Ok(false),
+        _ => Err("is neither true nor false"),
+    }
+}
+
+fn count(text: &str) -> Result<i64, &'static str> {
+    const FAULT: &str = "is not a whole number of 0 or more";
+    /// Above this, a number written with a point or an exponent has been rounded.
+    const LARGEST_EXACT: f64 = 1e15;
+    if let Ok(number) = text.parse::<u64>() {
+        return number.try_into().map_err(|_| "is too large");
+    }
+    let groups: Vec<&str> = text
+        .split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}'])
+        .collect();
+    if let [first, rest @ ..] = &groups[..]
+        && (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && rest.iter().all(|group| group.len() == 3)
+        && groups.concat().bytes().all(|byte| byte.is_ascii_digit())
+    {
+        if rest == ["000"] && text.contains('.') {
+            return Err("could be thousands or a decimal: write it without the point");
+        }
+        return groups.concat().parse().map_err(|_| FAULT);
+    }
+    match text.replace(',', ".").parse::<f64>() {
+        Ok(number) if number.fract() == 0.0 && (0.0..LARGEST_EXACT).contains(&number) => {
+            Ok(number as i64)
+        }
+        Ok(number) if number.is_finite() && number >= LARGEST_EXACT => {
+            Err("has lost digits, as in a spreadsheet")
+        }
+        _ => Err(FAULT),
+    }
+}

@@ -1,0 +1,145 @@
+//! What other shorteners call their columns. Layouts differ in nothing else that matters here.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Url,
+    Code,
+    ShortLink,
+    CustomLinks,
+    Domain,
+    Title,
+    Tags,
+    Visits,
+    Created,
+    Expires,
+    NotBefore,
+    MaxVisits,
+    Status,
+    Password,
+    Banned,
+    Disabled,
+    Enabled,
+    Kind,
+    Namespace,
+    Owned,
+    LastId,
+}
+
+/// In lower case, letters and digits only. If a file has two names of a field, the earlier wins.
+const NAMES: [(Field, &str); 21] = [
+    (
+        Field::Url,
+        "longurl destinationurl originalurl targeturl longlink destination target url",
+    ),
+    (
+        Field::Code,
+        "shortcode code keyword slug alias backhalf address key",
+    ),
+    (Field::ShortLink, "shorturl shortlink bitlink link source"),
+    (Field::CustomLinks, "customlink customlinks custombitlinks"),
+    (Field::Domain, "domain"),
+    (Field::Title, "title description"),
+    (Field::Tags, "tags tag"),
+    (
+        Field::Visits,
+        "visits visitcount visitscount clicks totalclicks engagements totalengagements hits",
+    ),
+    (
+        Field::Created,
+        "createdat created datecreated creationdate timestamp date",
+    ),
+    (
+        Field::Expires,
+        "expires expiresat expirein validuntil expiry expiration expirationdate expirydate",
+    ),
+    (Field::NotBefore, "notbefore validsince"),
+    (Field::MaxVisits, "maxvisits maxclicks"),
+    (Field::Status, "status"),
+    (
+        Field::Password,
+        "password passwordprotected haspassword protected",
+    ),
+    (Field::Banned, "banned blocked"),
+    (Field::Disabled, "disabled disabledat"),
+    (Field::Enabled, "enabled active isactive"),
+    (Field::Kind, "kind"),
+    (Field::Namespace, "namespace"),
+    (Field::Owned, "owned"),
+    (Field::LastId, "lastid"),
+];
+
+pub const URL_NAMES: &str = "\"url\", \"long url\", \"destination url\" or \"target\"";
+
+/// Where each field is among the cells of a row.
+pub struct Columns {
+    names: Vec<String>,
+    places: [Option<usize>; NAMES.len()],
+}
+
+impl Columns {
+    pub fn new(names: Vec<String>) -> Self {
+        let keys: Vec<String> = names.iter().map(|name| simplified(name)).collect();
+        let mut places = [None; NAMES.len()];
+        for (field, spellings) in NAMES {
+            let place = |spelling| keys.iter().position(|key| key == spelling);
+            places[field as usize] = spellings.split(' ').find_map(place);
+        }
+        let mut columns = Self { names, places };
+        if !columns.is_own_export() {
+            for field in [Field::Kind, Field::Owned, Field::LastId] {
+                columns.places[field as usize] = None;
+            }
+        }
+        columns
+    }
+
+    pub fn place(&self, field: Field) -> Option<usize> {
+        self.places[field as usize]
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn is_own_export(&self) -> bool {
+        self.place(Field::Kind).is_some() && self.place(Field::Owned).is_some()
+    }
+
+    /// How many cells a row needs to have every field.
+    pub fn needed(&self) -> usize {
+        self.places
+            .iter()
+            .flatten()
+            .max()
+            .map_or(0, |last| last + 1)
+    }
+
+    pub fn unused(&self) -> impl Iterator<Item = &str> {
+        let names = self.names.iter().enumerate();
+        names
+            .filter(|(place, name)| !name.is_empty() && !self.places.contains(&Some(*place)))
+            .map(|(_, name)| name.as_str())
+    }
+
+    /// A name that two columns share, of which only one could be used.
+    pub fn ambiguous(&self) -> Option<&str> {
+        let mut used = self
+            .places
+            .iter()
+            .flatten()
+            .map(|&place| &self.names[place]);
+        let is_repeated = |name: &&String| {
+            self.unused()
+                .any(|other| simplified(other) == simplified(name))
+        };
+        used.find(is_repeated).map(String::as_str)
+    }
+}
+
+/// Drops a remark such as "(UTC)" too.
+fn simplified(name: &str) -> String {
+    let name = name.split('(').next().unwrap_or(name);
+    let kept = name.chars().filter(|character| character.is_alphanumeric());
+    kept.map(|character| character.to_ascii_lowercase())
+        .collect()
+}

@@ -1,0 +1,58 @@
+//! Recognises a file by its start and streams its rows.
+
+mod json;
+mod lines;
+mod list;
+mod table;
+
+use std::io::{BufReader, Cursor, Read};
+use std::ops::ControlFlow;
+
+use anyhow::{Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::cells::{Cells, Reason};
+use lines::Lines;
+
+const HEAD_BYTES: u64 = 64 * 1024;
+/// Titles and export details above a header are passed over up to this line.
+const HEAD_LINES: usize = 30;
+const MAX_ROW_BYTES: usize = 1024 * 1024;
+const NOT_UTF8: &str = "the text is not UTF-8: save the file as UTF-8";
+
+pub enum Found<'a> {
+    Row(Cells<'a>),
+    Unreadable(Reason),
+    Note(String),
+}
+
+/// Takes what was found on a line, and says whether to go on.
+pub type Sink<'s> = &'s mut dyn FnMut(u64, Found) -> ControlFlow<()>;
+
+pub fn read(input: impl Read, is_list: bool, sink: Sink) -> Result<()> {
+    let mut text = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(input);
+    let mut head = Vec::new();
+    text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    ensure!(!head.trim_ascii().is_empty(), "the file is empty");
+    let is_packed = head.starts_with(b"PK\x03\x04") || head.starts_with(b"\x1f\x8b");
+    ensure!(
+        !is_packed,
+        "this is a workbook or an archive: save it as CSV, or unpack it"
+    );
+
+    let whole = BufReader::with_capacity(HEAD_BYTES as usize, Cursor::new(&head).chain(text));
+    if is_list {
+        return list::read(Lines::new(whole), sink);
+    }
+    if json::starts(&head) {
+        return json::read(&head, whole, sink);
+    }
+    if let Some(header) = table::find_header(&head)? {
+        return table::read(&header, Lines::new(whole), sink);
+    }
+    list::confirm(&head)?;
+    list::read(Lines::new(whole), sink)
+}

@@ -1,0 +1,122 @@
+//! What the user is told: new codes on standard output, everything else on standard error.
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use super::entry::Link;
+use crate::output::{Output, ReaderLeft};
+use crate::terminal::{self, counted, printable, quoted};
+
+#[derive(Default)]
+struct Tally {
+    links: u64,
+    new_codes: u64,
+    locked: u64,
+    counters: u64,
+    expired: u64,
+    refused: u64,
+}
+
+pub struct Report {
+    progress: ProgressBar,
+    new_codes: Output,
+    is_dry_run: bool,
+    tally: Tally,
+}
+
+impl Report {
+    pub fn new(progress: ProgressBar, is_dry_run: bool) -> Result<Self> {
+        Ok(Self {
+            progress,
+            new_codes: Output::open(None)?,
+            is_dry_run,
+            tally: Tally::default(),
+        })
+    }
+
+    pub fn imported(&mut self, line: u64, link: &Link, code: &str) -> Result<()> {
+        self.tally.links += 1;
+        if let Some(reason) = link.locked {
+            self.tally.locked += 1;
+            self.note(
+                line,
+                &format!("{} was {reason}, so it is disabled here", quoted(code)),
+            );
+        }
+        self.tally.new_codes += u64::from(link.has_new_code);
+        if link.has_new_code && !self.is_dry_run {
+            let pair = format!("{code}\t{}\n", printable(&link.url));
+            return unless_unread(self.new_codes.write(pair.as_bytes()));
+        }
+        Ok(())
+    }
+
+    pub fn counter(&mut self) {
+        self.tally.counters += 1;
+    }
+
+    pub fn expired(&mut self, line: u64, name: &str) {
+        self.tally.expired += 1;
+        self.note(line, &format!("{name} has expired, so it is left out"));
+    }
+
+    pub fn refused(&mut self, line: u64, code: Option<&str>, reason: &str) {
+        self.tally.refused += 1;
+        let subject = code
+            .map(|code| format!(" {}", quoted(code)))
+            .unwrap_or_default();
+        self.note(line, &format!("refused{subject}: {reason}"));
+    }
+
+    pub fn note(&self, line: u64, note: &str) {
+        self.progress
+            .suspend(|| terminal::report(format_args!("line {line}: {note}")));
+    }
+
+    pub fn show_progress(&self) {
+        self.progress.set_message(counted(self.tally.links, "link"));
+    }
+
+    /// Sums up, also after a failure part of the way. Returns how many rows were refused.
+    pub fn finish(self, outcome: Result<()>) -> Result<u64> {
+        self.progress.finish_and_clear();
+        let flushed = unless_unread(self.new_codes.finish());
+        let Tally {
+            links,
+            new_codes,
+            locked,
+            counters,
+            expired,
+            refused,
+        } = self.tally;
+        if outcome.is_ok() || links > 0 {
+            let verb = if self.is_dry_run {
+                "Would import"
+            } else {
+                "Imported"
+            };
+            let mut summary = format!("{verb} {}", counted(links, "link"));
+            for (count, noun, fate) in [
+                (new_codes, "link", " under a new code"),
+                (locked, "protected or banned link", " disabled"),
+                (counters, "id counter", ""),
+                (expired, "expired link", " left out"),
+                (refused, "row", " refused"),
+            ] {
+                if count > 0 {
+                    summary += &format!("; {}{fate}", counted(count, noun));
+                }
+            }
+            terminal::report(summary + ".");
+        }
+        outcome.and(flushed).map(|()| refused)
+    }
+}
+
+/// `import … | head` must not end the import half way.
+fn unless_unread(written: Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.is::<ReaderLeft>() => Ok(()),
+        written => written,
+    }
+}

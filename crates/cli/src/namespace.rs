@@ -1,0 +1,75 @@
+//! Namespace names, and which domain belongs to which.
+
+use redis::Cmd;
+use shorten_core::key;
+
+#[derive(clap::Args, Clone)]
+pub struct Namespaces {
+    /// The namespace of every link that no --domain places
+    #[arg(long, value_name = "NAME", value_parser = parse)]
+    ns: Option<String>,
+
+    /// Place the short links of a domain in a namespace (repeatable; HOST= is the default one)
+    #[arg(long = "domain", value_name = "HOST=NAME", value_parser = parse_domain)]
+    domains: Vec<Domain>,
+}
+
+#[derive(Clone)]
+struct Domain {
+    host: String,
+    namespace: String,
+}
+
+impl Namespaces {
+    /// The namespace that the flags choose for `authority`, a host with or without a port.
+    /// The default namespace has the empty name.
+    pub fn of(&self, authority: &str) -> Option<&str> {
+        if self.domains.is_empty() {
+            return self.ns.as_deref();
+        }
+        let host = canonical_host(authority);
+        let domain = self
+            .domains
+            .iter()
+            .find(|domain| Some(&domain.host) == host.as_ref());
+        domain
+            .map(|domain| domain.namespace.as_str())
+            .or(self.ns.as_deref())
+    }
+}
+
+pub fn parse(name: &str) -> Result<String, String> {
+    key::check_namespace(name.as_bytes()).map_err(|error| error.message)?;
+    Ok(name.to_owned())
+}
+
+/// Starts a module command on `subject`, a code or a URL.
+pub fn command(name: &str, subject: &str, namespace: &str) -> Cmd {
+    let mut command = Cmd::with_capacity(12, 128 + subject.len());
+    command.arg(name).arg(subject);
+    if !namespace.is_empty() {
+        command.arg("NS").arg(namespace);
+    }
+    command
+}
+
+fn parse_domain(pair: &str) -> Result<Domain, String> {
+    let usage = "write it like go.example.com=team";
+    let (host, name) = pair.split_once('=').ok_or(usage)?;
+    Ok(Domain {
+        host: canonical_host(host).ok_or(usage)?,
+        namespace: match name {
+            "" => String::new(),
+            name => parse(name)?,
+        },
+    })
+}
+
+fn canonical_host(authority: &str) -> Option<String> {
+    let host = match authority.rsplit_once(':') {
+        Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => host,
+        _ => authority,
+    };
+    let host = url::Host::parse(host.trim_end_matches('.')).ok()?;
+    Some(host.to_string())
+}

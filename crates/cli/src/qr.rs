@@ -1,0 +1,106 @@
+//! `shorten-cli qr`, and the QR codes that the gateway serves.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
+use qrcode::QrCode;
+use qrcode::render::{svg, unicode::Dense1x2};
+
+use crate::connection::{Redis, Reply, Server};
+use crate::link::LinkArgs;
+use crate::output::{Output, has_extension};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    link: LinkArgs,
+
+    /// What goes before the code [default: the server's shorten.base-url]
+    #[arg(long, value_name = "URL")]
+    base_url: Option<url::Url>,
+
+    /// Print SVG instead of drawing in the terminal
+    #[arg(long)]
+    svg: bool,
+
+    /// Write an SVG file
+    #[arg(short, long, value_name = "FILE.svg")]
+    output: Option<PathBuf>,
+}
+
+pub async fn run(args: Args, server: &Server) -> Result<()> {
+    let path = args.output.as_deref();
+    let is_svg = args.svg || has_extension(path, &["svg"]);
+    ensure!(
+        is_svg || path.is_none(),
+        "qr writes SVG: name the file .svg"
+    );
+
+    let redis = server.connect().await?;
+    args.link.find(&redis).await?;
+    let short_url = match &args.base_url {
+        Some(base) => short_url(base.as_str(), &args.link.code()),
+        None if args.link.typed.contains("://") => args.link.typed.clone(),
+        None => {
+            let base = configured_base(&redis, args.link.namespace()).await?;
+            let base = base.context(
+                "the link's address is unknown: pass --base-url, or set shorten.base-url in Redis",
+            )?;
+            short_url(&base, &args.link.code())
+        }
+    };
+
+    let code = QrCode::new(&short_url)
+        .ok()
+        .context("the short URL does not fit in a QR code")?;
+    let mut output = Output::open(path)?;
+    if is_svg {
+        output.write(as_svg(&code).as_bytes())?;
+    } else {
+        output.write(as_text(&code).as_bytes())?;
+        output.write_lines(format!("{short_url}\n").as_bytes())?;
+    }
+    output.finish()
+}
+
+/// The entry of `shorten.base-url` for a namespace.
+pub async fn configured_base(redis: &Redis, namespace: &str) -> Reply<Option<String>> {
+    let setting = redis.setting("base-url").await?.unwrap_or_default();
+    let base = setting.split_whitespace().find_map(|entry| {
+        let named = entry
+            .split_once('=')
+            .filter(|(name, _)| !name.contains(':'));
+        let (name, base) = named.unwrap_or(("", entry));
+        (name == namespace).then(|| base.to_owned())
+    });
+    Ok(base)
+}
+
+pub fn short_url(base: &str, code: &str) -> String {
+    let separator = if base.ends_with(['/', '=', '#', '?']) {
+        ""
+    } else {
+        "/"
+    };
+    // Scanners disagree on the encoding of anything but ASCII.
+    format!("{base}{separator}{}", utf8_percent_encode(code, CONTROLS))
+}
+
+pub fn as_svg(code: &QrCode) -> String {
+    code.render::<svg::Color>().min_dimensions(256, 256).build() + "\n"
+}
+
+fn as_text(code: &QrCode) -> String {
+    // Black on white whatever the terminal's theme, since many scanners cannot read the reverse.
+    let (colours, reset) = match io::stdout().is_terminal() {
+        true => ("\x1b[30;107m", "\x1b[0m"),
+        false => ("", ""),
+    };
+    let drawing = code.render::<Dense1x2>().build();
+    let lines = drawing.lines();
+    lines
+        .map(|line| format!("{colours}{line}{reset}\n"))
+        .collect()
+}

@@ -1,0 +1,56 @@
+//! What `/metrics` reports.
+
+use std::time::Duration;
+
+use hyper::StatusCode;
+use prometheus::{
+    Histogram, HistogramOpts, IntCounter, IntCounterVec, Opts, Registry, Result, TextEncoder,
+};
+
+const LATENCY_BUCKETS: [f64; 9] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1.0, 5.0];
+
+pub struct Metrics {
+    registry: Registry,
+    responses: IntCounterVec,
+    latency: Histogram,
+    pub uncounted: IntCounter,
+    pub redis_errors: IntCounter,
+}
+
+impl Metrics {
+    pub fn new() -> Result<Self> {
+        let registry = Registry::new_custom(Some("shorten_gateway".into()), None)?;
+        let responses = Opts::new("responses_total", "Answers to requests for links.");
+        let responses = IntCounterVec::new(responses, &["status"])?;
+        let latency = HistogramOpts::new("response_seconds", "Time taken by those answers.");
+        let latency = Histogram::with_opts(latency.buckets(LATENCY_BUCKETS.into()))?;
+        let uncounted = IntCounter::new(
+            "uncounted_total",
+            "Visits that were redirected although Redis refused to count them.",
+        )?;
+        let redis_errors = IntCounter::new(
+            "redis_errors_total",
+            "Requests that met an error from Redis.",
+        )?;
+        registry.register(Box::new(responses.clone()))?;
+        registry.register(Box::new(latency.clone()))?;
+        registry.register(Box::new(uncounted.clone()))?;
+        registry.register(Box::new(redis_errors.clone()))?;
+        Ok(Self {
+            registry,
+            responses,
+            latency,
+            uncounted,
+            redis_errors,
+        })
+    }
+
+    pub fn record(&self, status: StatusCode, took: Duration) {
+        self.responses.with_label_values(&[status.as_str()]).inc();
+        self.latency.observe(took.as_secs_f64());
+    }
+
+    pub fn render(&self) -> Result<String> {
+        TextEncoder::new().encode_to_string(&self.registry.gather())
+    }
+}

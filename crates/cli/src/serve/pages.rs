@@ -1,0 +1,84 @@
+//! The gateway's answers. No page repeats anything from the request or from Redis.
+
+use http_body_util::Full;
+use hyper::StatusCode;
+use hyper::body::Bytes;
+use hyper::header::{
+    ALLOW, CACHE_CONTROL, CONTENT_TYPE, HeaderValue, LOCATION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS,
+};
+
+pub type Response = hyper::Response<Full<Bytes>>;
+
+/// Why a request gets no redirect.
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    Unknown,
+    Gone,
+    /// A visit-limited link, asked for in a way that counts no visit.
+    Withheld,
+    Unsafe,
+    Unavailable,
+    Method,
+}
+
+impl Refusal {
+    pub fn page(self) -> Response {
+        let (status, message) = match self {
+            Self::Unknown => (StatusCode::NOT_FOUND, "There is no such link.\n"),
+            Self::Gone => (StatusCode::GONE, "This link is no longer available.\n"),
+            Self::Withheld => (
+                StatusCode::FORBIDDEN,
+                "This link allows a limited number of visits, and this request does not count as one.\n",
+            ),
+            Self::Unsafe => (
+                StatusCode::BAD_GATEWAY,
+                "This link does not lead to a safe address.\n",
+            ),
+            Self::Unavailable => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "Links cannot be looked up right now. Please try again shortly.\n",
+            ),
+            Self::Method => (
+                StatusCode::METHOD_NOT_ALLOWED,
+                "Only GET and HEAD are allowed.\n",
+            ),
+        };
+        let mut response = text(message);
+        *response.status_mut() = status;
+        let headers = response.headers_mut();
+        match self {
+            Self::Unavailable => headers.insert(RETRY_AFTER, HeaderValue::from_static("1")),
+            Self::Method => headers.insert(ALLOW, HeaderValue::from_static("GET, HEAD")),
+            _ => None,
+        };
+        response
+    }
+}
+
+pub fn redirect(status: StatusCode, location: HeaderValue) -> Response {
+    let mut response = empty(status);
+    response.headers_mut().insert(LOCATION, location);
+    response
+}
+
+pub fn text(body: &'static str) -> Response {
+    document("text/plain; charset=utf-8", body)
+}
+
+pub fn document(content_type: &'static str, body: impl Into<Bytes>) -> Response {
+    let mut response = empty(StatusCode::OK);
+    *response.body_mut() = Full::new(body.into());
+    let headers = response.headers_mut();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
+
+pub fn empty(status: StatusCode) -> Response {
+    let mut response = Response::default();
+    *response.status_mut() = status;
+    // A cached answer would hide an edit from the visitor, and the visit from the owner.
+    let no_store = const { HeaderValue::from_static("no-store") };
+    response.headers_mut().insert(CACHE_CONTROL, no_store);
+    response
+}

@@ -1,0 +1,81 @@
+//! Asks Redis where one code leads.
+
+use super::pages::Refusal;
+use super::routes::Gateway;
+use super::visitor::Visitor;
+use crate::connection::{RedisFailure, Reply};
+use crate::link::{Link, Status};
+use crate::namespace::command;
+
+pub enum Outcome {
+    Url(Vec<u8>),
+    Refused(Refusal),
+    /// Neither a link nor a retired mark, so another spelling may be tried.
+    Free,
+}
+
+impl Gateway {
+    /// Follows `code`, counting the visit if there is a `visitor` and Redis takes writes.
+    pub async fn resolve(
+        &self,
+        code: &str,
+        namespace: &str,
+        visitor: Option<&Visitor>,
+    ) -> Reply<Outcome> {
+        let mut count_failed = false;
+        if let Some(visitor) = visitor {
+            let mut visit = command("SHORTEN.VISIT", code, namespace);
+            visitor.add_to(&mut visit);
+            match self.upstream.query(&visit).await {
+                Ok(Some(url)) => return Ok(Outcome::Url(url)),
+                Ok(None) => return self.explain(code, namespace, Refusal::Withheld).await,
+                Err(failure @ RedisFailure::Refused { .. }) => {
+                    self.complain("Cannot count visits", &failure);
+                    count_failed = true;
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+
+        let expand = command("EXPAND", code, namespace);
+        if let Some(url) = self.upstream.query(&expand).await? {
+            if count_failed {
+                self.shared.metrics.uncounted.inc();
+            }
+            return Ok(Outcome::Url(url));
+        }
+        // A person can have a visit-limited link again once Redis counts again.
+        let if_limited = match visitor {
+            Some(visitor) if !visitor.is_bot() => Refusal::Unavailable,
+            _ => Refusal::Withheld,
+        };
+        self.explain(code, namespace, if_limited).await
+    }
+
+    /// Finds out why `code` gave no URL.
+    async fn explain(&self, code: &str, namespace: &str, if_limited: Refusal) -> Reply<Outcome> {
+        let link = match self.describe(code, namespace).await {
+            Ok(Some(link)) => link,
+            Ok(None) => return Ok(Outcome::Free),
+            // A user with EXPAND alone cannot tell a retired code from a free one.
+            Err(failure) if failure.is_one_of(&["NOPERM"]) => {
+                return Ok(Outcome::Refused(Refusal::Unknown));
+            }
+            Err(failure) => return Err(failure),
+        };
+        Ok(match link.status {
+            Status::Pending => Outcome::Refused(Refusal::Unknown),
+            Status::Disabled | Status::Exhausted | Status::Deleted => {
+                Outcome::Refused(Refusal::Gone)
+            }
+            Status::Active if link.max_visits.is_some() => Outcome::Refused(if_limited),
+            // It became active between the two questions.
+            Status::Active => Outcome::Url(link.url),
+        })
+    }
+
+    pub async fn describe(&self, code: &str, namespace: &str) -> Reply<Option<Link>> {
+        let info = command("SHORTEN.INFO", code, namespace);
+        Box::pin(self.upstream.query(&info)).await
+    }
+}
