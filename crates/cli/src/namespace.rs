@@ -28,13 +28,8 @@ impl Namespaces {
             return self.ns.as_deref();
         }
         let host = canonical_host(authority);
-        let domain = self
-            .domains
-            .iter()
-            .find(|domain| Some(&domain.host) == host.as_ref());
-        domain
-            .map(|domain| domain.namespace.as_str())
-            .or(self.ns.as_deref())
+        let domain = self.domains.iter().find(|domain| Some(&domain.host) == host.as_ref());
+        domain.map(|domain| domain.namespace.as_str()).or(self.ns.as_deref())
     }
 }
 

@@ -63,11 +63,7 @@ impl Output {
                 .permissions(mode)
                 .tempfile_in(destination.parent().unwrap_or(Path::new(".")))?
                 .into_parts();
-            let draft = Draft {
-                file: file.try_clone()?,
-                path,
-                destination,
-            };
+            let draft = Draft { file: file.try_clone()?, path, destination };
             (file, Some(draft))
         };
         Ok(Self {

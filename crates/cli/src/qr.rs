@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 use qrcode::QrCode;
 use qrcode::render::{svg, unicode::Dense1x2};
+use shorten_core::url::Bases;
 
 use crate::connection::{Redis, Reply, Server};
 use crate::link::LinkArgs;
@@ -19,7 +20,8 @@ pub struct Args {
 
     /// What goes before the code [default: the server's shorten.base-url]
     #[arg(long, value_name = "URL")]
-    base_url: Option<url::Url>,
+    #[arg(value_parser = |url: &str| base_of(url, "").map_err(|error| error.message))]
+    base_url: Option<String>,
 
     /// Print SVG instead of drawing in the terminal
     #[arg(long)]
@@ -33,15 +35,12 @@ pub struct Args {
 pub async fn run(args: Args, server: &Server) -> Result<()> {
     let path = args.output.as_deref();
     let is_svg = args.svg || has_extension(path, &["svg"]);
-    ensure!(
-        is_svg || path.is_none(),
-        "qr writes SVG: name the file .svg"
-    );
+    ensure!(is_svg || path.is_none(), "qr writes SVG: name the file .svg");
 
     let redis = server.connect().await?;
     args.link.find(&redis).await?;
     let short_url = match &args.base_url {
-        Some(base) => short_url(base.as_str(), &args.link.code()),
+        Some(base) => short_url(base, &args.link.code()),
         None if args.link.typed.contains("://") => args.link.typed.clone(),
         None => {
             let base = configured_base(&redis, args.link.namespace()).await?;
@@ -52,9 +51,7 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
         }
     };
 
-    let code = QrCode::new(&short_url)
-        .ok()
-        .context("the short URL does not fit in a QR code")?;
+    let code = QrCode::new(&short_url).ok().context("the short URL does not fit in a QR code")?;
     let mut output = Output::open(path)?;
     if is_svg {
         output.write(as_svg(&code).as_bytes())?;
@@ -68,24 +65,16 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
 /// The entry of `shorten.base-url` for a namespace.
 pub async fn configured_base(redis: &Redis, namespace: &str) -> Reply<Option<String>> {
     let setting = redis.setting("base-url").await?.unwrap_or_default();
-    let base = setting.split_whitespace().find_map(|entry| {
-        let named = entry
-            .split_once('=')
-            .filter(|(name, _)| !name.contains(':'));
-        let (name, base) = named.unwrap_or(("", entry));
-        (name == namespace).then(|| base.to_owned())
-    });
-    Ok(base)
+    Ok(base_of(&setting, namespace).ok())
+}
+
+fn base_of(setting: &str, namespace: &str) -> shorten_core::Result<String> {
+    Bases::parse(setting)?.of(namespace.as_bytes()).map(str::to_owned)
 }
 
 pub fn short_url(base: &str, code: &str) -> String {
-    let separator = if base.ends_with(['/', '=', '#', '?']) {
-        ""
-    } else {
-        "/"
-    };
     // Scanners disagree on the encoding of anything but ASCII.
-    format!("{base}{separator}{}", utf8_percent_encode(code, CONTROLS))
+    utf8_percent_encode(&format!("{base}{code}"), CONTROLS).to_string()
 }
 
 pub fn as_svg(code: &QrCode) -> String {
@@ -100,7 +89,5 @@ fn as_text(code: &QrCode) -> String {
     };
     let drawing = code.render::<Dense1x2>().build();
     let lines = drawing.lines();
-    lines
-        .map(|line| format!("{colours}{line}{reset}\n"))
-        .collect()
+    lines.map(|line| format!("{colours}{line}{reset}\n")).collect()
 }

@@ -12,16 +12,10 @@ pub fn guard(cell: &str) -> Cow<'_, str> {
             || first.is_control()
             || first == TEXT_MARK
     };
-    if cell.starts_with(is_risky) {
-        format!("{TEXT_MARK}{cell}").into()
-    } else {
-        cell.into()
-    }
+    if cell.starts_with(is_risky) { format!("{TEXT_MARK}{cell}").into() } else { cell.into() }
 }
 
 pub fn unguard(cell: &str) -> &str {
     // A spreadsheet that saved the file again may have dropped the mark already.
-    cell.strip_prefix(TEXT_MARK)
-        .filter(|text| guard(text) == cell)
-        .unwrap_or(cell)
+    cell.strip_prefix(TEXT_MARK).filter(|text| guard(text) == cell).unwrap_or(cell)
 }

@@ -50,10 +50,7 @@ impl From<RedisError> for RedisFailure {
             Some("ERR") if names_ours.iter().any(|start| detail.starts_with(start)) => {
                 Self::NoModule
             }
-            Some(word) => Self::Refused {
-                word: word.to_owned(),
-                detail: detail.to_owned(),
-            },
+            Some(word) => Self::Refused { word: word.to_owned(), detail: detail.to_owned() },
             None => Self::Broken(error),
         }
     }

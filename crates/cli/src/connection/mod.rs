@@ -76,12 +76,8 @@ impl Redis {
 
     /// What every key of the module starts with.
     pub async fn prefix(&self) -> Reply<String> {
-        let info: String = self
-            .query_on(Node::RandomPrimary, cmd("INFO").arg("shorten"))
-            .await?;
-        let prefix = info
-            .lines()
-            .find_map(|line| line.strip_prefix("shorten_prefix:"));
+        let info: String = self.query_on(Node::RandomPrimary, cmd("INFO").arg("shorten")).await?;
+        let prefix = info.lines().find_map(|line| line.strip_prefix("shorten_prefix:"));
         prefix.map(str::to_owned).ok_or(RedisFailure::NoModule)
     }
 }

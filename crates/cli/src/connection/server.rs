@@ -55,11 +55,7 @@ impl RedisArgs {
             }
             None => Client::open(address)?,
         };
-        Ok(Server {
-            client,
-            certificates,
-            reads_from_replicas: false,
-        })
+        Ok(Server { client, certificates, reads_from_replicas: false })
     }
 
     fn certificates(&self) -> Result<Option<TlsCertificates>> {
@@ -72,15 +68,10 @@ impl RedisArgs {
         };
         let root_cert = read(&self.cacert)?;
         let pair = read(&self.cert)?.zip(read(&self.key)?);
-        let client_tls = pair.map(|(client_cert, client_key)| ClientTlsConfig {
-            client_cert,
-            client_key,
-        });
+        let client_tls =
+            pair.map(|(client_cert, client_key)| ClientTlsConfig { client_cert, client_key });
         let any = root_cert.is_some() || client_tls.is_some();
-        Ok(any.then_some(TlsCertificates {
-            client_tls,
-            root_cert,
-        }))
+        Ok(any.then_some(TlsCertificates { client_tls, root_cert }))
     }
 }
 
@@ -94,11 +85,8 @@ pub struct Patience {
 
 impl Patience {
     /// Outlasts the move of a slot, or a failover.
-    const BULK: Self = Self {
-        timeout: Duration::from_secs(60),
-        retries: 300,
-        longest_pause_ms: 250,
-    };
+    const BULK: Self =
+        Self { timeout: Duration::from_secs(60), retries: 300, longest_pause_ms: 250 };
 }
 
 #[derive(Clone)]
@@ -121,9 +109,7 @@ impl Server {
             .set_connection_timeout(Some(connect_timeout))
             .set_response_timeout(Some(patience.timeout))
             .set_pipeline_buffer_size(1024);
-        let connection = self
-            .client
-            .get_multiplexed_async_connection_with_config(&config);
+        let connection = self.client.get_multiplexed_async_connection_with_config(&config);
         let standalone = Redis::Standalone(connection.await?);
         match standalone.query::<Value>(cmd("CLUSTER").arg("SLOTS")).await {
             Ok(_) => self.connect_to_cluster(patience, connect_timeout).await,

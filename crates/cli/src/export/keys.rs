@@ -32,19 +32,12 @@ impl<'a> Key<'a> {
             _ if is_counter_name(tagged) => (Kind::Counter, tagged),
             _ => return None,
         };
-        Some(Self {
-            kind,
-            whole,
-            namespace,
-            name,
-        })
+        Some(Self { kind, whole, namespace, name })
     }
 }
 
 pub fn is_counter_name(name: &str) -> bool {
-    let parts = name
-        .strip_prefix('{')
-        .and_then(|rest| rest.split_once("}:"));
+    let parts = name.strip_prefix('{').and_then(|rest| rest.split_once("}:"));
     parts.is_some_and(|(tag, suffix)| {
         code::is_valid(tag.as_bytes()) && matches!(suffix, "counter" | "snowflake")
     })
@@ -52,10 +45,7 @@ pub fn is_counter_name(name: &str) -> bool {
 
 /// A SCAN pattern for all keys of one namespace, or of all.
 pub fn pattern(prefix: &str, namespace: Option<&str>) -> String {
-    let literal: String = prefix
-        .chars()
-        .flat_map(|character| ['\\', character])
-        .collect();
+    let literal: String = prefix.chars().flat_map(|character| ['\\', character]).collect();
     match namespace {
         Some(name) => format!("{literal}{name}:{{*"),
         None => format!("{literal}*"),

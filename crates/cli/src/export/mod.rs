@@ -50,9 +50,7 @@ struct Export {
 pub async fn run(args: Args, server: &Server) -> Result<u64> {
     let path = args.output.as_deref();
     let is_json = has_extension(path, &["jsonl", "ndjson", "json"]);
-    let format = args
-        .format
-        .unwrap_or(if is_json { Format::Jsonl } else { Format::Csv });
+    let format = args.format.unwrap_or(if is_json { Format::Jsonl } else { Format::Csv });
     let redis = server.connect().await?;
     let prefix = redis.prefix().await?;
     let layout = nodes::settled_layout(&redis).await?;
@@ -72,11 +70,7 @@ pub async fn run(args: Args, server: &Server) -> Result<u64> {
         let mut cursor = 0;
         loop {
             let mut scan = cmd("SCAN");
-            scan.arg(cursor)
-                .arg("MATCH")
-                .arg(&pattern)
-                .arg("COUNT")
-                .arg(SCAN_COUNT);
+            scan.arg(cursor).arg("MATCH").arg(&pattern).arg("COUNT").arg(SCAN_COUNT);
             let page = export.redis.query_on(node.clone(), &scan).await;
             let names: Vec<Vec<u8>>;
             (cursor, names) = page.context("the export is incomplete")?;
@@ -106,9 +100,7 @@ impl Export {
         let mut records = Vec::new();
 
         let describe = |key: &Key| namespace::command("SHORTEN.INFO", key.name, key.namespace);
-        let replies = self
-            .redis
-            .batch::<Option<Link>>(links.iter().map(describe).collect());
+        let replies = self.redis.batch::<Option<Link>>(links.iter().map(describe).collect());
         for (key, reply) in links.iter().zip(replies.await?) {
             // A link that is gone has expired or been purged since the scan.
             let Some(link) = reply.with_context(|| format!("cannot read {}", quoted(key.whole)))?
@@ -125,9 +117,7 @@ impl Export {
         }
 
         let read = |key: &Key| cmd("GET").arg(key.whole).take();
-        let replies = self
-            .redis
-            .batch::<Option<Vec<u8>>>(counters.iter().map(read).collect());
+        let replies = self.redis.batch::<Option<Vec<u8>>>(counters.iter().map(read).collect());
         for (key, reply) in counters.iter().zip(replies.await?) {
             let value = reply.with_context(|| format!("cannot read {}", quoted(key.whole)))?;
             match value.as_deref().map(shorten_core::options::parse_number) {

@@ -47,9 +47,7 @@ impl Layout {
         if let Redis::Standalone(_) = redis {
             return Ok(Self(primaries));
         }
-        let slot_map = redis
-            .query_on(Node::RandomPrimary, cmd("CLUSTER").arg("SLOTS"))
-            .await;
+        let slot_map = redis.query_on(Node::RandomPrimary, cmd("CLUSTER").arg("SLOTS")).await;
         let slot_map: Vec<Vec<Value>> = slot_map?;
         for range in &slot_map {
             let address = primary_of(range).ok_or(RedisFailure::SlotsMoving)?;
@@ -66,9 +64,7 @@ fn primary_of(range: &[Value]) -> Option<(String, u16)> {
     let [host, port, ..] = range.get(2)?.as_sequence()? else {
         return None;
     };
-    from_redis_value_ref(host)
-        .ok()
-        .zip(from_redis_value_ref(port).ok())
+    from_redis_value_ref(host).ok().zip(from_redis_value_ref(port).ok())
 }
 
 /// Only a node's own line shows its open migrations, as `[slot->-id]`.
@@ -81,8 +77,5 @@ async fn own_slots(redis: &Redis, node: Node) -> Reply<String> {
 }
 
 fn node((host, port): &(String, u16)) -> Node {
-    Node::ByAddress {
-        host: host.clone(),
-        port: *port,
-    }
+    Node::ByAddress { host: host.clone(), port: *port }
 }

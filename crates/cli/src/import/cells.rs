@@ -16,27 +16,14 @@ pub struct Cells<'a> {
 impl<'a> Cells<'a> {
     /// The empty string if the file has no such field.
     pub fn text(&self, field: Field) -> &'a str {
-        let value = self
-            .columns
-            .place(field)
-            .and_then(|place| self.values.get(place));
+        let value = self.columns.place(field).and_then(|place| self.values.get(place));
         let value = value.map_or("", String::as_str);
         if !self.columns.is_own_export() {
             // Database tools spell an empty cell this way.
-            return Some(value.trim())
-                .filter(|text| !["NULL", "\\N"].contains(text))
-                .unwrap_or("");
+            return Some(value.trim()).filter(|text| !["NULL", "\\N"].contains(text)).unwrap_or("");
         }
-        let value = if self.is_csv {
-            spreadsheet::unguard(value)
-        } else {
-            value
-        };
-        if field == Field::Title {
-            value
-        } else {
-            value.trim()
-        }
+        let value = if self.is_csv { spreadsheet::unguard(value) } else { value };
+        if field == Field::Title { value } else { value.trim() }
     }
 
     /// Reads a cell that is not empty. `read` says what is wrong with a bad one.
@@ -50,9 +37,7 @@ impl<'a> Cells<'a> {
             return Ok(None);
         };
         let name = &self.columns.names()[place];
-        read(text)
-            .map(Some)
-            .map_err(|fault| format!("{name} {} {fault}", quoted(text)))
+        read(text).map(Some).map_err(|fault| format!("{name} {} {fault}", quoted(text)))
     }
 
     pub fn count(&self, field: Field) -> Result<Option<i64>, Reason> {
@@ -74,11 +59,7 @@ impl<'a> Cells<'a> {
             return items;
         }
         let items = text.split(if text.contains('|') { '|' } else { ',' });
-        items
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-            .map(str::to_owned)
-            .collect()
+        items.map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
     }
 }
 
@@ -97,9 +78,7 @@ fn count(text: &str) -> Result<i64, &'static str> {
     if let Ok(number) = text.parse::<u64>() {
         return number.try_into().map_err(|_| "is too large");
     }
-    let groups: Vec<&str> = text
-        .split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}'])
-        .collect();
+    let groups: Vec<&str> = text.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']).collect();
     if let [first, rest @ ..] = &groups[..]
         && (1..=3).contains(&first.len())
         && !first.starts_with('0')

@@ -27,14 +27,8 @@ pub enum Field {
 
 /// In lower case, letters and digits only. If a file has two names of a field, the earlier wins.
 const NAMES: [(Field, &str); 21] = [
-    (
-        Field::Url,
-        "longurl destinationurl originalurl targeturl longlink destination target url",
-    ),
-    (
-        Field::Code,
-        "shortcode code keyword slug alias backhalf address key",
-    ),
+    (Field::Url, "longurl destinationurl originalurl targeturl longlink destination target url"),
+    (Field::Code, "shortcode code keyword slug alias backhalf address key"),
     (Field::ShortLink, "shorturl shortlink bitlink link source"),
     (Field::CustomLinks, "customlink customlinks custombitlinks"),
     (Field::Domain, "domain"),
@@ -44,10 +38,7 @@ const NAMES: [(Field, &str); 21] = [
         Field::Visits,
         "visits visitcount visitscount clicks totalclicks engagements totalengagements hits",
     ),
-    (
-        Field::Created,
-        "createdat created datecreated creationdate timestamp date",
-    ),
+    (Field::Created, "createdat created datecreated creationdate timestamp date"),
     (
         Field::Expires,
         "expires expiresat expirein validuntil expiry expiration expirationdate expirydate",
@@ -55,10 +46,7 @@ const NAMES: [(Field, &str); 21] = [
     (Field::NotBefore, "notbefore validsince"),
     (Field::MaxVisits, "maxvisits maxclicks"),
     (Field::Status, "status"),
-    (
-        Field::Password,
-        "password passwordprotected haspassword protected",
-    ),
+    (Field::Password, "password passwordprotected haspassword protected"),
     (Field::Banned, "banned blocked"),
     (Field::Disabled, "disabled disabledat"),
     (Field::Enabled, "enabled active isactive"),
@@ -107,11 +95,7 @@ impl Columns {
 
     /// How many cells a row needs to have every field.
     pub fn needed(&self) -> usize {
-        self.places
-            .iter()
-            .flatten()
-            .max()
-            .map_or(0, |last| last + 1)
+        self.places.iter().flatten().max().map_or(0, |last| last + 1)
     }
 
     pub fn unused(&self) -> impl Iterator<Item = &str> {
@@ -123,15 +107,9 @@ impl Columns {
 
     /// A name that two columns share, of which only one could be used.
     pub fn ambiguous(&self) -> Option<&str> {
-        let mut used = self
-            .places
-            .iter()
-            .flatten()
-            .map(|&place| &self.names[place]);
-        let is_repeated = |name: &&String| {
-            self.unused()
-                .any(|other| simplified(other) == simplified(name))
-        };
+        let mut used = self.places.iter().flatten().map(|&place| &self.names[place]);
+        let is_repeated =
+            |name: &&String| self.unused().any(|other| simplified(other) == simplified(name));
         used.find(is_repeated).map(String::as_str)
     }
 }
@@ -140,6 +118,5 @@ impl Columns {
 fn simplified(name: &str) -> String {
     let name = name.split('(').next().unwrap_or(name);
     let kept = name.chars().filter(|character| character.is_alphanumeric());
-    kept.map(|character| character.to_ascii_lowercase())
-        .collect()
+    kept.map(|character| character.to_ascii_lowercase()).collect()
 }

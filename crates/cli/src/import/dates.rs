@@ -71,9 +71,7 @@ impl Dates {
 
     fn read_loosely(&self, text: &str) -> Result<(DateTime, Option<Offset>), &'static str> {
         let (day, rest) = self.read_day(text)?;
-        let rest = rest
-            .trim_start_matches([' ', ',', 'T'])
-            .trim_start_matches("at ");
+        let rest = rest.trim_start_matches([' ', ',', 'T']).trim_start_matches("at ");
         let (time, zone) = starts_with(TIMES, rest, |parsed| parsed.to_time().ok())
             .unwrap_or((Time::midnight(), rest));
         let zone = zone.trim();

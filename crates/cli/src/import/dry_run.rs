@@ -47,17 +47,12 @@ impl DryRun {
 
     pub async fn predict(&self, redis: &Redis, links: Vec<&Link>) -> Reply<Vec<Reply<String>>> {
         // LOOKUP holds a URL to the same rules as a write.
-        let lookups = links
-            .iter()
-            .map(|link| command("SHORTEN.LOOKUP", &link.url, &link.namespace));
+        let lookups =
+            links.iter().map(|link| command("SHORTEN.LOOKUP", &link.url, &link.namespace));
         let url_checks = redis.batch::<Option<String>>(lookups.collect()).await?;
-        let infos = links.iter().filter_map(|link| {
-            Some(command(
-                "SHORTEN.INFO",
-                link.code.as_ref()?,
-                &link.namespace,
-            ))
-        });
+        let infos = links
+            .iter()
+            .filter_map(|link| Some(command("SHORTEN.INFO", link.code.as_ref()?, &link.namespace)));
         let mut holders = redis.batch(infos.collect()).await?.into_iter();
 
         let predict = |(link, url_check): (&&Link, Reply<Option<String>>)| {
@@ -85,31 +80,21 @@ impl DryRun {
         let destination = |url: &[u8], is_retired: bool| self.hasher.hash_one((url, is_retired));
         let wanted = destination(link.url.as_bytes(), link.is_retired);
         let (held, by) = match holder {
-            Some(holder) => (
-                destination(&holder.url, holder.status == Status::Deleted),
-                "on the server",
-            ),
+            Some(holder) => {
+                (destination(&holder.url, holder.status == Status::Deleted), "on the server")
+            }
             None => {
                 let name = self.hasher.hash_one((&link.namespace, code));
-                (
-                    *self.claimed.borrow_mut().entry(name).or_insert(wanted),
-                    "in an earlier row",
-                )
+                (*self.claimed.borrow_mut().entry(name).or_insert(wanted), "in an earlier row")
             }
         };
         match held == wanted {
             true => Ok(()),
-            false => Err(refusal(
-                "TAKEN",
-                &format!("the code leads elsewhere or is retired {by}"),
-            )),
+            false => Err(refusal("TAKEN", &format!("the code leads elsewhere or is retired {by}"))),
         }
     }
 }
 
 fn refusal(word: &str, detail: &str) -> RedisFailure {
-    RedisFailure::Refused {
-        word: word.into(),
-        detail: detail.into(),
-    }
+    RedisFailure::Refused { word: word.into(), detail: detail.into() }
 }

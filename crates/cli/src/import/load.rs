@@ -12,6 +12,8 @@ use super::dry_run::DryRun;
 use super::entry::{Counter, Entry, Step};
 use super::report::Report;
 use crate::connection::{Redis, RedisFailure, Reply};
+use crate::link::{Link, Status};
+use crate::namespace;
 
 /// Enough to keep the server busy while earlier replies are read.
 const BATCHES_IN_FLIGHT: usize = 3;
@@ -35,11 +37,7 @@ impl Target {
 
     pub async fn load(&self, mut batches: Receiver<Vec<Entry>>, report: &mut Report) -> Result<()> {
         // A dry run remembers earlier rows itself, so it must see them in order.
-        let in_flight = if self.dry_run.is_some() {
-            1
-        } else {
-            BATCHES_IN_FLIGHT
-        };
+        let in_flight = if self.dry_run.is_some() { 1 } else { BATCHES_IN_FLIGHT };
         let batches = stream::poll_fn(|context| batches.poll_recv(context));
         let mut answered = pin!(batches.map(|batch| self.send(batch)).buffered(in_flight));
         let mut prefix = None;
@@ -51,7 +49,13 @@ impl Target {
                 match step {
                     Step::Link(link) => {
                         let reply = replies.next().context("Redis left out a reply")?;
-                        match verdict(reply).with_context(|| stopped_at(line))? {
+                        let mut outcome = verdict(reply).with_context(|| stopped_at(line))?;
+                        if let (Ok(code), Some(why)) = (&outcome, link.locked)
+                            && self.is_open(code, &link.namespace).await?
+                        {
+                            outcome = Err(format!("it was {why}, but is already here and open"));
+                        }
+                        match outcome {
                             Ok(code) => report.imported(line, &link, &code)?,
                             Err(reason) => report.refused(line, link.code.as_deref(), &reason),
                         }
@@ -80,18 +84,17 @@ impl Target {
             _ => None,
         });
         let replies = match &self.dry_run {
-            Some(dry_run) => {
-                dry_run
-                    .predict(&self.redis, links.map(|link| &*link).collect())
-                    .await
-            }
-            None => {
-                self.redis
-                    .batch(links.map(|link| link.command.take()).collect())
-                    .await
-            }
+            Some(dry_run) => dry_run.predict(&self.redis, links.map(|link| &*link).collect()).await,
+            None => self.redis.batch(links.map(|link| link.command.take()).collect()).await,
         };
         (batch, replies)
+    }
+
+    /// ALIAS leaves a link that exists as it is, even when told to disable it.
+    async fn is_open(&self, code: &str, namespace: &str) -> Reply<bool> {
+        let info = namespace::command("SHORTEN.INFO", code, namespace);
+        let link: Option<Link> = self.redis.query(&info).await?;
+        Ok(link.is_some_and(|link| link.status != Status::Disabled))
     }
 
     /// Adds the difference instead of setting the value, so that no id issued meanwhile is undone.
@@ -108,9 +111,7 @@ impl Target {
         let current: Option<i64> = self.redis.query(cmd("GET").arg(&key)).await?;
         let shortfall = counter.last_id.saturating_sub(current.unwrap_or(0));
         if shortfall > 0 && self.dry_run.is_none() {
-            self.redis
-                .query::<i64>(cmd("INCRBY").arg(&key).arg(shortfall))
-                .await?;
+            self.redis.query::<i64>(cmd("INCRBY").arg(&key).arg(shortfall)).await?;
         }
         Ok(())
     }

@@ -26,22 +26,14 @@ pub struct Report {
 
 impl Report {
     pub fn new(progress: ProgressBar, is_dry_run: bool) -> Result<Self> {
-        Ok(Self {
-            progress,
-            new_codes: Output::open(None)?,
-            is_dry_run,
-            tally: Tally::default(),
-        })
+        Ok(Self { progress, new_codes: Output::open(None)?, is_dry_run, tally: Tally::default() })
     }
 
     pub fn imported(&mut self, line: u64, link: &Link, code: &str) -> Result<()> {
         self.tally.links += 1;
         if let Some(reason) = link.locked {
             self.tally.locked += 1;
-            self.note(
-                line,
-                &format!("{} was {reason}, so it is disabled here", quoted(code)),
-            );
+            self.note(line, &format!("{} was {reason}, so it is disabled here", quoted(code)));
         }
         self.tally.new_codes += u64::from(link.has_new_code);
         if link.has_new_code && !self.is_dry_run {
@@ -62,15 +54,12 @@ impl Report {
 
     pub fn refused(&mut self, line: u64, code: Option<&str>, reason: &str) {
         self.tally.refused += 1;
-        let subject = code
-            .map(|code| format!(" {}", quoted(code)))
-            .unwrap_or_default();
+        let subject = code.map(|code| format!(" {}", quoted(code))).unwrap_or_default();
         self.note(line, &format!("refused{subject}: {reason}"));
     }
 
     pub fn note(&self, line: u64, note: &str) {
-        self.progress
-            .suspend(|| terminal::report(format_args!("line {line}: {note}")));
+        self.progress.suspend(|| terminal::report(format_args!("line {line}: {note}")));
     }
 
     pub fn show_progress(&self) {
@@ -81,20 +70,9 @@ impl Report {
     pub fn finish(self, outcome: Result<()>) -> Result<u64> {
         self.progress.finish_and_clear();
         let flushed = unless_unread(self.new_codes.finish());
-        let Tally {
-            links,
-            new_codes,
-            locked,
-            counters,
-            expired,
-            refused,
-        } = self.tally;
+        let Tally { links, new_codes, locked, counters, expired, refused } = self.tally;
         if outcome.is_ok() || links > 0 {
-            let verb = if self.is_dry_run {
-                "Would import"
-            } else {
-                "Imported"
-            };
+            let verb = if self.is_dry_run { "Would import" } else { "Imported" };
             let mut summary = format!("{verb} {}", counted(links, "link"));
             for (count, noun, fate) in [
                 (new_codes, "link", " under a new code"),

@@ -37,10 +37,7 @@ pub fn interpret(cells: &Cells, args: &Args, add: &mut impl FnMut(Step)) {
     let outcome = match cells.text(Field::Kind) {
         "counter" => counter(cells, args).map(|counter| add(Step::Counter(counter))),
         "link" | "" => links(cells, args, add),
-        other => Err(format!(
-            "the kind {} is neither link nor counter",
-            quoted(other)
-        )),
+        other => Err(format!("the kind {} is neither link nor counter", quoted(other))),
     };
     if let Err(reason) = outcome {
         add(Step::Refuse(reason));
@@ -55,9 +52,7 @@ fn counter(cells: &Cells, args: &Args) -> Result<Counter, Reason> {
     Ok(Counter {
         namespace: namespace_of(cells, args, "")?,
         name: name.to_owned(),
-        last_id: cells
-            .count(Field::LastId)?
-            .ok_or("the counter has no last_id")?,
+        last_id: cells.count(Field::LastId)?.ok_or("the counter has no last_id")?,
     })
 }
 
@@ -65,10 +60,7 @@ fn links(cells: &Cells, args: &Args, add: &mut impl FnMut(Step)) -> Result<(), R
     let row = Row::read(cells, args)?;
     let custom_links = cells.list(Field::CustomLinks);
     let names = names(cells, &custom_links);
-    if row
-        .expires_ms
-        .is_some_and(|end| end <= Timestamp::now().as_millisecond())
-    {
+    if row.expires_ms.is_some_and(|end| end <= Timestamp::now().as_millisecond()) {
         let name = names.first().map_or(row.url, |name| &name.code);
         add(Step::Expired(quoted(name)));
         return Ok(());
@@ -79,18 +71,12 @@ fn links(cells: &Cells, args: &Args, add: &mut impl FnMut(Step)) -> Result<(), R
     }
     for (index, name) in names.into_iter().enumerate() {
         if !code::is_valid(name.code.as_bytes()) {
-            add(Step::Refuse(format!(
-                "BADCODE {}: {}",
-                quoted(&name.code),
-                code::RULE
-            )));
+            add(Step::Refuse(format!("BADCODE {}: {}", quoted(&name.code), code::RULE)));
             continue;
         }
         if !name.folder.is_empty() {
             let (folder, code) = (quoted(name.folder), quoted(&name.code));
-            add(Step::Note(format!(
-                "the folder {folder} is no part of the code {code}"
-            )));
+            add(Step::Note(format!("the folder {folder} is no part of the code {code}")));
         }
         // The row has one total. Giving it to each of its codes would multiply it.
         let visits = if index == 0 { row.visits } else { 0 };
@@ -111,10 +97,7 @@ fn names<'a>(cells: &Cells<'a>, custom_links: &'a [String]) -> Vec<ShortLink<'a>
         "" => {}
         domain => main.host = domain,
     }
-    let mut names: Vec<_> = custom_links
-        .iter()
-        .map(|link| ShortLink::split(link))
-        .collect();
+    let mut names: Vec<_> = custom_links.iter().map(|link| ShortLink::split(link)).collect();
     if !main.code.is_empty() || !cells.text(Field::ShortLink).is_empty() {
         names.push(main);
     }
@@ -163,14 +146,8 @@ impl<'a> Row<'a> {
         let expires_ms = time_ms(Field::Expires)?.filter(|_| state != State::Retired);
         let max_visits = cells.count(Field::MaxVisits)?;
         let numbers = [
-            (
-                "CREATED",
-                time_ms(Field::Created)?.map(|millis| millis / 1000),
-            ),
-            (
-                "NOTBEFORE",
-                time_ms(Field::NotBefore)?.map(|millis| millis / 1000),
-            ),
+            ("CREATED", time_ms(Field::Created)?.map(|millis| millis / 1000)),
+            ("NOTBEFORE", time_ms(Field::NotBefore)?.map(|millis| millis / 1000)),
             ("PXAT", expires_ms),
             ("MAXVISITS", max_visits),
         ];
@@ -237,10 +214,7 @@ impl<'a> Row<'a> {
             let content = [self.url.as_bytes(), &self.options.get_packed_command()].concat();
             self.under(derived_code(&content), namespace, self.visits)
         };
-        Ok(Link {
-            has_new_code: true,
-            ..link
-        })
+        Ok(Link { has_new_code: true, ..link })
     }
 
     fn link(&self, command: Cmd, code: Option<String>, namespace: String) -> Link {

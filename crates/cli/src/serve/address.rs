@@ -45,8 +45,7 @@ impl<'a> Address<'a> {
     /// Whether `rest`, added to a URL, would lead out of that URL's folder.
     pub fn climbs(&self) -> bool {
         let rest: Cow<[u8]> = percent_decode_str(self.rest).into();
-        rest.split(|byte| b"/\\;".contains(byte))
-            .any(|segment| segment == b"..")
+        rest.split(|byte| b"/\\;".contains(byte)).any(|segment| segment == b"..")
     }
 }
 

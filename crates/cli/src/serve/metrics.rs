@@ -28,21 +28,13 @@ impl Metrics {
             "uncounted_total",
             "Visits that were redirected although Redis refused to count them.",
         )?;
-        let redis_errors = IntCounter::new(
-            "redis_errors_total",
-            "Requests that met an error from Redis.",
-        )?;
+        let redis_errors =
+            IntCounter::new("redis_errors_total", "Requests that met an error from Redis.")?;
         registry.register(Box::new(responses.clone()))?;
         registry.register(Box::new(latency.clone()))?;
         registry.register(Box::new(uncounted.clone()))?;
         registry.register(Box::new(redis_errors.clone()))?;
-        Ok(Self {
-            registry,
-            responses,
-            latency,
-            uncounted,
-            redis_errors,
-        })
+        Ok(Self { registry, responses, latency, uncounted, redis_errors })
     }
 
     pub fn record(&self, status: StatusCode, took: Duration) {

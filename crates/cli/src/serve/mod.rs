@@ -121,11 +121,7 @@ pub async fn run(args: Args, mut server: Server) -> Result<()> {
     let cores = available_parallelism().map_or(1, NonZeroUsize::get);
     let threads = args.threads.map_or((cores / 2).clamp(1, 8), usize::from);
     let metrics = Metrics::new()?;
-    let shared = Arc::new(Shared {
-        args,
-        server,
-        metrics,
-    });
+    let shared = Arc::new(Shared { args, server, metrics });
     let workers = (0..threads).map(|_| Worker::spawn(shared.clone()));
     let workers: Vec<Worker> = workers.collect::<io::Result<_>>()?;
 
@@ -175,7 +171,5 @@ fn redirect_status() -> impl TypedValueParser<Value = StatusCode> {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok();
     let seconds = seconds.filter(|seconds| (0.001..=86_400.0).contains(seconds));
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or("give a number of seconds from 0.001 to 86400")
+    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds from 0.001 to 86400")
 }

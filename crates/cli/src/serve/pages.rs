@@ -30,18 +30,14 @@ impl Refusal {
                 StatusCode::FORBIDDEN,
                 "This link allows a limited number of visits, and this request does not count as one.\n",
             ),
-            Self::Unsafe => (
-                StatusCode::BAD_GATEWAY,
-                "This link does not lead to a safe address.\n",
-            ),
+            Self::Unsafe => {
+                (StatusCode::BAD_GATEWAY, "This link does not lead to a safe address.\n")
+            }
             Self::Unavailable => (
                 StatusCode::SERVICE_UNAVAILABLE,
                 "Links cannot be looked up right now. Please try again shortly.\n",
             ),
-            Self::Method => (
-                StatusCode::METHOD_NOT_ALLOWED,
-                "Only GET and HEAD are allowed.\n",
-            ),
+            Self::Method => (StatusCode::METHOD_NOT_ALLOWED, "Only GET and HEAD are allowed.\n"),
         };
         let mut response = text(message);
         *response.status_mut() = status;

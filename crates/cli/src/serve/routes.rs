@@ -113,11 +113,7 @@ impl Gateway {
     }
 
     async fn qr_code(&self, request: &Request, code: &str, namespace: &str) -> Reply<Response> {
-        match self
-            .describe(code, namespace)
-            .await?
-            .map(|link| link.status)
-        {
+        match self.describe(code, namespace).await?.map(|link| link.status) {
             // A poster is printed before its campaign starts.
             Some(Status::Active | Status::Pending) => {}
             Some(_) => return Ok(Refusal::Gone.page()),
@@ -147,10 +143,7 @@ impl Gateway {
         let last = self.last_complaint.get();
         if last.is_none_or(|last| last.elapsed() > COMPLAINT_INTERVAL) {
             self.last_complaint.set(Some(Instant::now()));
-            report(format_args!(
-                "{effect}: Redis at {}: {failure}",
-                self.shared.server
-            ));
+            report(format_args!("{effect}: Redis at {}: {failure}", self.shared.server));
         }
     }
 }

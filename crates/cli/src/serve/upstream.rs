@@ -26,11 +26,7 @@ impl Upstream {
         Self {
             server: server.clone(),
             // Enough for MOVED and then ASK. A visitor does not wait out a TRYAGAIN.
-            patience: Patience {
-                timeout,
-                retries: 3,
-                longest_pause_ms: 2,
-            },
+            patience: Patience { timeout, retries: 3, longest_pause_ms: 2 },
             current: RefCell::default(),
             last_failure: Mutex::default(),
         }

@@ -27,14 +27,8 @@ const NOT_BOTS: &[&str] = &[
 ];
 
 /// Link previewers that the list lacks.
-const MORE_BOTS: &[&str] = &[
-    "^whatsapp",
-    "preview",
-    "cardyb",
-    "iframely",
-    "ms-office",
-    "microsoft office",
-];
+const MORE_BOTS: &[&str] =
+    &["^whatsapp", "preview", "cardyb", "iframely", "ms-office", "microsoft office"];
 
 /// The first match wins, because most browsers also name the ones they descend from.
 const BROWSERS: &[(&str, &str)] = &[
@@ -75,9 +69,7 @@ impl Visitors {
     }
 
     pub fn describe(&self, headers: &HeaderMap, peer: IpAddr, args: &Args) -> Visitor {
-        let agent = headers
-            .get(USER_AGENT)
-            .map_or(&[][..], |agent| agent.as_bytes());
+        let agent = headers.get(USER_AGENT).map_or(&[][..], |agent| agent.as_bytes());
         let agent = String::from_utf8_lossy(&agent[..agent.len().min(MAX_AGENT_BYTES)]);
         let trusted = |name: &Option<HeaderName>| last_entry(headers, name.as_ref()?);
         let address = trusted(&args.client_ip_header).and_then(|text| text.parse().ok());

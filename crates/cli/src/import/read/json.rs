@@ -21,24 +21,16 @@ type Object = Map<String, Value>;
 
 pub fn starts(head: &[u8]) -> bool {
     match head.trim_ascii_start() {
-        [b'[', rest @ ..] => matches!(
-            rest.trim_ascii_start(),
-            [] | [b'{' | b'[' | b']' | b'"', ..]
-        ),
+        [b'[', rest @ ..] => {
+            matches!(rest.trim_ascii_start(), [] | [b'{' | b'[' | b']' | b'"', ..])
+        }
         start => start.starts_with(b"{"),
     }
 }
 
 pub fn read(head: &[u8], input: impl BufRead, sink: Sink) -> Result<()> {
-    let mut rows = Rows {
-        sink,
-        columns: Columns::new(Vec::new()),
-        count: 0,
-    };
-    let first_line = head
-        .trim_ascii_start()
-        .split(|byte| b"\r\n".contains(byte))
-        .next();
+    let mut rows = Rows { sink, columns: Columns::new(Vec::new()), count: 0 };
+    let first_line = head.trim_ascii_start().split(|byte| b"\r\n".contains(byte)).next();
     let first = serde_json::from_slice::<Object>(first_line.unwrap_or_default());
     match first {
         Ok(first) if !CONTAINERS.iter().any(|key| first.contains_key(*key)) => {
@@ -58,10 +50,7 @@ fn read_lines(mut lines: Lines<impl BufRead>, rows: &mut Rows) -> Result<()> {
             Ok(object) => rows.add(lines.number, object),
             Err(error) => {
                 let fault = error.to_string().replace(" at line 1 ", " at ");
-                (rows.sink)(
-                    lines.number,
-                    Found::Unreadable(format!("not a JSON object: {fault}")),
-                )
+                (rows.sink)(lines.number, Found::Unreadable(format!("not a JSON object: {fault}")))
             }
         };
         if flow.is_break() {
@@ -74,25 +63,15 @@ fn read_lines(mut lines: Lines<impl BufRead>, rows: &mut Rows) -> Result<()> {
 /// Several documents in a row are the pages of an API.
 fn read_documents(input: impl BufRead, rows: &mut Rows) -> Result<()> {
     let position = Position::default();
-    let mut parser = serde_json::Deserializer::from_reader(Tracked {
-        input,
-        position: &position,
-    });
+    let mut parser = serde_json::Deserializer::from_reader(Tracked { input, position: &position });
     let mut total = 0;
     while parser.end().is_err() {
-        let walk = Walk {
-            rows,
-            position: &position,
-            total: &mut total,
-        };
-        walk.deserialize(&mut parser)
-            .map_err(|error| anyhow!("bad JSON: {error}"))?;
+        let walk = Walk { rows, position: &position, total: &mut total };
+        walk.deserialize(&mut parser).map_err(|error| anyhow!("bad JSON: {error}"))?;
     }
     if total > rows.count {
-        let note = format!(
-            "the file holds {} of {total} links: fetch the other pages too",
-            rows.count
-        );
+        let note =
+            format!("the file holds {} of {total} links: fetch the other pages too", rows.count);
         let _ = (rows.sink)(1, Found::Note(note));
     }
     Ok(())
@@ -123,11 +102,7 @@ impl Rows<'_> {
         self.count += 1;
         (self.sink)(
             line,
-            Found::Row(Cells {
-                columns: &self.columns,
-                values: &values,
-                is_csv: false,
-            }),
+            Found::Row(Cells { columns: &self.columns, values: &values, is_csv: false }),
         )
     }
 }
@@ -142,19 +117,12 @@ struct Walk<'a, 's> {
 
 impl<'s> Walk<'_, 's> {
     fn inner(&mut self) -> Walk<'_, 's> {
-        Walk {
-            rows: self.rows,
-            position: self.position,
-            total: self.total,
-        }
+        Walk { rows: self.rows, position: self.position, total: self.total }
     }
 
     fn add<E: Error>(self, line: u64, object: Object) -> Result<(), E> {
         self.position.row_bytes.set(0);
-        self.rows
-            .add(line, object)
-            .continue_value()
-            .ok_or_else(|| E::custom("stopped"))
+        self.rows.add(line, object).continue_value().ok_or_else(|| E::custom("stopped"))
     }
 }
 
@@ -198,10 +166,7 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
         if !is_container {
             return self.add(line, object);
         }
-        *self.total = object
-            .get("total")
-            .and_then(Value::as_u64)
-            .unwrap_or(*self.total);
+        *self.total = object.get("total").and_then(Value::as_u64).unwrap_or(*self.total);
         Ok(())
     }
 }
@@ -226,10 +191,7 @@ struct Tracked<'a, R> {
 
 impl<R: Read> Read for Tracked<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Position {
-            line_ends,
-            row_bytes,
-        } = self.position;
+        let Position { line_ends, row_bytes } = self.position;
         if row_bytes.get() > MAX_ROW_BYTES {
             let fault = format!(
                 "no link ends within 1 MiB; links belong in an array, or under one of {CONTAINERS:?}"
@@ -237,10 +199,7 @@ impl<R: Read> Read for Tracked<'_, R> {
             return Err(io::Error::other(fault));
         }
         let length = self.input.read(buffer)?;
-        let newlines = buffer[..length]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count();
+        let newlines = buffer[..length].iter().filter(|&&byte| byte == b'\n').count();
         line_ends.update(|count| count + newlines as u64);
         row_bytes.update(|count| count + length);
         Ok(length)

@@ -15,11 +15,7 @@ pub struct Lines<R> {
 
 impl<R: BufRead> Lines<R> {
     pub fn new(input: R) -> Self {
-        Self {
-            input,
-            line: Vec::new(),
-            number: 0,
-        }
+        Self { input, line: Vec::new(), number: 0 }
     }
 
     /// The next line with its ending, which the last line gets if it has none.
@@ -37,11 +33,7 @@ impl<R: BufRead> Lines<R> {
             let length = end.map_or(buffer.len(), |end| end + 1);
             self.line.extend_from_slice(&buffer[..length]);
             self.input.consume(length);
-            ensure!(
-                self.line.len() <= MAX_ROW_BYTES,
-                "line {} is longer than 1 MiB",
-                self.number
-            );
+            ensure!(self.line.len() <= MAX_ROW_BYTES, "line {} is longer than 1 MiB", self.number);
             if end.is_some() {
                 break;
             }

@@ -15,21 +15,12 @@ use crate::terminal::quoted;
 pub fn confirm(head: &[u8]) -> Result<()> {
     let head = String::from_utf8_lossy(head);
     let lines = head.split(['\n', '\r']).map(str::trim);
-    let lines: Vec<&str> = lines
-        .filter(|line| !is_ignored(line))
-        .take(HEAD_LINES)
-        .collect();
-    let urls: Vec<&str> = lines
-        .iter()
-        .copied()
-        .filter(|line| line.contains("://"))
-        .collect();
+    let lines: Vec<&str> = lines.filter(|line| !is_ignored(line)).take(HEAD_LINES).collect();
+    let urls: Vec<&str> = lines.iter().copied().filter(|line| line.contains("://")).collect();
 
     let divides = |separator: char| {
         let cuts = |line: &&str| line.contains(separator) && unquoted(line) == *line;
-        let has_header = lines
-            .first()
-            .is_some_and(|first| !first.contains("://") && cuts(first));
+        let has_header = lines.first().is_some_and(|first| !first.contains("://") && cuts(first));
         urls.iter().all(cuts) && (urls.len() > 1 || has_header || separator == '\t')
     };
     let starts_with_url = |line: &&str| url::Url::parse(&unquoted(line)).is_ok();
@@ -59,11 +50,7 @@ pub fn read(mut lines: Lines<impl BufRead>, sink: Sink) -> Result<()> {
             Ok(line) => {
                 has_begun = true;
                 values = [unquoted(line)];
-                Found::Row(Cells {
-                    columns: &columns,
-                    values: &values,
-                    is_csv: false,
-                })
+                Found::Row(Cells { columns: &columns, values: &values, is_csv: false })
             }
         };
         if sink(lines.number, found).is_break() {
@@ -85,9 +72,7 @@ fn is_heading(line: &str) -> bool {
 
 /// A spreadsheet quotes a URL that holds a comma, even in a file of one column.
 fn unquoted(line: &str) -> String {
-    let inner = line
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'));
+    let inner = line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     match inner.filter(|inner| !inner.replace("\"\"", "").contains('"')) {
         Some(inner) => inner.replace("\"\"", "\""),
         None => line.to_owned(),

@@ -30,18 +30,12 @@ pub enum Found<'a> {
 pub type Sink<'s> = &'s mut dyn FnMut(u64, Found) -> ControlFlow<()>;
 
 pub fn read(input: impl Read, is_list: bool, sink: Sink) -> Result<()> {
-    let mut text = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(input);
+    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let mut head = Vec::new();
     text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     ensure!(!head.trim_ascii().is_empty(), "the file is empty");
     let is_packed = head.starts_with(b"PK\x03\x04") || head.starts_with(b"\x1f\x8b");
-    ensure!(
-        !is_packed,
-        "this is a workbook or an archive: save it as CSV, or unpack it"
-    );
+    ensure!(!is_packed, "this is a workbook or an archive: save it as CSV, or unpack it");
 
     let whole = BufReader::with_capacity(HEAD_BYTES as usize, Cursor::new(&head).chain(text));
     if is_list {

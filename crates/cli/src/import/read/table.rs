@@ -34,16 +34,9 @@ pub fn find_header(head: &[u8]) -> Result<Option<Header>> {
             let is_header = names.len() > 1 && !names.iter().any(|name| name.contains("://"));
             if is_header && columns.place(Field::Url).is_some() {
                 if let Some(name) = columns.ambiguous() {
-                    bail!(
-                        "line {number} has two columns named {}: remove one",
-                        quoted(name)
-                    );
+                    bail!("line {number} has two columns named {}: remove one", quoted(name));
                 }
-                return Ok(Some(Header {
-                    line: number,
-                    separator,
-                    columns,
-                }));
+                return Ok(Some(Header { line: number, separator, columns }));
             }
         }
     }
@@ -55,18 +48,13 @@ pub fn read(header: &Header, mut lines: Lines<impl BufRead>, sink: Sink) -> Resu
     while lines.number < header.line {
         let line = lines.next()?.unwrap_or_default();
         if String::from_utf8_lossy(line).contains("://") {
-            let _ = sink(
-                lines.number,
-                Found::Note("left out, as it is above the header".into()),
-            );
+            let _ = sink(lines.number, Found::Note("left out, as it is above the header".into()));
         }
     }
     let unused: Vec<String> = columns.unused().map(quoted).collect();
     if !unused.is_empty() {
-        let _ = sink(
-            header.line,
-            Found::Note(format!("ignoring the columns {}", unused.join(", "))),
-        );
+        let _ =
+            sink(header.line, Found::Note(format!("ignoring the columns {}", unused.join(", "))));
     }
 
     let mut rows = Rows::new(lines, header.separator);
@@ -78,11 +66,7 @@ pub fn read(header: &Header, mut lines: Lines<impl BufRead>, sink: Sink) -> Resu
             Ok(values) if values == columns.names() => continue,
             Ok(values) => match misfit(values, columns) {
                 Some(reason) => Found::Unreadable(reason),
-                None => Found::Row(Cells {
-                    columns,
-                    values,
-                    is_csv: true,
-                }),
+                None => Found::Row(Cells { columns, values, is_csv: true }),
             },
         };
         if sink(line, found).is_break() {
@@ -95,18 +79,13 @@ pub fn read(header: &Header, mut lines: Lines<impl BufRead>, sink: Sink) -> Resu
 /// With a cell too many or too few, the URL may be cut short or a password overlooked.
 fn misfit(values: &[String], columns: &Columns) -> Option<Reason> {
     let (found, expected) = (values.len(), columns.names().len());
-    let has_extra = values
-        .iter()
-        .skip(expected)
-        .any(|value| !value.trim().is_empty());
+    let has_extra = values.iter().skip(expected).any(|value| !value.trim().is_empty());
     let hint = match found < columns.needed() {
         true => "is the row cut short?",
         false if has_extra => "put a value that holds the separator in quotes",
         false => return None,
     };
-    Some(format!(
-        "the header has {expected} cells and this row {found}: {hint}"
-    ))
+    Some(format!("the header has {expected} cells and this row {found}: {hint}"))
 }
 
 /// The `csv` crate's own reader cannot skip the space in `a, "b"`, bound a row, or tell of a
@@ -122,11 +101,7 @@ type Values = Result<Vec<String>, Reason>;
 impl<R: BufRead> Rows<R> {
     fn new(lines: Lines<R>, separator: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(separator).build();
-        Self {
-            lines,
-            parser,
-            field: Vec::new(),
-        }
+        Self { lines, parser, field: Vec::new() }
     }
 
     /// The next row and the line on which it starts.
@@ -148,8 +123,7 @@ impl<R: BufRead> Rows<R> {
             };
             let first = *first_line.get_or_insert(number);
             // A field is never longer than the text it comes from.
-            self.field
-                .resize(self.field.len().max(filled + rest.len() + 1), 0);
+            self.field.resize(self.field.len().max(filled + rest.len() + 1), 0);
 
             while !rest.is_empty() {
                 while !is_in_quotes && let [b' ', after @ ..] = rest {

@@ -1,0 +1,161 @@
+//! Export, and that import restores what it wrote.
+
+use std::collections::BTreeMap;
+use std::{fs, thread};
+
+use redis::{ConnectionLike, Value};
+use shorten_testkit::{Cluster, IntoCommand, Server, cmd, wait_until};
+
+use crate::support::{contents, import, run};
+
+const TITLES: [&str; 6] = ["=1+1", "'@quoted", " padded ", "a,\"b\"\r\nc", "NULL", "\t-2"];
+
+/// Makes links of every kind, and returns the words that name each.
+fn fill(redis: &mut dyn ConnectionLike) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut send = |line: &str| {
+        let line = line.replace("URL", "https://example.com/a,b");
+        line.into_command().query::<Value>(redis).unwrap()
+    };
+    for line in [
+        "SHORTEN URL",
+        "SHORTEN URL/2 FRESH",
+        "SHORTEN URL USING counter",
+        "SHORTEN URL USING snowflake",
+        "SHORTEN URL USING counter NS team",
+        "SHORTEN.ALIAS -é URL PXAT 4000000000123 CREATED 5 TAG =a TAG b|c TAG d,e NS team",
+        "SHORTEN.ALIAS soon URL NOTBEFORE 4000000000 PXAT 253402300799000 TAG a TAG b",
+        "SHORTEN.ALIAS used URL MAXVISITS 2 VISITS 2",
+        "SHORTEN.ALIAS off URL MAXVISITS 5 VISITS 1 DISABLED",
+        "SHORTEN.ALIAS gone URL TITLE old VISITS 3 EX 1000",
+    ] {
+        let code: String = redis::from_redis_value(send(line)).unwrap();
+        names.push(code + if line.ends_with("team") { " NS team" } else { "" });
+    }
+    send(&format!("SHORTEN.VISIT {}", names[0]));
+    send(&format!("SHORTEN.DEL {}", names[1]));
+    send("SHORTEN.DEL gone");
+    for (index, title) in TITLES.iter().enumerate() {
+        let code = format!("t{index}");
+        cmd!("SHORTEN.ALIAS", code, "https://example.com/", "TITLE", title).exec(redis).unwrap();
+        names.push(code);
+    }
+    names
+}
+
+fn describe(redis: &mut dyn ConnectionLike, names: &[String]) -> Vec<BTreeMap<String, Value>> {
+    let info = |name| format!("SHORTEN.INFO {name}").into_command().query(redis).unwrap();
+    names.iter().map(info).collect()
+}
+
+#[test]
+fn import_restores_every_link_rule_total_and_counter() {
+    let source = Server::start();
+    let mut original = source.client();
+    let names = fill(&mut original.connection);
+    let folder = tempfile::tempdir().unwrap();
+    for (file, start) in [("links.csv", "kind,"), ("links.jsonl", "{")] {
+        let path = folder.path().join(file);
+        let path = path.to_str().unwrap();
+        run(&source.url(), &["export", "-o", path]).ends(0, &["16 links and 3 id counters"]);
+        assert!(fs::read_to_string(path).unwrap().starts_with(start));
+
+        let target = Server::with(&["shorten.prefix s[1]*"]);
+        let mut copy = target.client();
+        copy.run("SET s[1]*team:{ids}:counter 500");
+        run(&target.url(), &["import", path]).ends(0, &[]);
+        assert_eq!(
+            describe(&mut copy.connection, &names),
+            describe(&mut original.connection, &names)
+        );
+        for counter in ["{ids}:counter", "{ids}:snowflake"] {
+            assert_eq!(
+                copy.text(format!("GET s[1]*{counter}")),
+                original.text(format!("GET link:{counter}"))
+            );
+        }
+        assert_eq!(copy.number("GET s[1]*team:{ids}:counter"), 500);
+        run(&target.url(), &["export", "--ns", "team"]).ends(0, &["2 links and 1 id counter"]);
+    }
+}
+
+#[test]
+fn no_csv_cell_starts_a_formula() {
+    let server = Server::start();
+    fill(&mut server.client().connection);
+    let export = run(&server.url(), &["export"]).ends(0, &[]).out;
+    assert!(export.contains(",'=1+1,"));
+    for row in csv::Reader::from_reader(export.as_bytes()).records() {
+        for cell in &row.unwrap() {
+            assert!(!cell.trim_start().starts_with(['=', '+', '-', '@']), "{cell:?}");
+        }
+    }
+}
+
+#[test]
+fn a_failed_export_leaves_the_old_file_alone() {
+    let server = Server::start();
+    server.client().run("SHORTEN.ALIAS docs https://example.com/");
+    server.user("partial", "~* +@all -shorten.info");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("links.csv");
+    fs::write(&path, "old").unwrap();
+    let url = format!("redis://partial:secret@127.0.0.1:{}", server.port);
+    run(&url, &["export", "-o", path.to_str().unwrap()]).ends(3, &["NOPERM"]);
+    assert_eq!(fs::read_to_string(&path).unwrap(), "old");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+
+    server.client().run(cmd!("SET", "link:{raw}", b"\xff"));
+    run(&server.url(), &["export"]).ends(1, &["\"link:{raw}\" is left out", "Exported 1 link"]);
+}
+
+#[test]
+fn links_move_out_of_a_cluster_and_into_one_that_is_resharding() {
+    let cluster = Cluster::start(3);
+    let url = cluster.nodes[1].url();
+    let names = fill(&mut cluster.connect());
+    let described = describe(&mut cluster.connect(), &names);
+    let list: String =
+        (0..2000).map(|n| format!("https://example.com/{{{}}}/{n}\n", n % 50)).collect();
+    import(&url, &list, &["--dry-run"]).ends(0, &["Would import 2,000 links"]);
+    import(&url, &list, &[]).ends(0, &["Imported 2,000 links"]);
+    let before = contents(&url);
+    assert_eq!(before.len(), 2000 + 16 + 3);
+    let export = run(&url, &["export"]).ends(0, &[]).out;
+
+    let standalone = Server::start();
+    import(&standalone.url(), &export, &[]).ends(0, &[]);
+    assert_eq!(contents(&standalone.url()), before);
+
+    for node in &cluster.nodes {
+        node.client().run("FLUSHALL");
+        node.client().run("CONFIG RESETSTAT");
+    }
+    let slot = cluster.slot("used");
+    let from = cluster.owner(slot);
+    let to = (from + 1) % 3;
+    cluster.begin_migration(slot, from, to);
+    thread::scope(|scope| {
+        scope.spawn(|| import(&url, &export, &[]).ends(0, &[]));
+        let mut source = cluster.nodes[from].client();
+        wait_until("the import meets the moving slot", || {
+            let errors = source.text("INFO errorstats");
+            errors.contains("ASK") || errors.contains("TRYAGAIN")
+        });
+        cluster.finish_migration(slot, from, to);
+    });
+    cluster.wait_until_agreed();
+    assert_eq!(describe(&mut cluster.connect(), &names), described);
+
+    cluster.begin_migration(slot, to, from);
+    cluster.move_key("link:{used}", to, from);
+    let mut source = cluster.nodes[to].client();
+    source.run("CONFIG RESETSTAT");
+    thread::scope(|scope| {
+        scope.spawn(|| assert_eq!(contents(&url), before));
+        wait_until("the export meets the moving slot", || {
+            source.text("INFO commandstats").contains("cluster|nodes")
+        });
+        cluster.finish_migration(slot, to, from);
+    });
+}

@@ -1,0 +1,153 @@
+//! Runs the binary and speaks HTTP to it.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
+
+pub const BROWSER: &str =
+    "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
+pub const PREVIEW_BOT: &str =
+    "User-Agent: Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)";
+
+pub fn cli(redis: &str, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shorten-cli"));
+    command.env("REDIS_URL", redis).args(args);
+    command
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Run {
+    /// Asserts the exit code, and that standard error has each of `parts`.
+    #[track_caller]
+    pub fn ends(self, code: i32, parts: &[&str]) -> Self {
+        assert_eq!(self.code, code, "{self:?}");
+        for part in parts {
+            assert!(self.err.contains(part), "no {part:?} in:\n{}", self.err);
+        }
+        self
+    }
+}
+
+pub fn run(redis: &str, args: &[&str]) -> Run {
+    let output = cli(redis, args).stdin(Stdio::null()).output().unwrap();
+    Run {
+        code: output.status.code().unwrap(),
+        out: String::from_utf8(output.stdout).unwrap(),
+        err: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+pub fn import(redis: &str, content: impl AsRef<[u8]>, flags: &[&str]) -> Run {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(content.as_ref()).unwrap();
+    run(redis, &[&["import", file.path().to_str().unwrap()], flags].concat())
+}
+
+/// The lines of an export as JSON Lines, in a fixed order.
+#[track_caller]
+pub fn contents(redis: &str) -> Vec<String> {
+    let export = run(redis, &["export", "--format", "jsonl"]).ends(0, &[]);
+    let mut lines: Vec<String> = export.out.lines().map(str::to_owned).collect();
+    lines.sort();
+    lines
+}
+
+pub struct Gateway {
+    pub process: Child,
+    pub address: String,
+    banner: BufReader<ChildStdout>,
+}
+
+impl Gateway {
+    pub fn start(redis: &str, flags: &[&str]) -> Self {
+        let mut command = cli(redis, &["serve", "--listen", "127.0.0.1:0"]);
+        let mut process = command.args(flags).stdout(Stdio::piped()).spawn().unwrap();
+        let banner = BufReader::new(process.stdout.take().unwrap());
+        let mut gateway = Self { process, address: String::new(), banner };
+        gateway.address = gateway.next_address();
+        gateway
+    }
+
+    /// The next address that the gateway printed.
+    pub fn next_address(&mut self) -> String {
+        let mut line = String::new();
+        self.banner.read_line(&mut line).unwrap();
+        line.trim().split('/').nth(2).expect("an address").to_owned()
+    }
+
+    pub fn get(&self, target: &str) -> Answer {
+        self.send("GET", target, &[BROWSER])
+    }
+
+    pub fn send(&self, method: &str, target: &str, headers: &[&str]) -> Answer {
+        Answer::read(ask(&self.address, method, target, headers))
+    }
+
+    #[track_caller]
+    pub fn location(&self, target: &str) -> String {
+        let answer = self.get(target);
+        assert_eq!(answer.status, 302, "{target}: {answer:?}");
+        answer.headers["location"].clone()
+    }
+
+    /// Asserts an answer that gives no URL away.
+    #[track_caller]
+    pub fn refuses(&self, target: &str, status: u16) {
+        self.get(target).is_refusal(status);
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+pub fn ask(address: &str, method: &str, target: &str, headers: &[&str]) -> TcpStream {
+    let mut request = format!("{method} {target} HTTP/1.1\r\nConnection: close\r\n");
+    if !headers.iter().any(|header| header.starts_with("Host:")) {
+        request += "Host: s.example.com\r\n";
+    }
+    request.extend(headers.iter().flat_map(|header| [header, "\r\n"]));
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+    stream.write_all((request + "\r\n").as_bytes()).unwrap();
+    stream
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: HashMap<String, String>,
+    pub body: String,
+}
+
+impl Answer {
+    pub fn read(mut stream: TcpStream) -> Self {
+        let mut text = String::new();
+        stream.read_to_string(&mut text).unwrap();
+        let (head, body) = text.split_once("\r\n\r\n").expect("an HTTP answer");
+        let headers = head.lines().filter_map(|line| line.split_once(": "));
+        Self {
+            status: head[9..12].parse().unwrap(),
+            headers: headers.map(|(name, value)| (name.to_lowercase(), value.into())).collect(),
+            body: body.into(),
+        }
+    }
+
+    #[track_caller]
+    pub fn is_refusal(&self, status: u16) {
+        assert_eq!(self.status, status, "{self:?}");
+        assert!(!self.headers.contains_key("location"), "{self:?}");
+        assert!(!self.body.contains("example.com"), "{self:?}");
+    }
+}
