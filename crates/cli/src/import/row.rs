@@ -34,7 +34,7 @@ struct Row<'a> {
 }
 
 pub fn interpret(cells: &Cells, args: &Args, add: &mut impl FnMut(Step)) {
-    let outcome = match cells.text(Field::Kind) {
+    let outcome = match cells.text(Field::Kind).to_lowercase().as_str() {
         "counter" => counter(cells, args).map(|counter| add(Step::Counter(counter))),
         "link" | "" => links(cells, args, add),
         other => Err(format!("the kind {} is neither link nor counter", quoted(other))),

@@ -149,12 +149,12 @@ fn links_move_out_of_a_cluster_and_into_one_that_is_resharding() {
 
     cluster.begin_migration(slot, to, from);
     cluster.move_key("link:{used}", to, from);
-    let mut source = cluster.nodes[to].client();
-    source.run("CONFIG RESETSTAT");
+    let mut ends = [from, to].map(|index| cluster.nodes[index].client());
+    ends.iter_mut().for_each(|end| end.run("CONFIG RESETSTAT"));
     thread::scope(|scope| {
         scope.spawn(|| assert_eq!(contents(&url), before));
         wait_until("the export meets the moving slot", || {
-            source.text("INFO commandstats").contains("cluster|nodes")
+            ends.iter_mut().any(|end| end.text("INFO commandstats").contains("cluster|nodes"))
         });
         cluster.finish_migration(slot, to, from);
     });

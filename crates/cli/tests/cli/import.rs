@@ -162,6 +162,7 @@ fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
             "line 2 is never closed",
         ),
         ("{\"data\":[\n{\"address\":", "line 2"),
+        ("// March\n{\"data\":[]}", "starts only on line 2"),
         ("PK\u{3}\u{4}", "save it as CSV"),
         (&endless, "line 2 is longer than 1 MiB"),
     ] {

@@ -8,7 +8,7 @@ mod table;
 use std::io::{BufReader, Cursor, Read};
 use std::ops::ControlFlow;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::cells::{Cells, Reason};
@@ -46,6 +46,9 @@ pub fn read(input: impl Read, is_list: bool, sink: Sink) -> Result<()> {
     }
     if let Some(header) = table::find_header(&head)? {
         return table::read(&header, Lines::new(whole), sink);
+    }
+    if let Some(index) = head.split(|&byte| byte == b'\n').position(|line| line.starts_with(b"{")) {
+        bail!("the JSON starts only on line {}: remove the text around it", index + 1);
     }
     list::confirm(&head)?;
     list::read(Lines::new(whole), sink)
