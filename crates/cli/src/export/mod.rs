@@ -6,9 +6,10 @@ mod record;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use redis::cmd;
+use tokio::signal::ctrl_c;
 
 use crate::connection::{Redis, Server};
 use crate::link::Link;
@@ -48,6 +49,14 @@ struct Export {
 
 /// Returns how many keys could not be exported.
 pub async fn run(args: Args, server: &Server) -> Result<u64> {
+    // Unlike death by the signal, an error removes the unfinished file.
+    tokio::select! {
+        refused = export_all(&args, server) => refused,
+        Ok(()) = ctrl_c(), if args.output.is_some() => bail!("the export was interrupted"),
+    }
+}
+
+async fn export_all(args: &Args, server: &Server) -> Result<u64> {
     let path = args.output.as_deref();
     let is_json = has_extension(path, &["jsonl", "ndjson", "json"]);
     let format = args.format.unwrap_or(if is_json { Format::Jsonl } else { Format::Csv });

@@ -65,7 +65,7 @@ async fn serve(shared: Arc<Shared>, mut connections: UnboundedReceiver<Accepted>
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(shared.args.client_timeout)
-        .max_buf_size(MAX_REQUEST_HEAD_BYTES)
+        .max_header_size(MAX_REQUEST_HEAD_BYTES)
         .title_case_headers(true)
         .half_close(true)
         .writev(false);

@@ -1,12 +1,14 @@
 //! Export, and that import restores what it wrote.
 
 use std::collections::BTreeMap;
+use std::io::Read;
+use std::process::Stdio;
 use std::{fs, thread};
 
 use redis::{ConnectionLike, Value};
 use shorten_testkit::{Cluster, IntoCommand, Server, cmd, wait_until};
 
-use crate::support::{contents, import, run};
+use crate::support::{cli, contents, import, run};
 
 const TITLES: [&str; 6] = ["=1+1", "'@quoted", " padded ", "a,\"b\"\r\nc", "NULL", "\t-2"];
 
@@ -158,4 +160,21 @@ fn links_move_out_of_a_cluster_and_into_one_that_is_resharding() {
         });
         cluster.finish_migration(slot, to, from);
     });
+}
+
+#[test]
+fn an_export_fails_if_a_slot_moves_while_it_runs() {
+    let cluster = Cluster::start(2);
+    let url = cluster.nodes[0].url();
+    let list: String = (0..2000).map(|n| format!("https://example.com/{n:0200}\n")).collect();
+    import(&url, &list, &[]).ends(0, &[]);
+    let mut command = cli(&url, &["export"]);
+    let mut export = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // The export has begun, and cannot end before its output has been read.
+    export.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    cluster.begin_migration(0, 0, 1);
+    cluster.finish_migration(0, 0, 1);
+    let ended = export.wait_with_output().unwrap();
+    assert_eq!(ended.status.code(), Some(3));
+    assert!(String::from_utf8_lossy(&ended.stderr).contains("links could be missed"));
 }

@@ -160,6 +160,14 @@ fn only_a_counted_person_gets_a_visit_limited_link() {
 }
 
 #[test]
+fn an_oversized_request_is_refused() {
+    let (_server, _client, gateway) = start(&[]);
+    let padded = |bytes| gateway.send("GET", "/docs", &[&format!("Cookie: {}", "a".repeat(bytes))]);
+    assert_eq!(padded(60_000).status, 302);
+    padded(66_000).is_refusal(431);
+}
+
+#[test]
 fn an_edit_shows_at_the_next_visit() {
     let (_server, mut client, gateway) = start(&[]);
     assert_eq!(gateway.get("/docs").headers["cache-control"], "no-store");

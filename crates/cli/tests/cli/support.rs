@@ -134,7 +134,8 @@ pub struct Answer {
 impl Answer {
     pub fn read(mut stream: TcpStream) -> Self {
         let mut text = String::new();
-        stream.read_to_string(&mut text).unwrap();
+        // A refusal that leaves part of the request unread is followed by a reset.
+        let _ = stream.read_to_string(&mut text);
         let (head, body) = text.split_once("\r\n\r\n").expect("an HTTP answer");
         let headers = head.lines().filter_map(|line| line.split_once(": "));
         Self {
