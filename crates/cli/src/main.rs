@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use tokio::task::LocalSet;
 
 use connection::{RedisArgs, RedisFailure};
 use link::NoSuchLink;
@@ -71,7 +72,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<ExitCode> {
     let server = cli.redis.server()?;
-    runtime()?.block_on(async {
+    LocalSet::new().block_on(&runtime()?, async {
         let refused = match cli.command {
             Command::Serve(args) => serve::run(args, server).await.map(|()| 0),
             Command::Import(args) => import::run(args, &server).await,

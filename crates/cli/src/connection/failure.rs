@@ -63,6 +63,9 @@ impl fmt::Display for RedisFailure {
                 "Redis wants a password: put it in the URL, as in redis://:PASSWORD@HOST:PORT",
             ),
             Self::Refused { word, detail } => write!(formatter, "{word} {detail}"),
+            Self::Broken(error) if error.kind() == ErrorKind::ClusterConnectionNotFound => {
+                formatter.write_str("no node of the cluster that serves this slot can be reached")
+            }
             Self::Broken(error) => write!(formatter, "{error}"),
             Self::NoModule => formatter.write_str(
                 "this server has no shorten module: start it with --loadmodule libshorten.so",

@@ -3,11 +3,13 @@
 mod failure;
 mod server;
 
+use std::collections::BTreeSet;
+
 use futures_util::future::join_all;
 use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::cluster_async::ClusterConnection;
 use redis::cluster_routing::{Route, RoutingInfo, SingleNodeRoutingInfo, SlotAddr};
-use redis::{Arg, Cmd, FromRedisValue, RedisResult, Value, cmd};
+use redis::{Arg, Cmd, FromRedisValue, RedisResult, Value, cmd, from_redis_value_ref};
 
 pub use failure::{RedisFailure, Reply};
 pub use server::{Patience, RedisArgs, Server};
@@ -59,6 +61,19 @@ impl Redis {
             // The cluster client pipelines these per node, and retries each one on its own.
             _ => Ok(join_all(commands.iter().map(|command| self.query(command))).await),
         }
+    }
+
+    /// The host and port of each primary of a cluster, as any one node knows them.
+    pub async fn primaries(&self) -> Reply<BTreeSet<(String, u16)>> {
+        let ranges: Vec<Vec<Value>> =
+            self.query_on(Node::Random, cmd("CLUSTER").arg("SLOTS")).await?;
+        let primary = |range: &Vec<Value>| match range.get(2)?.as_sequence()? {
+            [host, port, ..] => {
+                from_redis_value_ref(host).ok().zip(from_redis_value_ref(port).ok())
+            }
+            _ => None,
+        };
+        ranges.iter().map(primary).collect::<Option<_>>().ok_or(RedisFailure::SlotsMoving)
     }
 
     /// A setting of the module, if this user may read it.

@@ -11,8 +11,8 @@ use redis::cluster_read_routing::RandomReplicaStrategy;
 use redis::cluster_routing::SlotAddr;
 use redis::io::tcp::TcpSettings;
 use redis::{
-    AsyncConnectionConfig, Client, ClientTlsConfig, ConnectionAddr, IntoConnectionInfo,
-    TlsCertificates, Value, cmd,
+    AsyncConnectionConfig, Client, ClientTlsConfig, ConnectionAddr, ConnectionInfo,
+    IntoConnectionInfo, TlsCertificates, Value, cmd,
 };
 
 use super::{Redis, Reply};
@@ -84,9 +84,13 @@ pub struct Patience {
 }
 
 impl Patience {
-    /// Outlasts the move of a slot, or a failover.
+    /// Outlasts the move of a slot.
     const BULK: Self =
-        Self { timeout: Duration::from_secs(60), retries: 300, longest_pause_ms: 250 };
+        Self { timeout: Duration::from_secs(60), retries: 2000, longest_pause_ms: 100 };
+
+    fn connect_timeout(self) -> Duration {
+        self.timeout.min(Duration::from_secs(5))
+    }
 }
 
 #[derive(Clone)]
@@ -104,29 +108,52 @@ impl Server {
     }
 
     pub async fn connect_with(&self, patience: Patience) -> Reply<Redis> {
-        let connect_timeout = patience.timeout.min(Duration::from_secs(5));
         let config = AsyncConnectionConfig::new()
-            .set_connection_timeout(Some(connect_timeout))
+            .set_connection_timeout(Some(patience.connect_timeout()))
             .set_response_timeout(Some(patience.timeout))
             .set_pipeline_buffer_size(1024);
         let connection = self.client.get_multiplexed_async_connection_with_config(&config);
         let standalone = Redis::Standalone(connection.await?);
         match standalone.query::<Value>(cmd("CLUSTER").arg("SLOTS")).await {
-            Ok(_) => self.connect_to_cluster(patience, connect_timeout).await,
+            Ok(_) => {
+                self.connect_to_cluster(vec![self.client.get_connection_info().clone()], patience)
+                    .await
+            }
             Err(failure) if failure.is_one_of(&["ERR", "NOPERM"]) => Ok(standalone),
             Err(failure) => Err(failure),
         }
     }
 
-    async fn connect_to_cluster(&self, patience: Patience, timeout: Duration) -> Reply<Redis> {
-        let seed = self.client.get_connection_info().clone();
-        let mut builder = ClusterClient::builder([seed.clone()])
-            .tcp_settings(seed.tcp_settings().clone())
-            .connection_timeout(timeout)
+    /// A new connection to the cluster that `stale` leads to, by way of its present primaries.
+    pub async fn rediscover(&self, stale: &Redis, patience: Patience) -> Reply<Redis> {
+        let first = self.client.get_connection_info();
+        let seed = |primary: (String, u16)| {
+            let mut address = first.addr().clone();
+            if let ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } =
+                &mut address
+            {
+                (*host, *port) = primary;
+            }
+            first.clone().set_addr(address)
+        };
+        let seeds = stale.primaries().await?.into_iter().map(seed).collect();
+        self.connect_to_cluster(seeds, patience).await
+    }
+
+    async fn connect_to_cluster(
+        &self,
+        seeds: Vec<ConnectionInfo>,
+        patience: Patience,
+    ) -> Reply<Redis> {
+        let mut builder = ClusterClient::builder(seeds)
+            .tcp_settings(self.client.get_connection_info().tcp_settings().clone())
+            .connection_timeout(patience.connect_timeout())
             .response_timeout(patience.timeout)
             .overall_response_timeout(Some(patience.timeout))
             .max_connection_attempts(NonZeroUsize::MIN)
             .retries(patience.retries)
+            // An even pause: the default formula overflows after some 60 retries.
+            .retry_wait_formula(patience.longest_pause_ms, 1)
             .min_retry_wait(1)
             .max_retry_wait(patience.longest_pause_ms);
         if let Some(certificates) = &self.certificates {

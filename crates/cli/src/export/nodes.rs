@@ -1,10 +1,10 @@
 //! The primaries to scan. A key that moves between two of them during the scan could be missed
 //! on both, so an export holds only if the slots stay where they are.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use redis::{Value, cmd, from_redis_value_ref};
+use redis::cmd;
 
 use crate::connection::{Node, Redis, RedisFailure, Reply};
 
@@ -47,24 +47,12 @@ impl Layout {
         if let Redis::Standalone(_) = redis {
             return Ok(Self(primaries));
         }
-        let slot_map = redis.query_on(Node::RandomPrimary, cmd("CLUSTER").arg("SLOTS")).await;
-        let slot_map: Vec<Vec<Value>> = slot_map?;
-        for range in &slot_map {
-            let address = primary_of(range).ok_or(RedisFailure::SlotsMoving)?;
-            if let Entry::Vacant(entry) = primaries.entry(address) {
-                let slots = own_slots(redis, node(entry.key())).await?;
-                entry.insert(slots);
-            }
+        for address in redis.primaries().await? {
+            let slots = own_slots(redis, node(&address)).await?;
+            primaries.insert(address, slots);
         }
         Ok(Self(primaries))
     }
-}
-
-fn primary_of(range: &[Value]) -> Option<(String, u16)> {
-    let [host, port, ..] = range.get(2)?.as_sequence()? else {
-        return None;
-    };
-    from_redis_value_ref(host).ok().zip(from_redis_value_ref(port).ok())
 }
 
 /// Only a node's own line shows its open migrations, as `[slot->-id]`.

@@ -6,17 +6,20 @@ use std::time::{Duration, Instant};
 
 use redis::{Cmd, FromRedisValue, Value};
 use tokio::sync::Mutex;
+use tokio::task::{JoinHandle, spawn_local};
 
 use crate::connection::{Patience, Redis, RedisFailure, Reply, Server};
 use crate::namespace;
 
 /// Requests fail at once for this long after a failed attempt to connect.
 const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
+const REDISCOVERY_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Upstream {
     server: Server,
     patience: Patience,
-    current: RefCell<Option<Rc<Redis>>>,
+    current: Rc<RefCell<Option<Rc<Redis>>>>,
+    rediscovery: RefCell<Option<JoinHandle<()>>>,
     /// Locked while connecting, so that waiting requests share one attempt.
     last_failure: Mutex<Option<(Instant, RedisFailure)>>,
 }
@@ -27,7 +30,8 @@ impl Upstream {
             server: server.clone(),
             // Enough for MOVED and then ASK. A visitor does not wait out a TRYAGAIN.
             patience: Patience { timeout, retries: 3, longest_pause_ms: 2 },
-            current: RefCell::default(),
+            current: Rc::default(),
+            rediscovery: RefCell::default(),
             last_failure: Mutex::default(),
         }
     }
@@ -47,19 +51,36 @@ impl Upstream {
         loop {
             let redis = self.connection().await?;
             let reply = redis.query(command).await;
-            // The cluster client mends its own connections, and knows more nodes than the first.
-            if let (Err(RedisFailure::Broken(error)), Redis::Standalone(_)) = (&reply, &*redis)
-                && error.is_io_error()
-            {
-                let mut current = self.current.borrow_mut();
-                current.take_if(|current| Rc::ptr_eq(current, &redis));
-                // Redis closes idle connections, which shows only on their next use.
-                if error.is_connection_dropped() && std::mem::take(&mut may_retry) {
-                    continue;
+            match (&reply, &*redis) {
+                (Err(RedisFailure::Broken(_)), Redis::Cluster(..)) => self.rediscover(redis),
+                (Err(RedisFailure::Broken(error)), Redis::Standalone(_)) if error.is_io_error() => {
+                    self.current.borrow_mut().take_if(|current| Rc::ptr_eq(current, &redis));
+                    // Redis closes idle connections, which shows only on their next use.
+                    if error.is_connection_dropped() && std::mem::take(&mut may_retry) {
+                        continue;
+                    }
                 }
+                _ => {}
             }
             return reply;
         }
+    }
+
+    /// The cluster client never learns that a primary which fell silent has been replaced.
+    /// The other nodes' links are served over the old connection until the new one is ready.
+    fn rediscover(&self, stale: Rc<Redis>) {
+        let mut task = self.rediscovery.borrow_mut();
+        if task.as_ref().is_some_and(|task| !task.is_finished()) {
+            return;
+        }
+        let (server, patience, current) =
+            (self.server.clone(), self.patience, self.current.clone());
+        *task = Some(spawn_local(async move {
+            if let Ok(fresh) = server.rediscover(&stale, patience).await {
+                current.replace(Some(Rc::new(fresh)));
+            }
+            tokio::time::sleep(REDISCOVERY_PAUSE).await;
+        }));
     }
 
     pub async fn connection(&self) -> Reply<Rc<Redis>> {

@@ -53,6 +53,8 @@ fn a_missing_server_or_module_is_named() {
         run(&bare.url(), args).ends(3, &["no shorten module"]);
     }
     import(&bare.url(), TABLE, &[]).ends(3, &["no shorten module"]);
+    let without_slots = Server::with(&["cluster-enabled yes"]);
+    import(&without_slots.url(), TABLE, &[]).ends(3, &["no node of the cluster"]);
 }
 
 #[test]

@@ -10,6 +10,11 @@ use crate::support::{Answer, BROWSER, Gateway, ask};
 
 const URL: &str = "https://example.com/p";
 
+fn signal(name: &str, process: u32) {
+    let line = format!("kill -{name} {process}");
+    assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+}
+
 fn with_links(settings: &[&str]) -> Server {
     let server = Server::with(settings);
     server.client().run(format!("SHORTEN.ALIAS docs {URL}"));
@@ -89,8 +94,7 @@ fn shutdown_answers_the_requests_under_way() {
     client.run("CLIENT PAUSE 600000 WRITE");
     let request = ask(&gateway.address, "GET", "/docs", &[BROWSER]);
     wait_until("the visit waits in Redis", || client.info("clients", "blocked_clients") == "1");
-    let signal = format!("kill -TERM {}", gateway.process.id());
-    assert!(Command::new("sh").args(["-c", &signal]).status().unwrap().success());
+    signal("TERM", gateway.process.id());
     wait_until("the port closes", || TcpStream::connect(&gateway.address).is_err());
     client.run("CLIENT UNPAUSE");
     assert_eq!(Answer::read(request).status, 302);
@@ -131,7 +135,7 @@ fn a_cluster_is_served_through_a_migration_and_a_restart() {
 }
 
 #[test]
-fn a_clusters_replicas_can_take_the_reads() {
+fn a_clusters_replica_takes_the_reads_and_later_the_place_of_a_silent_primary() {
     let mut cluster = Cluster::start(1);
     cluster.nodes[0].client().run(format!("SHORTEN.ALIAS docs {URL}"));
     let replica = cluster.add_replica(0);
@@ -145,4 +149,11 @@ fn a_clusters_replicas_can_take_the_reads() {
     let gateway = Gateway::start(&cluster.nodes[0].url(), &["--no-count", "--read-replicas"]);
     assert_eq!(gateway.location("/docs"), URL);
     assert!(!primary.text("INFO commandstats").to_lowercase().contains("cmdstat_expand"));
+
+    let counting = Gateway::start(&cluster.nodes[0].url(), &["--redis-timeout", "0.3"]);
+    wait_until("the gateway has connected", || counting.get("/docs").status == 302);
+    signal("STOP", cluster.nodes[0].pid());
+    counting.refuses("/docs", 503);
+    cluster.nodes[replica].client().run("CLUSTER FAILOVER TAKEOVER");
+    wait_until("the gateway finds the new primary", || counting.get("/docs").status == 302);
 }
