@@ -3,6 +3,7 @@
 mod support;
 
 mod cluster;
+mod docs;
 mod durability;
 mod filter;
 mod hostile;

@@ -1,12 +1,14 @@
 //! `SHORTEN.ALIAS code url [NS name] [FULL] [rules] [CREATED t] [VISITS n] [DISABLED|RETIRED|PLAIN]`
 
-use shorten_core::options::{Keyword::*, MAX_NUMBER};
+use shorten_core::options::Keyword::{Created, Disabled, Plain, Retired, Visits};
+use shorten_core::options::MAX_NUMBER;
 use shorten_core::rules::{self, EXPIRY, MAX_TIME, Rules};
+use shorten_core::status::Status;
 use shorten_core::{Result, code, quote, refuse};
 
 use super::call::storable;
 use super::{Call, Command, Route};
-use crate::link::{Content, Fields, Link, State, Vacancy};
+use crate::link::{Content, Fields, Link, Vacancy};
 use crate::redis::{self, Access, Key, Syntax};
 use crate::stats::Recorder;
 
@@ -20,18 +22,7 @@ impl Command for Alias {
         access: Access::Insert,
         is_fast: true,
         positionals: &["code", "url"],
-        options: &[
-            &[Ns],
-            &[Full],
-            EXPIRY,
-            &[NotBefore],
-            &[MaxVisits],
-            &[Title],
-            &[Tag],
-            &[Created],
-            &[Visits],
-            &[Disabled, Retired, Plain],
-        ],
+        options: rules::ALIAS_OPTIONS,
     };
     const ROUTE: Route = Route::Code;
 
@@ -73,8 +64,12 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<Fields<'a>> {
     Ok(Fields {
         url: Some(url),
         state: state
-            .map(|keyword| if keyword == Retired { State::Deleted } else { State::Disabled }),
-        created: options.number(Created, 0..=MAX_TIME)?.or(Some(now_ms / 1000)),
+            .map(|keyword| if keyword == Retired { Status::Deleted } else { Status::Disabled }),
+        // `CREATED 0` is how an import says that it does not know.
+        created: options
+            .number(Created, 0..=MAX_TIME)?
+            .or(Some(now_ms / 1000))
+            .filter(|&time| time > 0),
         visits: options.number(Visits, 0..=MAX_NUMBER)?.filter(|&visits| visits > 0),
         rules: Rules::parse(options, now_ms)?,
     })

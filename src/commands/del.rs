@@ -2,9 +2,10 @@
 
 use shorten_core::Result;
 use shorten_core::options::Keyword::{Ns, Purge};
+use shorten_core::status::Status;
 
 use super::{Call, Command, Route};
-use crate::link::{Fields, Link, State};
+use crate::link::{Fields, Link};
 use crate::redis::{Access, Syntax};
 use crate::{dedupe, stats};
 
@@ -47,7 +48,7 @@ fn delete(call: &Call) -> Result<bool> {
     key.delete();
     if !purges {
         // With no expiry, whatever the link had: the code must never lead somewhere new.
-        Fields { url: Some(&url), state: Some(State::Deleted), created, ..Fields::default() }
+        Fields { url: Some(&url), state: Some(Status::Deleted), created, ..Fields::default() }
             .write_to(&mut key);
     }
     drop(key);

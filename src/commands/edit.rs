@@ -2,10 +2,11 @@
 
 use shorten_core::options::Keyword::*;
 use shorten_core::rules::{self, EXPIRY, Rules};
+use shorten_core::status::Status;
 use shorten_core::{Result, refuse};
 
 use super::{Call, Command, Route};
-use crate::link::{self, Fields, Link, State};
+use crate::link::{self, Fields, Link};
 use crate::redis::{self, Access, Syntax};
 use crate::{dedupe, stats};
 
@@ -52,7 +53,7 @@ fn edit(call: &Call) -> Result<bool> {
     }
     let changes = Fields {
         url: options.get(Url).map(|url| call.settings.urls.accept(url)).transpose()?,
-        state: options.has(Disable).then_some(State::Disabled),
+        state: options.has(Disable).then_some(Status::Disabled),
         rules: Rules::parse(options, redis::now_ms())?,
         ..Fields::default()
     };

@@ -2,9 +2,10 @@
 
 use shorten_core::Result;
 use shorten_core::options::Keyword::Ns;
+use shorten_core::status::Status;
 
 use super::{Call, Command, Route};
-use crate::link::{Link, Status};
+use crate::link::Link;
 use crate::redis::{Access, Syntax};
 
 pub struct Expand;

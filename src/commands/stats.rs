@@ -43,7 +43,7 @@ fn summarise(call: &Call) -> Result<Reply> {
         Reply::map(entries.into_iter().map(|(name, count)| (name, Reply::Number(count))))
     };
     Ok(Reply::map([
-        ("visits", Reply::Number(link.own_visits().saturating_add(summary.visits))),
+        ("visits", Reply::Number(link.own_visits().saturating_add(summary.totals.visits))),
         ("visitors", Reply::Number(summary.visitors)),
         ("bots", Reply::Number(summary.bots)),
         ("days", counts(summary.days(days.min(call.settings.stats_days)))),

@@ -1,10 +1,11 @@
 //! `SHORTEN.VISIT code [NS name] [VISITOR id] [REFERRER host] [BROWSER name] [COUNTRY cc] [BOT]`
 
 use shorten_core::options::Keyword::{self, Bot, Browser, Country, Ns, Referrer, Visitor};
+use shorten_core::status::Status;
 use shorten_core::{Result, refuse};
 
 use super::{Call, Command, Route};
-use crate::link::{Fields, Link, Status};
+use crate::link::{Fields, Link};
 use crate::redis::{Access, Syntax};
 use crate::stats::{self, Dimension, Recorder};
 

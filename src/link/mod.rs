@@ -5,7 +5,9 @@ mod write;
 
 use std::ffi::CStr;
 
-pub use write::{Content, Fields, State, Vacancy, clear};
+use shorten_core::status::Status;
+
+pub use write::{Content, Fields, Vacancy, clear};
 
 use crate::redis::{self, Key, ServerString};
 
@@ -23,27 +25,6 @@ const TAGS: &CStr = c"tags";
 pub enum Link<'k> {
     Plain(&'k [u8]),
     Owned { key: &'k Key<'k>, url: ServerString },
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Status {
-    Active,
-    Pending,
-    Exhausted,
-    Disabled,
-    Deleted,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Active => "active",
-            Self::Pending => "pending",
-            Self::Exhausted => "exhausted",
-            Self::Disabled => "disabled",
-            Self::Deleted => "deleted",
-        }
-    }
 }
 
 /// A rule that cannot be read closes the link rather than opening it.
@@ -71,7 +52,7 @@ impl<'k> Link<'k> {
     }
 
     pub fn is_retired(&self) -> bool {
-        self.field(STATE).is_some_and(|state| *state == *State::Deleted.name())
+        self.field(STATE).is_some_and(|state| *state == *Status::Deleted.name().as_bytes())
     }
 
     /// The status of the link if it has had `visits`.

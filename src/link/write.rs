@@ -5,33 +5,19 @@ use std::ffi::CStr;
 use shorten_core::Result;
 use shorten_core::options::Keyword;
 use shorten_core::rules::Rules;
+use shorten_core::status::Status;
 
 use super::{CREATED, FORMAT, MAX_VISITS, NOT_BEFORE, STATE, TAGS, TITLE, URL, VISITS};
 use crate::keyspace::Keyspace;
 use crate::redis::{KeyType, ServerString, WriteKey};
 use crate::{index, info, stats};
 
-/// An active link has no state.
-#[derive(Clone, Copy)]
-pub enum State {
-    Disabled,
-    Deleted,
-}
-
-impl State {
-    pub(super) fn name(self) -> &'static [u8] {
-        match self {
-            Self::Disabled => b"disabled",
-            Self::Deleted => b"deleted",
-        }
-    }
-}
-
 /// What to set on an owned link. `None` leaves a field as it is.
 #[derive(Default)]
 pub struct Fields<'a> {
     pub url: Option<&'a [u8]>,
-    pub state: Option<State>,
+    /// `Disabled` or `Deleted`. The other statuses follow from the rules.
+    pub state: Option<Status>,
     pub created: Option<u64>,
     pub visits: Option<u64>,
     pub rules: Rules<'a>,
@@ -44,7 +30,7 @@ impl Fields<'_> {
         let values = [
             (FORMAT.0, text((key.kind() == KeyType::Missing).then_some(FORMAT.1))),
             (URL, text(self.url)),
-            (STATE, text(self.state.map(State::name))),
+            (STATE, text(self.state.map(|state| state.name().as_bytes()))),
             (CREATED, number(self.created)),
             (VISITS, number(self.visits)),
             (NOT_BEFORE, number(self.rules.not_before)),

@@ -110,6 +110,14 @@ impl<'a> WriteKey<'a> {
                 [only] => {
                     api!(RedisModule_Replicate)(context, verb, c"ss".as_ptr(), name, only.raw())
                 }
+                [first, second] => api!(RedisModule_Replicate)(
+                    context,
+                    verb,
+                    c"sss".as_ptr(),
+                    name,
+                    first.raw(),
+                    second.raw(),
+                ),
                 all => api!(RedisModule_Replicate)(
                     context,
                     verb,

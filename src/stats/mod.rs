@@ -7,13 +7,14 @@ mod summary;
 use std::ffi::CStr;
 
 use shorten_core::options::parse_number;
+use shorten_core::totals::Totals;
 use shorten_core::{Result, key};
 
 pub use record::{Recorder, Visit};
 pub use summary::Summary;
 
 use crate::keyspace::Keyspace;
-use crate::redis::{KeyType, WriteKey};
+use crate::redis::{Key, KeyType, WriteKey};
 
 const VISITS: &CStr = c"visits";
 const BOTS: &CStr = c"bots";
@@ -36,7 +37,7 @@ impl Dimension {
     }
 }
 
-/// A day's field is its number.
+/// A day before the latest has a field named by its number.
 fn day_of_field(name: &[u8]) -> Option<u64> {
     parse_number(name)
 }
@@ -44,7 +45,11 @@ fn day_of_field(name: &[u8]) -> Option<u64> {
 /// The visits that the statistics hold; see [`crate::link::Link::own_visits`] for the rest.
 pub fn visits(keyspace: &Keyspace, code: &[u8]) -> Result<u64> {
     let counts = keyspace.read_own(&keyspace.name(code, key::STATS), KeyType::Hash)?;
-    Ok(counts.number(VISITS, 0).unwrap_or(0))
+    Ok(totals(&counts).visits)
+}
+
+fn totals(counts: &Key) -> Totals {
+    counts.field(VISITS).map(|text| Totals::parse(&text)).unwrap_or_default()
 }
 
 /// Both keys, opened to follow their link.

@@ -1,7 +1,8 @@
 //! Counting a visit.
 
-use shorten_core::options::parse_number;
+use arrayvec::ArrayVec;
 use shorten_core::ranking::{self, Tally};
+use shorten_core::totals::Totals;
 use shorten_core::{Result, day, key};
 
 use super::{BOTS, Dimension, VISITS, day_of_field};
@@ -30,16 +31,17 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn visits(&self) -> u64 {
-        self.counts.number(VISITS, 0).unwrap_or(0)
+        super::totals(&self.counts).visits
     }
 
     pub fn restore_visits(self, visits: u64) {
-        self.finish(&[ServerString::new(VISITS.to_bytes()), ServerString::of_number(visits)]);
+        let totals = Totals { visits, ..Totals::default() };
+        self.finish(&[ServerString::new(VISITS.to_bytes()), ServerString::new(&totals.to_text())]);
     }
 
     pub fn count_bot(self) {
-        let pair = self.plus_one(ServerString::new(BOTS.to_bytes())).0;
-        self.finish(&pair);
+        let bots = self.counts.number(BOTS, 0).unwrap_or(0).saturating_add(1);
+        self.finish(&[ServerString::new(BOTS.to_bytes()), ServerString::of_number(bots)]);
     }
 
     /// Without `adds_to_total`, the caller keeps this visit in the link's own count.
@@ -55,18 +57,20 @@ impl<'a> Recorder<'a> {
             self.count_visitor(keyspace, code, visitor)?;
         }
 
-        let mut pairs = arrayvec::ArrayVec::<ServerString, 10>::new();
-        if adds_to_total {
-            pairs.extend(self.plus_one(ServerString::new(VISITS.to_bytes())).0);
+        let field = ServerString::new(VISITS.to_bytes());
+        let mut totals =
+            self.counts.field_named(&field).map(|text| Totals::parse(&text)).unwrap_or_default();
+        totals.visits = totals.visits.saturating_add(adds_to_total.into());
+        if let Some(closed) = totals.count_on(day::of(redis::now_ms())) {
+            self.file_day(closed, totals.day);
         }
-        let today = day::of(redis::now_ms());
-        let (pair, is_new_day) = self.plus_one(ServerString::of_number(today));
-        pairs.extend(pair);
+
+        let mut pairs = ArrayVec::<ServerString, 8>::new();
+        pairs.extend([field, ServerString::new(&totals.to_text())]);
         for (dimension, sent) in visit.names {
-            pairs.extend(sent.and_then(|sent| self.rank(dimension, sent)).into_iter().flatten());
-        }
-        if is_new_day {
-            self.drop_days_before(today.saturating_sub(settings::current().stats_days - 1));
+            if let Some(pair) = sent.and_then(|sent| self.rank(dimension, sent)) {
+                pairs.extend(pair);
+            }
         }
         self.finish(&pairs);
         Ok(())
@@ -74,18 +78,14 @@ impl<'a> Recorder<'a> {
 
     fn count_visitor(&self, keyspace: &Keyspace, code: &[u8], visitor: &[u8]) -> Result<()> {
         let name = keyspace.name(code, key::VISITORS);
-        drop(keyspace.write_own(&name, KeyType::String)?);
+        let expires_ms = keyspace.write_own(&name, KeyType::String)?.expires_ms();
         // PFADD is replicated as it is called, and the AOF must not hold raw ids either.
         let digest = ServerString::new(&key::visitor_digest(&name, visitor));
         keyspace.context.call_replicated(c"PFADD", &[&name, &digest])?;
-        WriteKey::open(keyspace.context, name).set_expiry(self.expires_ms);
+        if expires_ms != self.expires_ms {
+            WriteKey::open(keyspace.context, name).set_expiry(self.expires_ms);
+        }
         Ok(())
-    }
-
-    /// The field with its next value, and whether it is new.
-    fn plus_one(&self, name: ServerString) -> ([ServerString; 2], bool) {
-        let count = self.counts.field_named(&name).and_then(|text| parse_number(&text));
-        ([name, ServerString::of_number(count.unwrap_or(0).saturating_add(1))], count.is_none())
     }
 
     fn rank(&mut self, dimension: Dimension, sent: &[u8]) -> Option<[ServerString; 2]> {
@@ -113,7 +113,10 @@ impl<'a> Recorder<'a> {
         Some([field, ServerString::new(tally.to_text().as_bytes())])
     }
 
-    fn drop_days_before(&mut self, first_kept: u64) {
+    /// Gives a finished day its own field, and drops the days that are past the retention.
+    fn file_day(&mut self, (day, visits): (u64, u64), today: u64) {
+        self.counts.set_fields(&[day, visits].map(ServerString::of_number));
+        let first_kept = today.saturating_sub(settings::current().stats_days - 1);
         let names = self.counts.fields().into_iter().map(|(name, _)| name);
         let old = names.filter(|name| day_of_field(name).is_some_and(|day| day < first_kept));
         self.counts.delete_fields(&old.map(|name| ServerString::new(&name)).collect::<Vec<_>>());

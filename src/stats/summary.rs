@@ -2,14 +2,15 @@
 
 use shorten_core::options::parse_number;
 use shorten_core::ranking::Tally;
+use shorten_core::totals::Totals;
 use shorten_core::{Result, day, key};
 
-use super::{BOTS, Dimension, VISITS, day_of_field};
+use super::{BOTS, Dimension, day_of_field};
 use crate::keyspace::Keyspace;
 use crate::redis::{self, KeyType};
 
 pub struct Summary {
-    pub visits: u64,
+    pub totals: Totals,
     pub bots: u64,
     pub visitors: u64,
     fields: Vec<(Vec<u8>, Vec<u8>)>,
@@ -27,7 +28,7 @@ impl Summary {
             0
         };
         Ok(Self {
-            visits: counts.number(VISITS, 0).unwrap_or(0),
+            totals: super::totals(&counts),
             bots: counts.number(BOTS, 0).unwrap_or(0),
             visitors: visitors.unsigned_abs(),
             fields: counts.fields(),
@@ -37,13 +38,12 @@ impl Summary {
     /// Today and the days before it, `count` in all: those with visits, oldest first.
     pub fn days(&self, count: u64) -> Vec<(Vec<u8>, u64)> {
         let first = day::of(redis::now_ms()).saturating_sub(count - 1);
-        let mut days: Vec<_> = self
+        let closed = self
             .fields
             .iter()
-            .filter_map(|(name, text)| {
-                Some((day_of_field(name).filter(|&day| day >= first)?, parse_number(text)?))
-            })
-            .collect();
+            .filter_map(|(name, text)| day_of_field(name).zip(parse_number(text)));
+        let all = closed.chain([(self.totals.day, self.totals.visits_that_day)]);
+        let mut days: Vec<_> = all.filter(|&(day, visits)| day >= first && visits > 0).collect();
         days.sort_unstable();
         days.into_iter().map(|(day, visits)| (day::date(day).into(), visits)).collect()
     }

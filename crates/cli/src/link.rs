@@ -6,43 +6,15 @@ use std::fmt;
 use anyhow::Result;
 use percent_encoding::percent_decode_str;
 use redis::{FromRedisValue, ParsingError, Value};
-use serde::Serialize;
+pub use shorten_core::status::Status;
 
 use crate::connection::Redis;
 use crate::namespace;
 use crate::terminal::quoted;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Active,
-    Pending,
-    Disabled,
-    Exhausted,
-    Deleted,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Active => "active",
-            Self::Pending => "pending",
-            Self::Disabled => "disabled",
-            Self::Exhausted => "exhausted",
-            Self::Deleted => "deleted",
-        }
-    }
-}
-
-impl FromRedisValue for Status {
-    fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
-        use Status::{Active, Deleted, Disabled, Exhausted, Pending};
-        let name = String::from_redis_value(value)?;
-        [Active, Pending, Disabled, Exhausted, Deleted]
-            .into_iter()
-            .find(|status| status.name() == name)
-            .ok_or_else(|| format!("unknown link status {name}").into())
-    }
+fn status_named(name: &str) -> Result<Status, ParsingError> {
+    let status = Status::ALL.into_iter().find(|status| status.name() == name);
+    status.ok_or_else(|| format!("unknown link status {name}").into())
 }
 
 pub struct Link {
@@ -64,7 +36,7 @@ impl FromRedisValue for Link {
         let mut fields = Fields::from_redis_value(value)?;
         Ok(Self {
             url: fields.take("url")?,
-            status: fields.take("status")?,
+            status: status_named(&fields.take::<String>("status")?)?,
             owned: fields.take("owned")?,
             visits: fields.take("visits")?,
             created: fields.take("created")?,

@@ -82,20 +82,18 @@ impl Filter {
         shard.newest.check(&item) || shard.full.iter().any(|layer| layer.check(&item))
     }
 
-    /// Returns whether the key may have been there before.
     #[inline]
-    pub fn insert(&mut self, key: &[u8]) -> bool {
+    pub fn insert(&mut self, key: &[u8]) {
         let (index, item) = self.locate(key);
         let shard = &mut self.shards[index];
-        if shard.full.iter().any(|layer| layer.check(&item)) || shard.newest.check_and_set(&item) {
-            return true;
+        if shard.newest.check_and_set(&item) {
+            return;
         }
         self.len += 1;
         shard.room -= 1;
         if shard.room == 0 {
             self.add_layer(index);
         }
-        false
     }
 
     /// Calls `touch` with each byte that a query for `key` may read, so that it can be prefetched.
@@ -123,7 +121,7 @@ impl Filter {
         }
     }
 
-    /// Distinct keys inserted, less the few that were false positives.
+    /// About how many distinct keys were inserted.
     pub fn inserted(&self) -> u64 {
         self.len
     }

@@ -15,7 +15,9 @@ pub mod ranking;
 pub mod rules;
 pub mod settings;
 pub mod slot;
+pub mod status;
 pub mod strategy;
+pub mod totals;
 pub mod url;
 
 pub use error::{Error, Result, quote};

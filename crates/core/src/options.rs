@@ -197,9 +197,13 @@ type Entry<'a> = (std::result::Result<Keyword, &'a [u8]>, Option<&'a [u8]>);
 /// The largest number that fits a RESP integer.
 pub const MAX_NUMBER: u64 = i64::MAX as u64;
 
+/// Digits only: no sign and no spaces.
 pub fn parse_number(text: &[u8]) -> Option<u64> {
     const MAX_DIGITS: usize = 20;
-    (text.len() <= MAX_DIGITS).then(|| str::from_utf8(text).ok()?.parse().ok())?
+    let append = |number: u64, &byte: &u8| {
+        number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
+    };
+    (1..=MAX_DIGITS).contains(&text.len()).then(|| text.iter().try_fold(0, append))?
 }
 
 pub fn number(name: &str, text: &[u8], range: RangeInclusive<u64>) -> Result<u64> {

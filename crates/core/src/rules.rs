@@ -1,11 +1,25 @@
 //! The rules that an owner can put on a link.
 
-use crate::options::Keyword::{self, Clear, Ex, ExAt, MaxVisits, NotBefore, Px, PxAt, Tag, Title};
-use crate::options::{MAX_NUMBER, Options};
+use crate::options::Keyword::{self, *};
+use crate::options::{Grammar, MAX_NUMBER, Options};
 use crate::{Result, quote, refuse};
 
 pub const EXPIRY: &[Keyword] = &[Ex, Px, ExAt, PxAt];
 pub const KEYWORDS: &[Keyword] = &[Ex, Px, ExAt, PxAt, NotBefore, MaxVisits, Title, Tag];
+
+/// Here, not with the command, because a dry run of an import checks its rows against them too.
+pub const ALIAS_OPTIONS: Grammar = &[
+    &[Ns],
+    &[Full],
+    EXPIRY,
+    &[NotBefore],
+    &[MaxVisits],
+    &[Title],
+    &[Tag],
+    &[Created],
+    &[Visits],
+    &[Disabled, Retired, Plain],
+];
 
 /// The end of the year 9999. It catches milliseconds that were passed as seconds.
 pub const MAX_TIME: u64 = 253_402_300_799;

@@ -6,7 +6,7 @@ use jiff::civil::{DateTime, date};
 use serde::Serialize;
 
 use super::keys::Key;
-use crate::link::{Link, Status};
+use crate::link::Link;
 use crate::spreadsheet::guard;
 
 const HEADER: &str = "kind,namespace,code,url,status,owned,visits,created,expires,notbefore,\
@@ -25,7 +25,7 @@ pub struct Record<'a> {
     namespace: &'a str,
     code: &'a str,
     url: Option<String>,
-    status: Option<Status>,
+    status: Option<&'static str>,
     owned: Option<bool>,
     visits: Option<u64>,
     created: Option<String>,
@@ -45,7 +45,7 @@ impl<'a> Record<'a> {
             namespace: key.namespace,
             code: key.name,
             url: Some(String::from_utf8(link.url).ok()?),
-            status: Some(link.status),
+            status: Some(link.status.name()),
             owned: Some(link.owned),
             visits: Some(link.visits),
             created: link.created.map(SignedDuration::from_secs).map(time),
@@ -78,7 +78,7 @@ impl<'a> Record<'a> {
             self.namespace.into(),
             self.code.into(),
             text(self.url.as_ref()),
-            text(self.status.map(Status::name)),
+            text(self.status),
             text(self.owned),
             text(self.visits),
             text(self.created.as_ref()),

@@ -5,28 +5,13 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
 use jiff::Timestamp;
-use shorten_core::options::Keyword::{
-    Created, Disabled, MaxVisits, NotBefore, Ns, Plain, PxAt, Retired, Tag, Title, Visits,
-};
-use shorten_core::options::{Grammar, Options};
-use shorten_core::rules::Rules;
+use shorten_core::options::Options;
+use shorten_core::rules::{ALIAS_OPTIONS, Rules};
 
 use super::entry::{Link, words};
 use crate::connection::{Redis, RedisFailure, Reply};
 use crate::link::{self, Status};
 use crate::namespace::command;
-
-const ALIAS_OPTIONS: Grammar = &[
-    &[Ns],
-    &[PxAt],
-    &[NotBefore],
-    &[MaxVisits],
-    &[Title],
-    &[Tag],
-    &[Created],
-    &[Visits],
-    &[Disabled, Retired, Plain],
-];
 
 pub struct DryRun {
     reserved: Vec<String>,

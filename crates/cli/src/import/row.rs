@@ -171,10 +171,18 @@ impl<'a> Row<'a> {
             State::Retired => _ = options.arg("RETIRED"),
         }
         let is_owned = cells.parse(Field::Owned, yes_or_no)?.unwrap_or(true);
+        let is_plain = !is_owned && words(&options).next().is_none();
+        // In an export, which says what is owned, no creation time means that none is known.
+        if !is_plain
+            && !cells.text(Field::Owned).is_empty()
+            && cells.text(Field::Created).is_empty()
+        {
+            options.arg("CREATED").arg(0);
+        }
         Ok(Self {
             url,
             state,
-            is_plain: !is_owned && words(&options).next().is_none(),
+            is_plain,
             visits: cells.count(Field::Visits)?.unwrap_or(0),
             expires_ms,
             max_visits,

@@ -37,6 +37,9 @@ fn fill(redis: &mut dyn ConnectionLike) -> Vec<String> {
     send(&format!("SHORTEN.VISIT {}", names[0]));
     send(&format!("SHORTEN.DEL {}", names[1]));
     send("SHORTEN.DEL gone");
+    // Plain links have no creation time, and gain none by being retired or edited.
+    send(&format!("SHORTEN.DEL {}", names[2]));
+    send(&format!("SHORTEN.EDIT {} FORCE TITLE mine", names[3]));
     for (index, title) in TITLES.iter().enumerate() {
         let code = format!("t{index}");
         cmd!("SHORTEN.ALIAS", code, "https://example.com/", "TITLE", title).exec(redis).unwrap();

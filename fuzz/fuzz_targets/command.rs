@@ -1,0 +1,58 @@
+//! Routing and the handler read a command's options alike, and every candidate is a valid code.
+
+#![no_main]
+
+use shorten_core::options::{Grammar, Keyword::*, Options};
+use shorten_core::plan::Plan;
+use shorten_core::rules::{self, EXPIRY, Rules};
+use shorten_core::settings::Settings;
+use shorten_core::strategy::Source;
+use shorten_core::{code, key::Scope, slot};
+
+const GRAMMAR: Grammar = &[
+    &[Ns],
+    &[Using],
+    &[Encoding],
+    &[Length],
+    &[Dedupe, Fresh],
+    EXPIRY,
+    &[NotBefore],
+    &[MaxVisits],
+    &[Title],
+    &[Tag],
+    &[Clear],
+];
+
+/// A byte below the length of this list stands for that word, so that keywords are easy to find.
+const WORDS: [&str; 9] =
+    ["murmur32", "polynomial", "snowflake", "stride", "hex", "decimal", "5", "16", "253402300799"];
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let known: Vec<&str> =
+        WORDS.into_iter().chain(GRAMMAR.concat().iter().map(|keyword| keyword.token())).collect();
+    let words = input.split(|&byte| byte == b' ').map(|word| match word {
+        &[index] if usize::from(index) < known.len() => known[usize::from(index)].as_bytes(),
+        word => word,
+    });
+    let words: Vec<&[u8]> = words.collect();
+    let (url, skimmed) = (words[0], Options::skim(GRAMMAR, &words[1..]));
+    let settings = Settings { length: 7, polynomial_modulus: 101, ..Settings::BLANK };
+    let routed = Plan::new(url, &skimmed, &settings, true, None).map(|plan| plan.route());
+
+    let Ok(options) = Options::parse(GRAMMAR, &words[1..]) else { return };
+    assert_eq!(options.get(Ns), skimmed.get(Ns));
+    let _ = (Rules::parse(&options, 1_800_000_000_000), rules::cleared(&options));
+    let (Ok(plan), Ok(scope)) =
+        (Plan::new(url, &options, &settings, true, None), Scope::new("link:", options.get(Ns)))
+    else {
+        return;
+    };
+    assert_eq!(routed.unwrap().code, plan.route().code);
+    if let Source::Hash(hashing) = &plan.strategy.source {
+        for code in hashing.candidates(&plan).take(5) {
+            let name = scope.name(&code, b"");
+            assert!(code::is_valid(&code) && slot::of(&name) == slot::of(url));
+            assert_eq!(scope.code_of(&name), Some(&code[..]));
+        }
+    }
+});

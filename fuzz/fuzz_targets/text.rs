@@ -1,0 +1,33 @@
+//! The small parsers: codes, short URLs, settings and stored counts.
+
+#![no_main]
+
+use shorten_core::ranking::{self, Tally};
+use shorten_core::settings::Settings;
+use shorten_core::totals::Totals;
+use shorten_core::url::{Bases, Hosts};
+use shorten_core::{code, key::Scope, quote, slot};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let code = code::from_short_url(input).unwrap_or(input.into());
+    if code::is_valid(&code) {
+        assert_eq!(slot::of(&Scope::default_of("link:").name(&code, b":stats")), slot::of(&code));
+    }
+    assert!(!quote(input).contains(char::is_control));
+    assert!(ranking::name(input).len() <= 60);
+
+    let (tally, mut totals) = (Tally::parse(input).plus_one(), Totals::parse(input));
+    totals.count_on(20_000);
+    assert_eq!(Tally::parse(tally.to_text().as_bytes()), tally);
+    assert_eq!(Totals::parse(&totals.to_text()), totals);
+
+    if let Ok(text) = str::from_utf8(input) {
+        let mut settings = Settings::BLANK;
+        let _ = (Bases::parse(text), Hosts::parse(text), settings.urls.set_schemes(text));
+        let _ = (
+            settings.set_prefix(text),
+            settings.set_reserved(text),
+            settings.set_bloom_error_rate(text),
+        );
+    }
+});
