@@ -8,7 +8,7 @@ pub struct Events;
 impl Listener for Events {
     fn on_server_event(context: &Context, event: ServerEvent) {
         match event {
-            ServerEvent::Tick => {}
+            ServerEvent::Tick | ServerEvent::FlushStarted => {}
             ServerEvent::ConfigChanged => server::watch_eviction_policy(context),
             // After any of these, a counter may no longer cover the segment that was leased off it.
             ServerEvent::LoadStarted

@@ -14,6 +14,7 @@ mod server;
 mod settings;
 mod stats;
 mod store;
+mod unload;
 
 use std::ffi::CStr;
 
@@ -35,6 +36,10 @@ impl Module for Shorten {
         redis::listen_to_server::<events::Events>(context);
         index::load::<events::Events>(context);
         Ok(())
+    }
+
+    fn before_unload(context: &Context) {
+        unload::close_clients_that_hold_commands(context);
     }
 
     fn unload() {

@@ -3,7 +3,7 @@
 use shorten_testkit::{Client, Server, cmd, faulty_module, module, wait_until};
 
 use crate::support::{
-    Load, Specimens, filter_on, filtered, load_module, plant, url, wait_for_filter, writes,
+    E, Load, Specimens, filter_on, filtered, load_module, plant, url, wait_for_filter, writes,
 };
 
 fn used_memory(client: &mut Client) -> i64 {
@@ -24,7 +24,7 @@ fn a_new_build_replaces_the_old_one_under_traffic() {
     install(&mut admin, module());
     let specimens = Specimens::create(&mut admin);
 
-    let mut client = server.client();
+    let (address, mut client) = (server.url(), server.client());
     let load = Load::start(0, move |answered, step| {
         let code = client.attempt::<String>(cmd!("SHORTEN", url(step), "NS", "load"));
         match code
@@ -34,6 +34,7 @@ fn a_new_build_replaces_the_old_one_under_traffic() {
                 assert_eq!(answer, Some(url(step)));
                 *answered += 1;
             }
+            Err(error) if error.is_io_error() => client = Client::connect(&address).unwrap(),
             Err(error) => assert!(error.to_string().contains("unknown command"), "{error}"),
         }
         true
@@ -41,6 +42,7 @@ fn a_new_build_replaces_the_old_one_under_traffic() {
     for is_faulty in [true, false, true, false] {
         load.wait_for_steps(200);
         admin.run("MODULE UNLOAD shorten");
+        load.wait_for_steps(20);
         install(&mut admin, if is_faulty { faulty_module() } else { module() });
         let commands: Vec<String> = admin.get("COMMAND LIST FILTERBY MODULE shorten");
         assert_eq!(
@@ -51,6 +53,48 @@ fn a_new_build_replaces_the_old_one_under_traffic() {
         specimens.assert_now_and_later(&mut admin);
     }
     assert!(load.finish() > 700);
+}
+
+#[test]
+fn unloading_closes_the_clients_that_hold_its_commands_and_no_others() {
+    let server = Server::start();
+    let [mut admin, mut bystander, mut scripted, mut idle, mut queued, mut paused] =
+        [(); 6].map(|()| server.client());
+    let script = cmd!("EVAL", "return redis.call('EXPAND', 'a')", 0);
+    bystander.batch::<redis::Value>(["EXPAND a", "GET a"]);
+    scripted.run(script.clone());
+    idle.run("EXPAND a");
+    queued.batch::<String>(["MULTI", "EXPAND a", "GET a"]);
+    admin.run("CLIENT PAUSE 100000 WRITE");
+    let held = std::thread::spawn(move || paused.attempt::<String>(cmd!("SHORTEN", E)));
+    wait_until("the command is held", || admin.info("clients", "blocked_clients") == "1");
+
+    admin.run("MODULE UNLOAD shorten");
+    admin.run("CLIENT UNPAUSE");
+    // These take over the memory of the freed commands.
+    admin.batch::<String>((0..2000).map(|n| cmd!("SET", n, "x".repeat(200 + n / 8))));
+    assert_eq!(admin.text("CLIENT LIST").lines().count(), 3);
+    for reply in [idle.attempt::<String>("EXPAND a"), queued.attempt("EXEC"), held.join().unwrap()]
+    {
+        assert!(reply.unwrap_err().is_io_error());
+    }
+    bystander.refuses("EXPAND a", "ERR", "unknown command");
+    scripted.refuses(script, "ERR", "nknown");
+}
+
+#[test]
+fn the_documented_upgrade_is_one_step() {
+    let server = filtered(&[]);
+    let mut admin = server.client();
+    let specimens = Specimens::create(&mut server.client());
+    let path = module().to_str().unwrap();
+    admin.batch::<String>(["MULTI", "CLIENT KILL TYPE normal", "MODULE UNLOAD shorten"]);
+    admin.run(cmd!("MODULE", "LOADEX", path, "CONFIG", "shorten.worker-id", 3));
+    assert_eq!(
+        admin.get::<Vec<redis::Value>>("EXEC")[1..],
+        [redis::Value::Okay, redis::Value::Okay]
+    );
+    specimens.assert_now_and_later(&mut admin);
 }
 
 #[test]
@@ -74,10 +118,10 @@ fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
         used_memory(&mut client)
     };
     let readings: Vec<i64> = (0..24).map(&mut cycle).collect();
-    // The lowest of several readings is free of passing buffers. The filter alone is 100 KB.
-    let lowest = |readings: &[i64]| *readings.iter().min().unwrap();
-    let per_cycle = (lowest(&readings[20..]) - lowest(&readings[4..8])) / 16;
-    assert!(per_cycle < 16, "{per_cycle} bytes for each cycle: {readings:?}");
+    // The median is free of passing buffers. Valkey's hash table keeps a bucket now and then.
+    let mut growths: Vec<i64> = readings.windows(5).map(|window| window[4] - window[0]).collect();
+    growths.sort();
+    assert!(growths[growths.len() / 2] < 4 * 64, "{readings:?}");
     assert_eq!(client.text("GET link:{7}"), url(7));
 }
 
@@ -96,7 +140,7 @@ fn an_old_server_gets_a_clear_refusal() {
         .output()
         .unwrap();
     let log = String::from_utf8_lossy(&output.stdout);
-    assert!(log.contains("needs Redis 7.0.1 or later") && output.status.code() == Some(1), "{log}");
+    assert!(log.contains("needs Redis 7.0.6 or later") && output.status.code() == Some(1), "{log}");
 }
 
 #[test]

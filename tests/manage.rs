@@ -268,5 +268,7 @@ fn scan_covers_everything_in_bounded_pages() {
     plant(&mut client, 5000);
     let (_, page): (u64, Vec<String>) = client.get("SHORTEN.SCAN 0 COUNT 1000000");
     assert!(page.len() < 1200);
+    let (_, page): (u64, Vec<String>) = client.get("SHORTEN.SCAN 0 COUNT 1000 HOST example.com");
+    assert!((40..100).contains(&page.len()));
     assert_eq!(scan(&mut client, "COUNT 300").len(), 5000);
 }

@@ -35,6 +35,15 @@ fn a_key_pattern_confines_a_tenant() {
 }
 
 #[test]
+fn a_key_of_one_namespace_does_not_open_another() {
+    let server = Server::start();
+    // The server's key check for modules would take the second selector's word for it.
+    let mut tenant = server.user("acme", "+shorten ~link:acme:* (+expand ~link:*)");
+    tenant.refuses(format!("SHORTEN link:acme:{{x}} {E} NS victim"), "ERR", "must be the URL");
+    assert_eq!(server.client().number("DBSIZE"), 0);
+}
+
+#[test]
 fn a_read_only_user_can_expand_but_not_write() {
     let server = Server::start();
     server.client().run(format!("SHORTEN.ALIAS docs {E}"));

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use arrayvec::ArrayVec;
-use shorten_core::key::{self, Scope};
+use shorten_core::key::Scope;
 use shorten_core::options::{Keyword, MAX_WORDS, Options};
 use shorten_core::plan::Plan;
 use shorten_core::settings::Settings;
@@ -104,7 +104,7 @@ impl Call<'_> {
         let plan =
             Plan::new(url, &self.options, self.settings, in_cluster, routing::recall(self.key))?;
         // A client can put a key of its own choice before the URL.
-        if !key::is_link(&self.settings.prefix, self.key)
+        if self.keyspace.scope.code_of(self.key).is_none()
             || (in_cluster && slot::of(self.key) != plan.slot)
         {
             refuse!(ERR, "the first argument must be the URL");

@@ -7,12 +7,15 @@ use shorten_core::{Result, code, refuse};
 
 use super::{Call, Command, Route};
 use crate::link::Link;
-use crate::redis::{Access, Key, Permission, Reply, ServerString, Syntax};
+use crate::redis::{Access, Key, KeyType, Permission, Reply, ServerString, Syntax};
 use crate::server;
 
 const DEFAULT_COUNT: u64 = 10;
 /// COUNT is a hint, and each key is opened; this keeps a call near a millisecond.
 const MAX_COUNT: u64 = 1000;
+/// Parsing a host, or matching a long pattern, can cost ten times as much as opening a key.
+const MAX_COSTLY_COUNT: u64 = 50;
+const CHEAP_PATTERN_BYTES: usize = 16;
 const MAX_FILTER_BYTES: usize = 256;
 
 pub struct Scan;
@@ -39,11 +42,13 @@ impl Command for Scan {
             );
         }
         let cursor = options::number("cursor", &call.positionals[0], 0..=u64::MAX)?;
-        let count =
-            call.options.number(Count, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_COUNT).min(MAX_COUNT);
         let filter = Filter::parse(call)?;
+        let pattern = call.options.get(Match).unwrap_or(b"*");
+        let is_costly = filter.host.is_some() || pattern.len() > CHEAP_PATTERN_BYTES;
+        let count = call.options.number(Count, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_COUNT);
+        let count = count.min(if is_costly { MAX_COSTLY_COUNT } else { MAX_COUNT });
 
-        let glob = call.keyspace.scope.glob(call.options.get(Match).unwrap_or(b"*"));
+        let glob = call.keyspace.scope.glob(pattern);
         let [match_word, glob, count_word] =
             [&b"MATCH"[..], &glob, b"COUNT"].map(ServerString::new);
         let [cursor, count] = [cursor, count].map(ServerString::of_number);
@@ -81,6 +86,10 @@ impl<'a> Filter<'a> {
         let name = Some(ServerString::new(name))
             .filter(|name| call.keyspace.user().may(Permission::Read, name))?;
         let key = Key::peek(call.context, &name);
+        // Reading a short string makes the server store it less compactly.
+        if key.kind() == KeyType::String && self.host.is_none() {
+            return self.tags.is_empty().then_some(code);
+        }
         let link = Link::of(&key)?;
         let tags = if self.tags.is_empty() { Vec::new() } else { link.tags() };
         let has_tags = self.tags.iter().all(|wanted| tags.iter().any(|tag| tag == wanted));

@@ -36,6 +36,10 @@ impl Pace {
         self.waker = if has_work { self.waker.take().or_else(Waker::start::<L>) } else { None };
     }
 
+    pub fn pause_until_tick(&mut self) {
+        self.waker = None;
+    }
+
     pub fn start_slice(&self) -> Slice {
         Slice(Instant::now())
     }
@@ -45,7 +49,7 @@ impl Pace {
         self.longest_slice = self.longest_slice.max(spent);
         self.allowance = self.allowance.saturating_sub(spent);
         if !has_work || self.allowance.is_zero() {
-            self.waker = None;
+            self.pause_until_tick();
         }
     }
 }

@@ -92,6 +92,8 @@ impl Upkeep {
                 self.discard();
             }
             ServerEvent::DatabasesSwapped => self.build.iter_mut().for_each(Build::rewind),
+            // A replica turns its event loop while it frees the keys that a scan would read.
+            ServerEvent::FlushStarted => self.pace.pause_until_tick(),
             ServerEvent::Flushed => {
                 let keys = context.total_keys();
                 self.links = self.links.min(keys);

@@ -1,6 +1,7 @@
 //! Key permissions, for keys that the server did not check itself.
 
 use std::ffi::c_int;
+use std::ptr::NonNull;
 
 use redis_module::raw;
 
@@ -14,18 +15,25 @@ pub enum Permission {
     ReadWrite,
 }
 
-/// The caller of a command. Null stands for the server itself or another module, who may do anything.
-pub struct User(*mut raw::RedisModuleUser);
+/// The caller of a command.
+pub enum User {
+    /// Another module, which may do anything.
+    Nobody,
+    Known(NonNull<raw::RedisModuleUser>),
+    /// One that an authentication module made. Its rules cannot be read, so it is denied.
+    Unlisted,
+}
 
 impl User {
     pub fn calling(context: &Context) -> Self {
+        let Some(name) = user_name(context) else { return Self::Nobody };
         // SAFETY: the name outlives the call. The user is freed on drop, within this command.
-        let find =
-            |name: ServerString| unsafe { api!(RedisModule_GetModuleUserFromUserName)(name.raw()) };
-        Self(user_name(context).map_or(std::ptr::null_mut(), find))
+        let user = unsafe { api!(RedisModule_GetModuleUserFromUserName)(name.raw()) };
+        NonNull::new(user).map_or(Self::Unlisted, Self::Known)
     }
 
     pub fn may(&self, permission: Permission, key: &ServerString) -> bool {
+        let Self::Known(user) = self else { return matches!(self, Self::Nobody) };
         let flags = match permission {
             Permission::Read => raw::REDISMODULE_CMD_KEY_ACCESS,
             Permission::ReadWrite => {
@@ -33,18 +41,17 @@ impl User {
             }
         };
         // SAFETY: both outlive the call.
-        self.0.is_null()
-            || unsafe {
-                api!(RedisModule_ACLCheckKeyPermissions)(self.0, key.raw(), flags as c_int) == OK
-            }
+        unsafe {
+            api!(RedisModule_ACLCheckKeyPermissions)(user.as_ptr(), key.raw(), flags as c_int) == OK
+        }
     }
 }
 
 impl Drop for User {
     fn drop(&mut self) {
-        if !self.0.is_null() {
+        if let Self::Known(user) = self {
             // SAFETY: this frees our handle, not the server's user.
-            unsafe { api!(RedisModule_FreeModuleUser)(self.0) };
+            unsafe { api!(RedisModule_FreeModuleUser)(user.as_ptr()) };
         }
     }
 }
@@ -61,10 +68,11 @@ fn user_name(context: &Context) -> Option<ServerString> {
     }
 }
 
-/// Running a command as the caller fails in its own way when there is no caller.
+/// A call on the caller's behalf fails for want of a user before it fails for want of a command.
 fn has_user(context: &Context) -> bool {
     // SAFETY: `C` takes no argument. The reply is freed on drop.
-    let reply =
-        CallReply(unsafe { api!(RedisModule_Call)(context.0, c"PING".as_ptr(), c"C".as_ptr()) });
+    let reply = CallReply(unsafe {
+        api!(RedisModule_Call)(context.0, c"no such command".as_ptr(), c"C".as_ptr())
+    });
     !(reply.0.is_null() && last_errno() == libc::ENOTSUP)
 }

@@ -14,6 +14,9 @@ pub trait Module {
     /// If this fails, the server keeps any filter or listener it registered. Those come last.
     fn load(context: &Context) -> Result<()>;
 
+    /// The last chance to use the server, when a module that has loaded is being unloaded.
+    fn before_unload(context: &Context);
+
     /// Frees all state. The library may stay mapped, and be loaded again with these statics.
     fn unload();
 }
@@ -35,14 +38,15 @@ macro_rules! export_module {
 
         #[allow(unsafe_code)]
         #[unsafe(export_name = "RedisModule_OnUnload")]
-        extern "C" fn on_unload(_context: *mut std::ffi::c_void) -> std::ffi::c_int {
-            $crate::redis::unload::<$module>()
+        unsafe extern "C" fn on_unload(context: *mut std::ffi::c_void) -> std::ffi::c_int {
+            // SAFETY: the server passes the context of the unload.
+            unsafe { $crate::redis::unload::<$module>(context) }
         }
     };
 }
 
-/// Redis 6 has no module settings or key specs, and 7.0.0 truncates a module's scan cursor.
-const OLDEST_SERVER: c_int = 0x07_00_01;
+/// Earlier ones cannot give a module absolute expiry times, or tell it that a call has no user.
+const OLDEST_SERVER: c_int = 0x07_00_06;
 
 /// The module signals changes itself, so that opening a key for writing trips no WATCH.
 const EXPLICIT_SIGNALS: c_int = 1 << 1;
@@ -72,16 +76,24 @@ pub unsafe fn load<M: Module>(context: *mut c_void, argument_count: c_int) -> c_
         Some(Err(error)) => log_warning(&format!("cannot load: {}", error.message)),
         None => {}
     }
-    unload::<M>();
+    free_state::<M>();
     FAILED
 }
 
-pub fn unload<M: Module>() -> c_int {
+/// # Safety
+///
+/// `context` is what the server passed to `RedisModule_OnUnload`.
+pub unsafe fn unload<M: Module>(context: *mut c_void) -> c_int {
+    guarded(|| M::before_unload(&Context(context.cast())));
+    free_state::<M>();
+    OK
+}
+
+fn free_state<M: Module>() {
     guarded(|| {
         M::unload();
         config::forget_settings();
     });
-    OK
 }
 
 fn prepare(context: &Context, argument_count: c_int) -> Result<()> {
@@ -91,7 +103,7 @@ fn prepare(context: &Context, argument_count: c_int) -> Result<()> {
         let [_, major, minor, patch] = version.to_be_bytes();
         refuse!(
             ERR,
-            "redis-shorten needs Redis 7.0.1 or later, or Valkey; this server is {major}.{minor}.{patch}"
+            "redis-shorten needs Redis 7.0.6 or later, or Valkey; this server is {major}.{minor}.{patch}"
         );
     }
     if argument_count > 0 {

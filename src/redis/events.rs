@@ -14,6 +14,7 @@ pub enum ServerEvent {
     LoadStarted,
     /// Whether it succeeded or failed.
     LoadEnded,
+    FlushStarted,
     Flushed,
     DatabasesSwapped,
     RoleChanged,
@@ -88,6 +89,7 @@ unsafe extern "C" fn on_server_event<L: Listener>(
         (raw::REDISMODULE_EVENT_FLUSHDB, raw::REDISMODULE_SUBEVENT_FLUSHDB_END) => {
             ServerEvent::Flushed
         }
+        (raw::REDISMODULE_EVENT_FLUSHDB, _) => ServerEvent::FlushStarted,
         (raw::REDISMODULE_EVENT_SWAPDB, _) => ServerEvent::DatabasesSwapped,
         (raw::REDISMODULE_EVENT_REPLICATION_ROLE_CHANGED, _) => ServerEvent::RoleChanged,
         (raw::REDISMODULE_EVENT_CONFIG, _) => ServerEvent::ConfigChanged,

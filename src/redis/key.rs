@@ -130,11 +130,11 @@ impl<'a> Key<'a> {
     }
 
     pub fn expires_ms(&self) -> Option<u64> {
-        // SAFETY: the handle is open. A key without an expiry gives -1.
-        (!self.raw.is_null())
-            .then(|| unsafe { api!(RedisModule_GetAbsExpire)(self.raw) })?
-            .try_into()
-            .ok()
+        if self.kind() == KeyType::Missing {
+            return None;
+        }
+        // SAFETY: the key has a value, which Redis 8 does not check. No expiry is -1.
+        unsafe { api!(RedisModule_GetAbsExpire)(self.raw) }.try_into().ok()
     }
 
     #[inline]

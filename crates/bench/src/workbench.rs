@@ -70,6 +70,9 @@ impl<'a> Workbench<'a> {
             native.micros, ours.micros
         );
         bench.codes = ours.replies;
+        let read = bench.bulk(links, |bench, batch, n| batch.push(&["EXPAND", &bench.codes[n]]));
+        assert!(read.replies.into_iter().eq((0..links).map(|n| urls.nth(n))));
+        println!("  bytes per link that its first EXPAND adds: {:.1}", read.bytes);
         bench
     }
 

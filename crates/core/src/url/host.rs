@@ -35,10 +35,13 @@ impl Hosts {
 
 /// The host of a stored URL; empty if it has none.
 pub fn host_of(url: &[u8]) -> String {
-    // A long path would only cost time. In `scheme://host/` the third slash ends the host.
-    let slashes = url.iter().enumerate().filter(|&(_, &byte)| byte == b'/');
-    let end = slashes.map(|(index, _)| index).nth(2).unwrap_or(url.len());
-    parse::strictly(&url[..end]).map(|parsed| normalised(&parsed)).unwrap_or_default()
+    let text = str::from_utf8(url).unwrap_or_default();
+    // Percent-encoding a long path or user name would only cost time.
+    let short = text.split_once("://").filter(|(scheme, _)| parse::is_scheme(scheme));
+    let short = short.map(|(scheme, rest)| format!("{scheme}://{}", parse::host_and_port(rest)));
+    parse::strictly(short.as_deref().unwrap_or(text).as_bytes())
+        .map(|parsed| normalised(&parsed))
+        .unwrap_or_default()
 }
 
 pub fn normalised(url: &Url) -> String {

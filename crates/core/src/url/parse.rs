@@ -61,13 +61,16 @@ fn check_spelling(scheme: &str, rest: &str) -> Result<()> {
             refuse!(BADURL, "write the URL as {scheme}://host, with exactly two slashes");
         }
     }
-    // For these schemes a backslash ends the authority too.
-    let authority = authority.split('\\').next().unwrap_or_default();
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    // A file URL has no userinfo: all of its authority is converted.
-    let converted = if is_among(&["file"]) { authority } else { host };
+    // A file URL has no user name: all of its authority is converted.
+    let converted = if is_among(&["file"]) { authority } else { host_and_port(after_slashes) };
     if is_among(&SPECIAL_SCHEMES) && converted.len() > MAX_HOST_BYTES {
         refuse!(BADURL, "the host is longer than {MAX_HOST_BYTES} bytes");
     }
     Ok(())
+}
+
+/// `rest` is what follows a scheme and its slashes.
+pub fn host_and_port(rest: &str) -> &str {
+    let authority = rest.split(['/', '\\', '?', '#']).next().unwrap_or_default();
+    authority.rsplit('@').next().unwrap_or_default()
 }
