@@ -5,10 +5,11 @@
 //! layered filter with a larger one when it can.
 
 use std::f64::consts::LN_2;
-use std::hash::Hasher;
+use std::hash::{BuildHasher, Hasher};
 
 use bloomfilter::Bloom;
 use bloomfilter::reexports::siphasher::sip::SipHasher13;
+use foldhash::quality::FixedState;
 
 /// About 100 KB at the default rate: allocated or freed in well under a millisecond.
 const SHARD_CAPACITY: u64 = 65_536;
@@ -27,6 +28,7 @@ pub struct Filter {
     seed: [u8; 32],
     /// The pair that every layer derives from the seed.
     hashers: [SipHasher13; 2],
+    digester: FixedState,
     len: u64,
     bytes: usize,
 }
@@ -46,7 +48,8 @@ impl Filter {
         let shards = Vec::with_capacity(shard_count as usize);
         let bytes = shards.capacity() * size_of::<Shard>();
         let hashers = [0, 1].map(|half| SipHasher13::new_with_key(&seed.as_chunks().0[half]));
-        Self { shards, shard_count, capacity, error_rate, seed, hashers, len: 0, bytes }
+        let digester = FixedState::with_seed(hashers[0].finish());
+        Self { shards, shard_count, capacity, error_rate, seed, hashers, digester, len: 0, bytes }
     }
 
     /// Returns whether there was a shard left to allocate.
@@ -141,10 +144,8 @@ impl Filter {
     /// The crate runs SipHash twice over an item, so it is given one word, not the key.
     #[inline]
     fn locate(&self, key: &[u8]) -> (usize, u64) {
-        let [a, b, c, d, ..] = self.seed;
-        let hash = murmur3::murmur3_x64_128_of_slice(key, u32::from_le_bytes([a, b, c, d]));
-        let index = ((hash >> 64) * u128::from(self.shard_count)) >> 64;
-        (index as usize, hash as u64)
+        let hash = self.digester.hash_one(key);
+        (((u128::from(hash) * u128::from(self.shard_count)) >> 64) as usize, hash)
     }
 
     #[cold]
