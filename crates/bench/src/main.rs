@@ -27,7 +27,7 @@ struct Arguments {
     /// URLs, one to a line, in place of generated ones; reused with a suffix when more are needed
     #[arg(long, value_name = "FILE")]
     urls: Option<PathBuf>,
-    /// Links in the server. With several sizes, `core` compares each with the first
+    /// Links in the server. With several sizes, `core` compares each with the first and `stall` uses the last
     #[arg(long, value_delimiter = ',', default_value = "1000000", value_parser = clap::value_parser!(u32).range(1000..))]
     links: Vec<u32>,
     #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
@@ -83,7 +83,7 @@ fn main() -> ExitCode {
         latency::run(&mut benches[0], rounds);
     }
     if wants(Part::Stall) {
-        benches.iter_mut().for_each(stall::run);
+        stall::run(benches.last_mut().expect("there is a size"));
     }
     ExitCode::SUCCESS
 }

@@ -16,8 +16,8 @@ const CORE_RATIOS: [(&str, &str); 11] = [
     ("repeated SHORTEN", "refused SET NX"),
     ("EXPAND hit", "GET hit"),
     ("EXPAND miss", "GET miss"),
-    ("EXPAND hit, no filter", "GET hit"),
-    ("EXPAND miss, no filter", "GET miss"),
+    ("EXPAND hit, no filter", "GET hit, no filter"),
+    ("EXPAND miss, no filter", "GET miss, no filter"),
     ("unrelated GET", "no module GET"),
     ("unrelated SET", "no module SET"),
     ("unrelated SET NX", "no module SET NX"),
@@ -25,11 +25,16 @@ const CORE_RATIOS: [(&str, &str); 11] = [
 
 pub fn core(benches: &mut [Workbench], rounds: u32) {
     let mut samples: Vec<Samples> = benches.iter().map(|_| Samples::default()).collect();
-    for _ in 0..rounds {
-        for (bench, samples) in benches.iter_mut().zip(&mut samples) {
-            core_round(bench, samples);
+    // Two passes, so that the filter need not be built again in every round.
+    for (bloom, round) in [("yes", round_with_filter as Round), ("no", round_without_filter)] {
+        switch_filter(benches, bloom);
+        for _ in 0..rounds {
+            benches.iter_mut().zip(&mut samples).for_each(|(bench, samples)| round(bench, samples));
         }
     }
+    switch_filter(benches, "yes");
+    benches.iter_mut().for_each(Workbench::settle);
+
     for (index, bench) in benches.iter().enumerate() {
         println!("\n{} links, {LEGEND}", bench.codes.len());
         for (subject, baseline) in CORE_RATIOS {
@@ -44,8 +49,16 @@ pub fn core(benches: &mut [Workbench], rounds: u32) {
     }
 }
 
+type Round = fn(&mut Workbench, &mut Samples);
+
+fn switch_filter(benches: &mut [Workbench], bloom: &str) {
+    benches
+        .iter_mut()
+        .for_each(|bench| bench.client.run(cmd!("CONFIG", "SET", "shorten.bloom", bloom)));
+}
+
 /// Each subject runs next to its baseline.
-fn core_round(bench: &mut Workbench, samples: &mut Samples) {
+fn round_with_filter(bench: &mut Workbench, samples: &mut Samples) {
     let script = bench.client.text(cmd!("SCRIPT", "LOAD", include_str!("baseline.lua")));
     let lua = ["EVALSHA", &script, "0"];
     samples.add("repeated Lua", repeated_lua(bench, &lua));
@@ -61,15 +74,19 @@ fn core_round(bench: &mut Workbench, samples: &mut Samples) {
     samples.add("GET miss", bench.measure_read("GET", false));
     samples.add("EXPAND hit", bench.measure_read("EXPAND", true));
     samples.add("GET hit", bench.measure_read("GET", true));
+}
 
-    bench.client.run("CONFIG SET shorten.bloom no");
-    samples.add("EXPAND hit, no filter", bench.measure_read("EXPAND", true));
+fn round_without_filter(bench: &mut Workbench, samples: &mut Samples) {
+    samples.add("GET miss, no filter", bench.measure_read("GET", false));
     samples.add("EXPAND miss, no filter", bench.measure_read("EXPAND", false));
+    samples.add("GET hit, no filter", bench.measure_read("GET", true));
+    samples.add("EXPAND hit, no filter", bench.measure_read("EXPAND", true));
     // The module still hears of every command and every new key.
     unrelated(bench, samples, "unrelated");
     bench.client.run("MODULE UNLOAD shorten");
     unrelated(bench, samples, "no module");
     bench.load_module();
+    bench.client.run("CONFIG SET shorten.bloom no");
 }
 
 fn unrelated(bench: &mut Workbench, samples: &mut Samples, label: &str) {
