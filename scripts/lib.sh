@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts share: finding what is missing, installing it, and building.
+# What the scripts share: installing what is missing, building, and running servers.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
@@ -100,16 +100,50 @@ build() {
   done
 }
 
-# use_python sets SHORTEN_PYTHON to a Python with the tests' packages.
-use_python() {
-  local home=$CACHE/python wanted=$ROOT/tests/clients/requirements.txt
-  if ! cmp -s "$wanted" "$home/requirements.txt"; then
-    need python3 python3
-    python3 -c 'import ensurepip' 2>/dev/null || install_package python3-venv
-    say "Installing the tests' Python packages into $home."
-    python3 -m venv --clear "$home"
-    "$home/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2
-    cp "$wanted" "$home/requirements.txt"
-  fi
-  export SHORTEN_PYTHON=$home/bin/python
+# python_env NAME REQUIREMENTS_FILE... keeps those packages installed in $CACHE/NAME.
+python_env() {
+  local home=$CACHE/$1 wanted
+  wanted=$(cat "${@:2}")
+  [ "$wanted" != "$(cat "$home/requirements.txt" 2>/dev/null)" ] || return 0
+  need python3 python3
+  python3 -c 'import ensurepip' 2>/dev/null || install_package python3-venv
+  say "Installing Python packages into $home."
+  python3 -m venv --clear "$home"
+  "$home/bin/pip" install --quiet --disable-pip-version-check -r <(echo "$wanted") >&2
+  echo "$wanted" >"$home/requirements.txt"
 }
+
+# A free loopback port. So are the three after it, and the cluster bus ports of the first three.
+free_port() {
+  local first offset
+  while first=$((12000 + RANDOM % 9000)); do
+    for offset in 0 1 2 3 10000 10001 10002; do
+      if (: <"/dev/tcp/127.0.0.1/$((first + offset))") 2>/dev/null; then continue 2; fi
+    done
+    echo $first
+    return
+  done
+}
+
+# Makes the folder $scratch. At exit it is removed, and the processes in $started are ended.
+use_scratch() {
+  scratch=$(mktemp -d) started=()
+  trap 'kill ${started[@]+"${started[@]}"} 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
+}
+
+# await COMMAND... retries it while the latest background process lives, for up to a minute.
+await() {
+  for _ in {1..600}; do
+    "$@" >/dev/null 2>&1 && return
+    kill -0 $! 2>/dev/null || break
+    sleep 0.1
+  done
+  tail -n 20 "$scratch"/*.log >&2 || true
+  die "gave up waiting for: $*"
+}
+
+# expect WHAT ACTUAL WANTED
+expect() { [ "$2" = "$3" ] || die "$1 gave '$2' instead of '$3'"; }
+
+# Prints the status and the destination of a redirect.
+redirect_of() { curl -s --noproxy '*' -m 10 -o /dev/null -w '%{http_code} %{redirect_url}' "$1"; }
