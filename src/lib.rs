@@ -38,8 +38,8 @@ impl Module for Shorten {
         Ok(())
     }
 
-    fn before_unload(context: &Context) {
-        unload::close_clients_that_hold_commands(context);
+    fn before_unload(context: &Context) -> Result<()> {
+        unload::make_safe(context)
     }
 
     fn unload() {

@@ -3,26 +3,42 @@
 //! The server frees a module's commands, but leaves pointers to them in its clients: the last
 //! command, a paused one, and those queued in MULTI. It follows them at the client's next command,
 //! or at anyone's CLIENT LIST. Closing those clients is the only way to drop the pointers.
+//! It also aborts if an ACL rule names a command that has gone.
 
-use shorten_core::Result;
+use shorten_core::{Result, refuse};
 
 use crate::commands;
-use crate::redis::{Context, ServerString, log_notice, log_warning};
+use crate::redis::{Context, ServerString, log_notice};
 
-pub fn close_clients_that_hold_commands(context: &Context) {
-    match close(context) {
-        Ok(0) => {}
-        Ok(count) => log_notice(&format!(
-            "closed {count} clients that the unloaded commands would have crashed"
-        )),
-        Err(error) => log_warning(&format!(
-            "close this module's clients now, or the server may crash: {}",
-            error.message
-        )),
+pub fn make_safe(context: &Context) -> Result<()> {
+    check_acl_rules(context)?;
+    match close_clients(context)? {
+        0 => {}
+        count => log_notice(&format!("closed {count} clients that held this module's commands")),
     }
+    Ok(())
 }
 
-fn close(context: &Context) -> Result<usize> {
+fn check_acl_rules(context: &Context) -> Result<()> {
+    let users = context.call(c"ACL", &[&ServerString::new(b"LIST")])?;
+    for index in 0..users.length(&[]) {
+        let user = String::from_utf8_lossy(users.text(&[index]));
+        let names_ours = |rule: &&str| {
+            let name = rule.trim_matches(['(', ')']).strip_prefix(['+', '-']).unwrap_or_default();
+            name.split('|').next().and_then(|name| commands::named(name.as_bytes())).is_some()
+        };
+        if let Some(rule) = user.split(' ').skip(2).find(names_ours) {
+            let name = user.split(' ').nth(1).unwrap_or_default();
+            refuse!(
+                ERR,
+                "the ACL user {name} has the rule {rule}; take such rules away first, or restart the server instead"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn close_clients(context: &Context) -> Result<usize> {
     let [list, kill, by_id] = ["LIST", "KILL", "ID"].map(|word| ServerString::new(word.as_bytes()));
     let clients = context.call(c"CLIENT", &[&list])?;
     let clients = String::from_utf8_lossy(clients.text(&[]));

@@ -83,6 +83,21 @@ fn unloading_closes_the_clients_that_hold_its_commands_and_no_others() {
 }
 
 #[test]
+fn unloading_is_refused_while_an_acl_rule_names_a_command() {
+    let server = Server::start();
+    let mut admin = server.client();
+    for rules in [&["+expand"][..], &["+@all", "-shorten.del"], &["(~a +shorten)"]] {
+        admin.run(cmd!("ACL", "SETUSER", "app", "reset", rules));
+        admin.error("MODULE UNLOAD shorten");
+        assert_eq!(admin.text(format!("SHORTEN {E}/p")), "TlvtlK8");
+    }
+    assert!(server.log().contains("the ACL user app has the rule -shorten.del"));
+    admin.run("ACL SETUSER app reset +@all -@write");
+    admin.run("MODULE UNLOAD shorten");
+    admin.run("ACL LIST");
+}
+
+#[test]
 fn the_documented_upgrade_is_one_step() {
     let server = filtered(&[]);
     let mut admin = server.client();

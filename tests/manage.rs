@@ -158,7 +158,7 @@ fn a_plain_link_is_edited_only_by_force_and_is_owned_from_then_on() {
 fn edits_change_what_they_name() {
     let server = Server::start();
     let mut client = server.client();
-    client.run(format!("SHORTEN.ALIAS docs {E} TAG a TAG b EX 1000"));
+    client.run(format!("SHORTEN.ALIAS docs {E} TAG a TAG b EXAT 4000000001"));
     for (edit, expected, expands) in [
         ("DISABLE", "disabled", false),
         ("ENABLE", "active", true),
@@ -178,6 +178,8 @@ fn edits_change_what_they_name() {
     assert_eq!(client.entry::<Vec<String>>("SHORTEN.INFO docs", "tags"), ["c"]);
     assert!(client.number("TTL link:{docs}") > 0);
     assert_eq!(client.number("SHORTEN.EDIT missing DISABLE"), 0);
+    client.refuses("SHORTEN.EDIT docs NOTBEFORE 4000000001", "ERR", "never be followed");
+    client.run("SHORTEN.EDIT docs NOTBEFORE 4000000001 CLEAR EX");
     client.refuses("SHORTEN.EDIT docs FORCE", "ERR", "nothing to change");
     client.refuses("SHORTEN.EDIT docs CLEAR URL", "ERR", "CLEAR takes");
 }

@@ -4,6 +4,7 @@ use shorten_core::options::Keyword::{Created, Disabled, Plain, Retired, Visits};
 use shorten_core::options::MAX_NUMBER;
 use shorten_core::rules::{self, EXPIRY, MAX_TIME, Rules};
 use shorten_core::status::Status;
+use shorten_core::url::Policy;
 use shorten_core::{Result, code, quote, refuse};
 
 use super::call::storable;
@@ -31,7 +32,9 @@ impl Command for Alias {
         if call.settings.is_reserved(code) {
             refuse!(BADCODE, "{} is in shorten.reserved; choose another code", quote(code));
         }
-        let url = call.settings.urls.accept(&call.positionals[0])?;
+        let accept =
+            if call.options.has(Retired) { Policy::accept_retired } else { Policy::accept };
+        let url = accept(&call.settings.urls, &call.positionals[0])?;
         let fields = fields(call, url)?;
         let base_url = call.base_url()?;
 

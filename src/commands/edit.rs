@@ -68,6 +68,11 @@ fn edit(call: &Call) -> Result<bool> {
             "others may have been given this plain link; make your own with SHORTEN ... FRESH, or add FORCE"
         );
     }
+    let kept = |rule, value: Option<u64>| value.filter(|_| !cleared.contains(&rule));
+    rules::check_window(
+        changes.rules.not_before.or(kept(NotBefore, link.not_before())),
+        changes.rules.expires_ms.or(kept(Ex, key.expires_ms())),
+    )?;
     let plain_url = link.is_plain().then(|| link.url().to_vec());
     let moves_expiry = changes.rules.expires_ms.is_some() || cleared.contains(&Ex);
     let followers = if moves_expiry { stats::open_keys(&call.keyspace, code)? } else { Vec::new() };

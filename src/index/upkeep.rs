@@ -138,7 +138,7 @@ impl Upkeep {
         section.add(c"bloom_state", state);
         section.add(c"bloom_in_use", u8::from(self.current.is_some()));
         section.add(c"bloom_bytes", bytes.sum::<usize>());
-        section.add(c"bloom_rebuilding", u8::from(self.has_work() || self.need() != Need::None));
+        section.add(c"bloom_work_pending", u8::from(self.has_work() || self.need() != Need::None));
         section.add(c"bloom_longest_slice_us", self.pace.longest_slice.as_micros());
     }
 

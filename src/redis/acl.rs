@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw;
 
@@ -56,15 +57,22 @@ impl Drop for User {
     }
 }
 
+/// The latest client that was found by its id. Such a client always has a user.
+static KNOWN_CLIENT: AtomicU64 = AtomicU64::new(0);
+
 fn user_name(context: &Context) -> Option<ServerString> {
-    // SAFETY: each returns null or a new reference. `GetCurrentUserName` crashes Redis 7 when
-    // there is no user, so it is left for scripts, whose client cannot be found by its id.
+    // SAFETY: the context is live, and each name is null or a new reference. `GetCurrentUserName`
+    // is the cheaper call and the only one for a script, but crashes Redis 7 if there is no user.
     unsafe {
+        let current = || ServerString::adopt(api!(RedisModule_GetCurrentUserName)(context.0));
         let id = api!(RedisModule_GetClientId)(context.0);
-        ServerString::adopt(api!(RedisModule_GetClientUserNameById)(context.0, id)).or_else(|| {
-            has_user(context)
-                .then(|| ServerString::adopt(api!(RedisModule_GetCurrentUserName)(context.0)))?
-        })
+        if id == KNOWN_CLIENT.load(Relaxed) {
+            return current();
+        }
+        let by_id = ServerString::adopt(api!(RedisModule_GetClientUserNameById)(context.0, id));
+        by_id
+            .inspect(|_| KNOWN_CLIENT.store(id, Relaxed))
+            .or_else(|| has_user(context).then(current)?)
     }
 }
 

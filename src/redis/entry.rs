@@ -14,8 +14,8 @@ pub trait Module {
     /// If this fails, the server keeps any filter or listener it registered. Those come last.
     fn load(context: &Context) -> Result<()>;
 
-    /// The last chance to use the server, when a module that has loaded is being unloaded.
-    fn before_unload(context: &Context);
+    /// The last chance to use the server. An error keeps the module loaded.
+    fn before_unload(context: &Context) -> Result<()>;
 
     /// Frees all state. The library may stay mapped, and be loaded again with these statics.
     fn unload();
@@ -84,7 +84,10 @@ pub unsafe fn load<M: Module>(context: *mut c_void, argument_count: c_int) -> c_
 ///
 /// `context` is what the server passed to `RedisModule_OnUnload`.
 pub unsafe fn unload<M: Module>(context: *mut c_void) -> c_int {
-    guarded(|| M::before_unload(&Context(context.cast())));
+    if let Some(Err(error)) = guarded(|| M::before_unload(&Context(context.cast()))) {
+        log_warning(&format!("cannot unload: {}", error.message));
+        return FAILED;
+    }
     free_state::<M>();
     OK
 }

@@ -73,6 +73,7 @@ fn main() -> ExitCode {
     if wants(Part::Visits) {
         throughput::visits(&mut benches[0], rounds);
     }
+    benches.iter_mut().for_each(Workbench::make_room);
     if wants(Part::Core) {
         throughput::core(&mut benches, rounds);
     }

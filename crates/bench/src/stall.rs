@@ -39,7 +39,7 @@ fn watch(bench: &mut Workbench, label: &str, duration: Option<Duration>) -> Dura
             waits.push(sent.elapsed().as_secs_f64() * 1e3);
         }
         if duration.map_or_else(
-            || bench.client.stat("bloom_rebuilding") == 0,
+            || bench.client.stat("bloom_work_pending") == 0,
             |duration| start.elapsed() >= duration,
         ) {
             break;

@@ -87,6 +87,13 @@ impl<'a> Workbench<'a> {
         self.cost_of(&batch, true)
     }
 
+    /// Has the server's hash table grow now, if the rounds' extra keys would make it.
+    pub fn make_room(&mut self) {
+        let keys: Vec<String> = (0..3 * BATCH).map(|_| key(CONTROL, &self.absent_code())).collect();
+        self.bulk(keys.len(), |_, batch, n| batch.push(&["SET", &keys[n], ""]));
+        self.delete(keys.into_iter());
+    }
+
     pub fn measure(&mut self, mut push: impl FnMut(&mut Self, &mut Batch)) -> Cost {
         let mut batch = Batch::default();
         (0..BATCH).for_each(|_| push(self, &mut batch));
@@ -152,12 +159,14 @@ impl<'a> Workbench<'a> {
         (0..7).map(|_| char::from(DIGITS[self.random.usize(..DIGITS.len())])).collect()
     }
 
-    /// Waits until neither the filter nor the server's hash table is being rebuilt.
     pub fn settle(&mut self) {
         wait_until("the filter has settled", || {
-            self.client.info("shorten", "shorten_bloom_rebuilding") != "1"
+            self.client.info("shorten", "shorten_bloom_work_pending") != "1"
         });
-        // Left alone, the server would take minutes; each lookup moves one bucket.
+    }
+
+    /// Left alone, the server would take minutes to move to a larger table; each lookup moves a bucket.
+    fn finish_rehashing(&mut self) {
         while self.client.text("DEBUG HTSTATS 0").contains("rehashing target") {
             let mut batch = Batch::default();
             (0..self.codes.len().max(500_000)).for_each(|_| batch.push(&["EXISTS", "x"]));
@@ -174,7 +183,7 @@ impl<'a> Workbench<'a> {
         }
         let micros = self.cpu_micros() - micros;
         if until_settled {
-            self.settle();
+            self.finish_rehashing();
         }
         let (bytes, count) = (self.memory() - bytes, batch.commands as f64);
         Cost { micros: micros / count, bytes: bytes / count, replies: wire::strings(&replies) }

@@ -48,13 +48,18 @@ impl<'a> Rules<'a> {
             title: options.get(Title).map(check_title).transpose()?,
             tags: options.has(Tag).then(|| tags(options)).transpose()?,
         };
-        if let (Some(start), Some(end_ms)) = (rules.not_before, rules.expires_ms)
-            && start * 1000 >= end_ms
-        {
-            refuse!(ERR, "NOTBEFORE is not before the expiry, so the link could never be followed");
-        }
-        Ok(rules)
+        check_window(rules.not_before, rules.expires_ms).map(|()| rules)
     }
+}
+
+pub fn check_window(not_before: Option<u64>, expires_ms: Option<u64>) -> Result<()> {
+    if not_before
+        .zip(expires_ms)
+        .is_some_and(|(start, end_ms)| start.saturating_mul(1000) >= end_ms)
+    {
+        refuse!(ERR, "NOTBEFORE is not before the expiry, so the link could never be followed");
+    }
+    Ok(())
 }
 
 /// The rules that `CLEAR` names. Every expiry keyword comes back as [`Keyword::Ex`].

@@ -22,7 +22,8 @@ impl Totals {
     pub fn to_text(self) -> arrayvec::ArrayVec<u8, 64> {
         let mut text = arrayvec::ArrayVec::new();
         for number in [self.visits, self.day, self.visits_that_day] {
-            text.extend(Encoding::Decimal.write(number));
+            text.try_extend_from_slice(&Encoding::Decimal.write(number))
+                .expect("three numbers fit");
             text.push(b' ');
         }
         text.pop();

@@ -142,7 +142,7 @@ impl Client {
     /// Waits until the Bloom filter is off, or in use with no rebuild running or due.
     #[track_caller]
     pub fn settle(&mut self) {
-        wait_until("the filter has settled", || self.stat("bloom_rebuilding") == 0);
+        wait_until("the filter has settled", || self.stat("bloom_work_pending") == 0);
     }
 }
 

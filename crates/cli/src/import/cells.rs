@@ -1,5 +1,7 @@
 //! The cells of one row, read as the numbers, flags and lists that people and programs write.
 
+use serde_json::Value;
+
 use super::columns::{Columns, Field};
 use crate::spreadsheet;
 use crate::terminal::quoted;
@@ -19,8 +21,7 @@ impl<'a> Cells<'a> {
         let value = self.columns.place(field).and_then(|place| self.values.get(place));
         let value = value.map_or("", String::as_str);
         if !self.columns.is_own_export() {
-            // Database tools spell an empty cell this way.
-            return Some(value.trim()).filter(|text| !["NULL", "\\N"].contains(text)).unwrap_or("");
+            return tidy(value);
         }
         let value = if self.is_csv { spreadsheet::unguard(value) } else { value };
         if field == Field::Title { value } else { value.trim() }
@@ -44,23 +45,37 @@ impl<'a> Cells<'a> {
         self.parse(field, count)
     }
 
-    /// Anything but a "no" counts as set: a password column may hold the password or its hash.
     pub fn is_set(&self, field: Field) -> bool {
-        let text = self.text(field);
-        !text.is_empty() && yes_or_no(text) != Ok(false)
+        is_set(self.text(field))
     }
 
-    /// From a JSON array, `a|b` or `a, b`.
+    /// Why the link was not open to everyone, if it was not.
+    pub fn lock(&self) -> Option<&'static str> {
+        let is_locked =
+            |place: usize| self.values.get(place).is_some_and(|value| is_set(tidy(value)));
+        self.columns.locks.iter().find(|&&(place, _)| is_locked(place)).map(|&(_, reason)| reason)
+    }
+
+    /// From `a|b`, `a, b`, or a JSON array of texts or of objects with a name.
     pub fn list(&self, field: Field) -> Vec<String> {
         let text = self.text(field);
-        if text.starts_with('[')
-            && let Ok(items) = serde_json::from_str(text)
-        {
-            return items;
+        if let Ok(items) = serde_json::from_str::<Vec<Value>>(text) {
+            let name = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
+            return items.iter().map(|item| name(item.get("name").unwrap_or(item))).collect();
         }
         let items = text.split(if text.contains('|') { '|' } else { ',' });
         items.map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
     }
+}
+
+/// Database tools spell an empty cell as NULL or \N.
+fn tidy(value: &str) -> &str {
+    Some(value.trim()).filter(|text| !["NULL", "\\N"].contains(text)).unwrap_or("")
+}
+
+/// Anything but a "no" counts as set: a password column may hold the password or its hash.
+fn is_set(text: &str) -> bool {
+    !text.is_empty() && yes_or_no(text) != Ok(false)
 }
 
 pub fn yes_or_no(text: &str) -> Result<bool, &'static str> {

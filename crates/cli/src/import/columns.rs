@@ -15,8 +15,6 @@ pub enum Field {
     NotBefore,
     MaxVisits,
     Status,
-    Password,
-    Banned,
     Disabled,
     Enabled,
     Kind,
@@ -26,7 +24,7 @@ pub enum Field {
 }
 
 /// In lower case, letters and digits only. If a file has two names of a field, the earlier wins.
-const NAMES: [(Field, &str); 21] = [
+const NAMES: [(Field, &str); 19] = [
     (Field::Url, "longurl destinationurl originalurl targeturl longlink destination target url"),
     (Field::Code, "shortcode code keyword slug alias backhalf address key"),
     (Field::ShortLink, "shorturl shortlink bitlink link source"),
@@ -46,8 +44,6 @@ const NAMES: [(Field, &str); 21] = [
     (Field::NotBefore, "notbefore validsince"),
     (Field::MaxVisits, "maxvisits maxclicks"),
     (Field::Status, "status"),
-    (Field::Password, "password passwordprotected haspassword protected"),
-    (Field::Banned, "banned blocked"),
     (Field::Disabled, "disabled disabledat"),
     (Field::Enabled, "enabled active isactive"),
     (Field::Kind, "kind"),
@@ -56,12 +52,22 @@ const NAMES: [(Field, &str); 21] = [
     (Field::LastId, "lastid"),
 ];
 
+/// Every column with one of these in its name counts: overlooking one would open a locked link.
+const LOCKS: [(&str, &str); 4] = [
+    ("banned", "banned"),
+    ("blocked", "banned"),
+    ("password", "protected by a password"),
+    ("protected", "protected by a password"),
+];
+
 pub const URL_NAMES: &str = "\"url\", \"long url\", \"destination url\" or \"target\"";
 
 /// Where each field is among the cells of a row.
 pub struct Columns {
     names: Vec<String>,
     places: [Option<usize>; NAMES.len()],
+    /// The places of the columns that can lock a link, and the reason that each gives.
+    pub locks: Vec<(usize, &'static str)>,
 }
 
 impl Columns {
@@ -72,7 +78,13 @@ impl Columns {
             let place = |spelling| keys.iter().position(|key| key == spelling);
             places[field as usize] = spellings.split(' ').find_map(place);
         }
-        let mut columns = Self { names, places };
+        let lock = |key: &String| LOCKS.into_iter().find(|(word, _)| key.contains(word));
+        let locks = keys
+            .iter()
+            .enumerate()
+            .filter_map(|(place, key)| Some((place, lock(key)?.1)))
+            .collect();
+        let mut columns = Self { names, places, locks };
         if !columns.is_own_export() {
             for field in [Field::Kind, Field::Owned, Field::LastId] {
                 columns.places[field as usize] = None;
@@ -95,14 +107,18 @@ impl Columns {
 
     /// How many cells a row needs to have every field.
     pub fn needed(&self) -> usize {
-        self.places.iter().flatten().max().map_or(0, |last| last + 1)
+        self.used().max().map_or(0, |last| last + 1)
     }
 
     pub fn unused(&self) -> impl Iterator<Item = &str> {
         let names = self.names.iter().enumerate();
         names
-            .filter(|(place, name)| !name.is_empty() && !self.places.contains(&Some(*place)))
+            .filter(|(place, name)| !name.is_empty() && self.used().all(|used| used != *place))
             .map(|(_, name)| name.as_str())
+    }
+
+    fn used(&self) -> impl Iterator<Item = usize> {
+        self.places.iter().flatten().copied().chain(self.locks.iter().map(|&(place, _)| place))
     }
 
     /// A name that two columns share, of which only one could be used.

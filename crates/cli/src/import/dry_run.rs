@@ -45,7 +45,9 @@ impl DryRun {
                 return url_check.map(Option::unwrap_or_default);
             };
             let holder = holders.next().unwrap_or(Ok(None));
-            url_check?;
+            if !link.is_retired {
+                url_check?;
+            }
             self.check_alias(link, code, holder?)?;
             Ok(code.clone())
         };

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use redis::Cmd;
 use shorten_core::code;
+use shorten_core::encoding::DIGITS;
 
 use super::Args;
 use super::cells::{Cells, Reason, yes_or_no};
@@ -126,12 +127,11 @@ fn state(cells: &Cells) -> Result<State, Reason> {
         }
     })?;
     let is_enabled = cells.parse(Field::Enabled, yes_or_no)?.unwrap_or(true);
-    Ok(match status.unwrap_or(State::Open) {
-        State::Retired => State::Retired,
-        _ if cells.is_set(Field::Banned) => State::Locked("banned"),
-        _ if cells.is_set(Field::Password) => State::Locked("protected by a password"),
-        State::Open if cells.is_set(Field::Disabled) || !is_enabled => State::Disabled,
-        state => state,
+    Ok(match (status.unwrap_or(State::Open), cells.lock()) {
+        (State::Retired, _) => State::Retired,
+        (_, Some(reason)) => State::Locked(reason),
+        (State::Open, _) if cells.is_set(Field::Disabled) || !is_enabled => State::Disabled,
+        (state, _) => state,
     })
 }
 
@@ -219,7 +219,9 @@ impl<'a> Row<'a> {
             self.link(command, None, namespace)
         } else {
             // SHORTEN would give a link with rules a random code.
-            let content = [self.url.as_bytes(), &self.options.get_packed_command()].concat();
+            let parts: Vec<&[u8]> =
+                [self.url.as_bytes()].into_iter().chain(words(&self.options)).collect();
+            let content = parts.join(&0);
             self.under(derived_code(&content), namespace, self.visits)
         };
         Ok(Link { has_new_code: true, ..link })
@@ -242,7 +244,6 @@ impl<'a> Row<'a> {
 }
 
 fn derived_code(content: &[u8]) -> String {
-    const DIGITS: &[u8; 62] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     let hash = murmur3::murmur3_x64_128_of_slice(content, 0);
     let digit = |place| char::from(DIGITS[(hash / 62_u128.pow(place) % 62) as usize]);
     (0..10).map(digit).collect()

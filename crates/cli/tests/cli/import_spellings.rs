@@ -91,3 +91,45 @@ fn an_ambiguous_cell_is_refused_with_the_remedy() {
         assert_eq!(read(&server, "visits", count, &[]), Ok(1234), "{count}");
     }
 }
+
+#[test]
+fn any_column_that_speaks_of_a_lock_keeps_a_link_closed() {
+    let server = Server::start();
+    for file in [
+        "code,url,password,protected\na,https://example.com/,,true",
+        "code,url,password_hash\na,https://example.com/,$2y$10$abc",
+        r#"{"code":"a","url":"https://example.com/","isPasswordProtected":true}"#,
+    ] {
+        server.client().run("FLUSHALL");
+        import(&server.url(), file, &[]).ends(0, &["password"]);
+        assert_eq!(
+            server.client().entry::<String>("SHORTEN.INFO a", "status"),
+            "disabled",
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn nested_json_neither_hides_nor_changes_a_link() {
+    let server = Server::start();
+    let link = r#"{"links":[],"code":"a","url":"https://example.com/","tags":[{"id":1,"name":"t"}],
+        "meta":{"url":"https://example.org/","maxVisits":5},"visitsSummary":{"total":7}}"#;
+    for file in [format!("[{link}]"), link.replace('\n', "")] {
+        let mut client = server.client();
+        client.run("FLUSHALL");
+        import(&server.url(), file, &[]).ends(0, &[]);
+        let [url, status] =
+            ["url", "status"].map(|name| client.entry::<String>("SHORTEN.INFO a", name));
+        assert_eq!((url.as_str(), status.as_str()), ("https://example.com/", "exhausted"));
+        assert_eq!(client.entry::<Vec<String>>("SHORTEN.INFO a", "tags"), ["t"]);
+    }
+}
+
+/// Were this code to change, running an old import again would make a second link.
+#[test]
+fn the_code_of_a_row_without_one_is_frozen() {
+    let server = Server::start();
+    let file = "url,title,tags,created\nhttps://example.com/,Guide,a|b,2025-03-01";
+    assert_eq!(import(&server.url(), file, &[]).ends(0, &[]).out, "FROZEN\thttps://example.com/\n");
+}

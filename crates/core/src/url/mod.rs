@@ -68,13 +68,7 @@ impl Policy {
 
     /// The URL to store for `given`, if a link may lead there.
     pub fn accept<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
-        let Some(url) = self.trim(given) else {
-            let (length, limit) = (given.len(), self.max_bytes);
-            refuse!(
-                BADURL,
-                "the URL is too long: {length} bytes, and shorten.max-url-bytes is {limit}"
-            );
-        };
+        let url = self.trim_or_refuse(given)?;
         match common::parts(url) {
             // A loop depends on the resolved path, which only the full parser knows.
             Some(parts) if !self.bases.has_host(parts.host) => self.check(parts)?,
@@ -85,6 +79,24 @@ impl Policy {
                 self.bases.refuse_loop(&parsed, &host)?;
             }
         }
+        Ok(url)
+    }
+
+    /// The same for a retired code, which leads nowhere: its host may well be denied by now.
+    pub fn accept_retired<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
+        let url = self.trim_or_refuse(given)?;
+        parse::strictly(url).map(|_| url)
+    }
+
+    #[inline]
+    fn trim_or_refuse<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
+        let Some(url) = self.trim(given) else {
+            let (length, limit) = (given.len(), self.max_bytes);
+            refuse!(
+                BADURL,
+                "the URL is too long: {length} bytes, and shorten.max-url-bytes is {limit}"
+            );
+        };
         Ok(url)
     }
 

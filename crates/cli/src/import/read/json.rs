@@ -12,10 +12,18 @@ use serde_json::{Map, Value};
 use super::lines::{Lines, is_filler};
 use super::{Found, MAX_ROW_BYTES, Sink};
 use crate::import::cells::Cells;
-use crate::import::columns::Columns;
+use crate::import::columns::{Columns, Field};
 
 /// The keys under which an API's answer holds its links.
 const CONTAINERS: [&str; 5] = ["data", "links", "urls", "shortUrls", "items"];
+
+/// What Shlink's API keeps one level down, and the name that it gets here.
+const NESTED: [(&str, &str, &str); 4] = [
+    ("meta", "validSince", "validSince"),
+    ("meta", "validUntil", "validUntil"),
+    ("meta", "maxVisits", "maxVisits"),
+    ("visitsSummary", "total", "visits"),
+];
 
 type Object = Map<String, Value>;
 
@@ -33,11 +41,15 @@ pub fn read(head: &[u8], input: impl BufRead, sink: Sink) -> Result<()> {
     let first_line = head.trim_ascii_start().split(|byte| b"\r\n".contains(byte)).next();
     let first = serde_json::from_slice::<Object>(first_line.unwrap_or_default());
     match first {
-        Ok(first) if !CONTAINERS.iter().any(|key| first.contains_key(*key)) => {
+        Ok(first) if is_link(&first) || !CONTAINERS.iter().any(|key| first.contains_key(*key)) => {
             read_lines(Lines::new(input), &mut rows)
         }
         _ => read_documents(input, &mut rows),
     }
+}
+
+fn is_link(object: &Object) -> bool {
+    Columns::new(object.keys().cloned().collect()).place(Field::Url).is_some()
 }
 
 /// Here a broken line spoils no other.
@@ -86,9 +98,10 @@ struct Rows<'s> {
 
 impl Rows<'_> {
     fn add(&mut self, line: u64, mut object: Object) -> ControlFlow<()> {
-        // Shlink's API keeps a link's limits apart.
-        if let Some(Value::Object(limits)) = object.remove("meta") {
-            object.extend(limits);
+        for (outer, inner, name) in NESTED {
+            if let Some(value) = object.get(outer).and_then(|group| group.get(inner)).cloned() {
+                object.entry(name).or_insert(value);
+            }
         }
         if !object.keys().eq(self.columns.names()) {
             self.columns = Columns::new(object.keys().cloned().collect());
@@ -156,14 +169,14 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
         let mut object = Object::new();
         let mut is_container = false;
         while let Some(key) = entries.next_key::<String>()? {
-            if CONTAINERS.contains(&key.as_str()) {
+            if CONTAINERS.contains(&key.as_str()) && !is_link(&object) {
                 is_container = true;
                 entries.next_value_seed(self.inner())?;
             } else {
                 object.insert(key, entries.next_value()?);
             }
         }
-        if !is_container {
+        if !is_container || is_link(&object) {
             return self.add(line, object);
         }
         *self.total = object.get("total").and_then(Value::as_u64).unwrap_or(*self.total);
