@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use shorten_core::{Result, refuse};
 
-use crate::redis::{Context, REPLICATED_COMMANDS, ServerCell, log_warning};
+use crate::redis::{Change, Context, ServerCell, log_warning};
 
 struct Facts {
     in_cluster: bool,
@@ -19,7 +19,8 @@ const UNKNOWN: Facts = Facts { in_cluster: false, missing_command: None, risky_p
 static FACTS: ServerCell<Facts> = ServerCell::new(UNKNOWN);
 
 pub fn inspect(context: &Context) {
-    let missing_command = REPLICATED_COMMANDS.into_iter().find(|name| !context.has_command(name));
+    let missing_command =
+        Change::ALL.map(Change::command).into_iter().find(|name| !context.has_command(name));
     FACTS.replace(Facts { in_cluster: context.in_cluster(), missing_command, ..UNKNOWN });
     if let Err(error) = check_can_write() {
         log_warning(&error.message);

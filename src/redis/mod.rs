@@ -51,7 +51,7 @@ pub use reply::Reply;
 pub use scan::KeyScan;
 pub use string::ServerString;
 pub use waker::Waker;
-pub use write::{REPLICATED_COMMANDS, WriteKey};
+pub use write::{Change, WriteKey};
 
 const OK: std::ffi::c_int = 0;
 const FAILED: std::ffi::c_int = 1;

@@ -5,36 +5,63 @@ use std::ops::Deref;
 use std::ptr;
 
 use arrayvec::ArrayVec;
-use redis_module::raw::{
-    self, REDISMODULE_NOTIFY_GENERIC as GENERIC, REDISMODULE_NOTIFY_HASH as HASH,
-};
+use redis_module::raw;
 
 use super::{Context, Key, KeyType, OK, ServerString};
 
-/// What replicas and the AOF are sent. Nothing may be written unless the server has them all.
-pub const REPLICATED_COMMANDS: [&CStr; 6] =
-    [c"SET", c"HSET", c"HDEL", c"DEL", c"PEXPIREAT", c"PERSIST"];
+/// The native commands that a change is replicated as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    Set,
+    HSet,
+    HDel,
+    Del,
+    Expire,
+    Persist,
+}
+
+impl Change {
+    /// Nothing may be written unless the server has them all.
+    pub const ALL: [Self; 6] =
+        [Self::Set, Self::HSet, Self::HDel, Self::Del, Self::Expire, Self::Persist];
+
+    pub fn command(self) -> &'static CStr {
+        self.describe().0
+    }
+
+    /// The command, and the class and name of its keyspace event.
+    fn describe(self) -> (&'static CStr, c_int, &'static CStr) {
+        match self {
+            Self::Set => (c"SET", raw::REDISMODULE_NOTIFY_STRING, c"set"),
+            Self::HSet => (c"HSET", raw::REDISMODULE_NOTIFY_HASH, c"hset"),
+            Self::HDel => (c"HDEL", raw::REDISMODULE_NOTIFY_HASH, c"hdel"),
+            Self::Del => (c"DEL", raw::REDISMODULE_NOTIFY_GENERIC, c"del"),
+            Self::Expire => (c"PEXPIREAT", raw::REDISMODULE_NOTIFY_GENERIC, c"expire"),
+            Self::Persist => (c"PERSIST", raw::REDISMODULE_NOTIFY_GENERIC, c"persist"),
+        }
+    }
+}
 
 /// A key opened for writing. Opening it changes nothing and trips no WATCH.
 pub struct WriteKey<'a> {
     key: Key<'a>,
     context: &'a Context,
     name: ServerString,
-    /// Sent once the key is closed, since another module's listener may touch it.
-    events: ArrayVec<(c_int, &'static CStr), { REPLICATED_COMMANDS.len() }>,
+    /// Announced once the key is closed, since another module's listener may touch it.
+    changes: ArrayVec<Change, { Change::ALL.len() }>,
 }
 
 impl<'a> WriteKey<'a> {
     #[inline]
     pub fn open(context: &'a Context, name: ServerString) -> Self {
         let key = Key::open_with(context, &name, raw::REDISMODULE_READ | raw::REDISMODULE_WRITE);
-        Self { key, context, name, events: ArrayVec::new() }
+        Self { key, context, name, changes: ArrayVec::new() }
     }
 
     /// Replaces whatever the key holds, and its expiry.
     #[inline]
     pub fn set_string(&mut self, value: &ServerString) {
-        self.record(c"SET", std::slice::from_ref(value), raw::REDISMODULE_NOTIFY_STRING, c"set");
+        self.record(Change::Set, std::slice::from_ref(value));
         // SAFETY: the key is open for writing, and takes its own reference to the value.
         unsafe { api!(RedisModule_StringSet)(self.key.raw, value.raw()) };
     }
@@ -45,7 +72,7 @@ impl<'a> WriteKey<'a> {
             return;
         }
         assert!(matches!(self.kind(), KeyType::Hash | KeyType::Missing));
-        self.record(c"HSET", pairs, HASH, c"hset");
+        self.record(Change::HSet, pairs);
         for [name, value] in pairs.as_chunks().0 {
             self.write_field(name, value.raw());
         }
@@ -56,13 +83,13 @@ impl<'a> WriteKey<'a> {
             .iter()
             .filter(|name| self.write_field(name, raw::REDISMODULE_HASH_DELETE.cast_mut()));
         if self.kind() == KeyType::Hash && deleted.count() > 0 {
-            self.record(c"HDEL", names, HASH, c"hdel");
+            self.record(Change::HDel, names);
         }
     }
 
     pub fn delete(&mut self) {
         if self.kind() != KeyType::Missing {
-            self.record(c"DEL", &[], GENERIC, c"del");
+            self.record(Change::Del, &[]);
             // SAFETY: the key is open for writing.
             unsafe { api!(RedisModule_DeleteKey)(self.key.raw) };
         }
@@ -74,10 +101,8 @@ impl<'a> WriteKey<'a> {
             return;
         }
         match expires_ms {
-            Some(time) => {
-                self.record(c"PEXPIREAT", &[ServerString::of_number(time)], GENERIC, c"expire")
-            }
-            None => self.record(c"PERSIST", &[], GENERIC, c"persist"),
+            Some(time) => self.record(Change::Expire, &[ServerString::of_number(time)]),
+            None => self.record(Change::Persist, &[]),
         }
         // SAFETY: the key is open for writing. -1 stands for no expiry.
         unsafe {
@@ -94,13 +119,8 @@ impl<'a> WriteKey<'a> {
     }
 
     #[inline]
-    fn record(
-        &mut self,
-        command: &CStr,
-        arguments: &[ServerString],
-        class: c_int,
-        event: &'static CStr,
-    ) {
+    fn record(&mut self, change: Change, arguments: &[ServerString]) {
+        let command = change.command();
         let (context, verb) = (self.context.0, command.as_ptr());
         // SAFETY: `s` takes a string, `v` an array of strings and its length.
         let status = unsafe {
@@ -129,8 +149,8 @@ impl<'a> WriteKey<'a> {
             }
         };
         assert_eq!(status, OK, "{command:?} cannot be replicated");
-        if !self.events.contains(&(class, event)) {
-            self.events.push((class, event));
+        if !self.changes.contains(&change) {
+            self.changes.push(change);
         }
     }
 }
@@ -147,11 +167,11 @@ impl Drop for WriteKey<'_> {
     #[inline]
     fn drop(&mut self) {
         self.key.close();
-        if !self.events.is_empty() {
+        if !self.changes.is_empty() {
             // SAFETY: both outlive the call.
             unsafe { api!(RedisModule_SignalModifiedKey)(self.context.0, self.name.raw()) };
         }
-        for &(class, event) in &self.events {
+        for (_, class, event) in self.changes.iter().map(|change| change.describe()) {
             self.context.notify(class, event, &self.name);
         }
     }
