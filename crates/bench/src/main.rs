@@ -74,14 +74,14 @@ fn main() -> ExitCode {
         throughput::visits(&mut benches[0], rounds);
     }
     benches.iter_mut().for_each(Workbench::make_room);
-    if wants(Part::Core) {
-        throughput::core(&mut benches, rounds);
-    }
     if wants(Part::Strategies) {
         throughput::strategies(&mut benches[0], rounds);
     }
     if wants(Part::Latency) {
         latency::run(&mut benches[0], rounds);
+    }
+    if wants(Part::Core) {
+        throughput::core(&mut benches, rounds);
     }
     if wants(Part::Stall) {
         stall::run(benches.last_mut().expect("there is a size"));

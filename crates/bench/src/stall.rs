@@ -8,11 +8,10 @@ use crate::workbench::{LINK, Workbench, key};
 /// It removes most of the links, so it runs last.
 pub fn run(bench: &mut Workbench) {
     println!("\n{} links, round trips of another client", bench.codes.len());
-    bench.settle();
     bench.client.run("MODULE UNLOAD shorten");
     bench.load_module();
     let duration = watch(bench, "building, after MODULE LOAD", None);
-    watch(bench, "for comparison, at rest", Some(duration));
+    watch(bench, "for comparison, at rest", Some(duration.min(Duration::from_secs(20))));
 
     // The same work as growing: a second filter is allocated and filled, and the first is freed.
     bench.client.run("CONFIG SET shorten.bloom-error-rate 0.001");

@@ -23,6 +23,7 @@ const CORE_RATIOS: [(&str, &str); 11] = [
     ("unrelated SET NX", "no module SET NX"),
 ];
 
+/// It leaves the filter off.
 pub fn core(benches: &mut [Workbench], rounds: u32) {
     let mut samples: Vec<Samples> = benches.iter().map(|_| Samples::default()).collect();
     // Two passes, so that the filter need not be built again in every round.
@@ -32,8 +33,6 @@ pub fn core(benches: &mut [Workbench], rounds: u32) {
             benches.iter_mut().zip(&mut samples).for_each(|(bench, samples)| round(bench, samples));
         }
     }
-    switch_filter(benches, "yes");
-    benches.iter_mut().for_each(Workbench::settle);
 
     for (index, bench) in benches.iter().enumerate() {
         println!("\n{} links, {LEGEND}", bench.codes.len());

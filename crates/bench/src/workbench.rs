@@ -124,10 +124,9 @@ impl<'a> Workbench<'a> {
             let code = if hits { bench.some_code() } else { bench.absent_code() };
             batch.push(&[name, &if name == "GET" { key(LINK, &code) } else { code }]);
         });
-        assert!(
-            cost.replies.len().abs_diff(if hits { BATCH } else { 0 }) <= usize::from(!hits),
-            "{name}"
-        );
+        // Among millions of links, a random code is one now and then.
+        let expected = if hits { BATCH..=BATCH } else { 0..=BATCH / 1000 };
+        assert!(expected.contains(&cost.replies.len()), "{name} found {}", cost.replies.len());
         cost
     }
 

@@ -131,5 +131,8 @@ fn nested_json_neither_hides_nor_changes_a_link() {
 fn the_code_of_a_row_without_one_is_frozen() {
     let server = Server::start();
     let file = "url,title,tags,created\nhttps://example.com/,Guide,a|b,2025-03-01";
-    assert_eq!(import(&server.url(), file, &[]).ends(0, &[]).out, "FROZEN\thttps://example.com/\n");
+    assert_eq!(
+        import(&server.url(), file, &[]).ends(0, &[]).out,
+        "k4TasfRBLP\thttps://example.com/\n"
+    );
 }
