@@ -91,7 +91,10 @@ fn unloading_is_refused_while_an_acl_rule_names_a_command() {
         admin.error("MODULE UNLOAD shorten");
         assert_eq!(admin.text(format!("SHORTEN {E}/p")), "TlvtlK8");
     }
-    assert!(server.log().contains("the ACL user app has the rule -shorten.del"));
+    // Valkey refuses by itself, before it asks the module.
+    assert!(
+        server.is_valkey() || server.log().contains("the ACL user app has the rule -shorten.del")
+    );
     admin.run("ACL SETUSER app reset +@all -@write");
     admin.run("MODULE UNLOAD shorten");
     admin.run("ACL LIST");

@@ -42,7 +42,17 @@ impl Server {
     }
 
     pub fn custom(module: Option<&Path>, settings: &[&str]) -> Self {
-        Self::try_custom(module, settings).unwrap_or_else(|log| panic!("no start:\n{log}"))
+        // Another test may take the same free port first.
+        let retry = |log: String| {
+            if log.contains("already in use") {
+                Self::try_custom(module, settings)
+            } else {
+                Err(log)
+            }
+        };
+        Self::try_custom(module, settings)
+            .or_else(retry)
+            .unwrap_or_else(|log| panic!("no start:\n{log}"))
     }
 
     /// Returns the log if the server exits instead of serving.
