@@ -46,7 +46,7 @@ impl<'a> LastId<'a> {
     }
 
     pub fn set(mut self, id: u64) {
-        self.key.set_string(&ServerString::of_number(id));
+        self.key.update_string(&ServerString::of_number(id));
     }
 }
 

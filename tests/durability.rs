@@ -114,8 +114,11 @@ fn the_replication_stream_needs_no_module_and_survives_a_partial_sync() {
     plant(&mut client, 1000);
     replica.catch_up(&primary);
     assert_planted(&mut replica.client(), 0..1000);
+    bare.catch_up(&primary);
     client.run("FLUSHALL");
 
+    // With both replicas past their first sync, they can only come back by a partial one.
+    client.run("CONFIG RESETSTAT");
     client.run("CLIENT KILL TYPE replica");
     let specimens = Specimens::create(&mut client);
     for follower in [&replica, &bare] {

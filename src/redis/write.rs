@@ -66,6 +66,25 @@ impl<'a> WriteKey<'a> {
         unsafe { api!(RedisModule_StringSet)(self.key.raw, value.raw()) };
     }
 
+    /// The same, but in place if the length stays: replacing a value removes its key and adds it again.
+    pub fn update_string(&mut self, value: &ServerString) {
+        if self.string().map(<[u8]>::len) != Some(value.len()) || self.expires_ms().is_some() {
+            return self.set_string(value);
+        }
+        self.record(Change::Set, std::slice::from_ref(value));
+        let mut length = 0;
+        // SAFETY: the key is a string that is open for writing, so the server unshares its bytes.
+        let bytes = unsafe {
+            let start = api!(RedisModule_StringDMA)(
+                self.key.raw,
+                &mut length,
+                raw::REDISMODULE_WRITE as c_int,
+            );
+            std::slice::from_raw_parts_mut(start.cast::<u8>(), length)
+        };
+        bytes.copy_from_slice(value);
+    }
+
     /// `pairs` is name, value, name, value… The key is a hash or missing.
     pub fn set_fields(&mut self, pairs: &[ServerString]) {
         if pairs.is_empty() {
