@@ -115,7 +115,8 @@ fn the_replication_stream_needs_no_module_and_survives_a_partial_sync() {
     replica.catch_up(&primary);
     assert_planted(&mut replica.client(), 0..1000);
     bare.catch_up(&primary);
-    client.run("FLUSHALL");
+    // Not FLUSHALL: a Redis 8 replica that is cut off right after one may sync in full.
+    client.batch::<u8>((0..1000).map(|n| format!("DEL link:{{{n}}}")));
 
     // With both replicas past their first sync, they can only come back by a partial one.
     client.run("CONFIG RESETSTAT");
