@@ -18,16 +18,17 @@ mod unload;
 
 use std::ffi::CStr;
 
-use shorten_core::Result;
+use shorten_core::{Result, quote, refuse};
 
-use redis::{Context, Module};
+use redis::{Context, Module, ServerString};
 
 struct Shorten;
 
 impl Module for Shorten {
     const NAME: &CStr = c"shorten";
+    const CHECK_NAME: &CStr = c"shorten-check";
 
-    fn load(context: &Context) -> Result<()> {
+    fn load(context: &mut Context) -> Result<()> {
         settings::load(context)?;
         commands::register(context)?;
         server::inspect(context);
@@ -38,7 +39,14 @@ impl Module for Shorten {
         Ok(())
     }
 
-    fn before_unload(context: &Context) -> Result<()> {
+    fn check(context: &Context, wanted: &[ServerString]) -> Result<()> {
+        if let Some(name) = wanted.iter().find(|name| commands::named(name).is_none()) {
+            refuse!(ERR, "this release has no command {}", quote(name));
+        }
+        settings::load(context)
+    }
+
+    fn before_unload(context: &mut Context) -> Result<()> {
         unload::make_safe(context)
     }
 

@@ -1,25 +1,39 @@
 //! Loading and unloading.
 
 use std::ffi::{CStr, c_int, c_void};
+use std::slice;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use redis_module::raw;
 use shorten_core::{Result, refuse};
 
 use super::guard::{self, guarded};
-use super::{Context, FAILED, OK, config, log_warning};
+use super::{Context, FAILED, OK, ServerString, config, log_warning};
 
 pub trait Module {
     const NAME: &CStr;
 
+    /// The name under which `MODULE LOAD file CHECK` tries a file beside the loaded module.
+    const CHECK_NAME: &CStr;
+
     /// If this fails, the server keeps any filter or listener it registered. Those come last.
-    fn load(context: &Context) -> Result<()>;
+    fn load(context: &mut Context) -> Result<()>;
+
+    /// Fails if `load` would, or if one of `commands` would be missing. It registers no command.
+    fn check(context: &Context, commands: &[ServerString]) -> Result<()>;
 
     /// The last chance to use the server. An error keeps the module loaded.
-    fn before_unload(context: &Context) -> Result<()>;
+    fn before_unload(context: &mut Context) -> Result<()>;
 
     /// Frees all state. The library may stay mapped, and be loaded again with these statics.
     fn unload();
 }
+
+/// What this copy of the library is loaded as. Loading one file twice would share its statics.
+static ROLE: AtomicU8 = AtomicU8::new(UNUSED);
+const UNUSED: u8 = 0;
+const SERVING: u8 = 1;
+const CHECKING: u8 = 2;
 
 /// Defines the two symbols that the server looks for.
 #[macro_export]
@@ -29,11 +43,11 @@ macro_rules! export_module {
         #[unsafe(export_name = "RedisModule_OnLoad")]
         unsafe extern "C" fn on_load(
             context: *mut std::ffi::c_void,
-            _arguments: *mut std::ffi::c_void,
+            arguments: *mut std::ffi::c_void,
             argument_count: std::ffi::c_int,
         ) -> std::ffi::c_int {
-            // SAFETY: the server passes the context of the load.
-            unsafe { $crate::redis::load::<$module>(context, argument_count) }
+            // SAFETY: the server passes the context and the arguments of the load.
+            unsafe { $crate::redis::load::<$module>(context, arguments, argument_count) }
         }
 
         #[allow(unsafe_code)]
@@ -56,20 +70,37 @@ const SURVIVES_SLOT_MIGRATION: c_int = 1 << 5;
 
 /// # Safety
 ///
-/// `context` is what the server passed to `RedisModule_OnLoad`.
-pub unsafe fn load<M: Module>(context: *mut c_void, argument_count: c_int) -> c_int {
+/// The parameters are what the server passed to `RedisModule_OnLoad`.
+pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, count: c_int) -> c_int {
     let (context, api_version) = (context.cast(), raw::REDISMODULE_APIVER_1 as c_int);
+    let (name, role) = if count > 0 { (M::CHECK_NAME, CHECKING) } else { (M::NAME, SERVING) };
     // SAFETY: this fills in the API's function pointers. Nothing may allocate before it.
-    if unsafe { raw::Export_RedisModule_Init(context, M::NAME.as_ptr(), VERSION, api_version) }
-        != OK
-    {
+    if unsafe { raw::Export_RedisModule_Init(context, name.as_ptr(), VERSION, api_version) } != OK {
+        return FAILED;
+    }
+    if ROLE.compare_exchange(UNUSED, role, Relaxed, Relaxed).is_err() {
+        guarded(|| log_warning("cannot load: this very file is loaded already"));
         return FAILED;
     }
     guard::log_panics();
-    let context = Context(context);
+    let mut context = Context(context);
+    let arguments: &[ServerString] = match count {
+        // SAFETY: there are that many strings, and they are only borrowed.
+        1.. => unsafe { slice::from_raw_parts(arguments.cast(), count as usize) },
+        _ => &[],
+    };
     let outcome = guarded(|| {
-        prepare(&context, argument_count)?;
-        M::load(&context)
+        prepare(&context)?;
+        match arguments {
+            [] => M::load(&mut context),
+            [word, commands @ ..] if word.eq_ignore_ascii_case(b"CHECK") => {
+                M::check(&context, commands)
+            }
+            _ => refuse!(
+                ERR,
+                "redis-shorten takes no arguments; use lines like 'shorten.length 8', or MODULE LOADEX with CONFIG"
+            ),
+        }
     });
     match outcome {
         Some(Ok(())) => return OK,
@@ -84,7 +115,9 @@ pub unsafe fn load<M: Module>(context: *mut c_void, argument_count: c_int) -> c_
 ///
 /// `context` is what the server passed to `RedisModule_OnUnload`.
 pub unsafe fn unload<M: Module>(context: *mut c_void) -> c_int {
-    if let Some(Err(error)) = guarded(|| M::before_unload(&Context(context.cast()))) {
+    if ROLE.load(Relaxed) == SERVING
+        && let Some(Err(error)) = guarded(|| M::before_unload(&mut Context(context.cast())))
+    {
         log_warning(&format!("cannot unload: {}", error.message));
         return FAILED;
     }
@@ -97,9 +130,10 @@ fn free_state<M: Module>() {
         M::unload();
         config::forget_settings();
     });
+    ROLE.store(UNUSED, Relaxed);
 }
 
-fn prepare(context: &Context, argument_count: c_int) -> Result<()> {
+fn prepare(context: &Context) -> Result<()> {
     // SAFETY: it takes no arguments. Servers before 6.0.9 lack it.
     let version = unsafe { { raw::RedisModule_GetServerVersion }.map_or(0, |get| get()) };
     if version < OLDEST_SERVER {
@@ -107,12 +141,6 @@ fn prepare(context: &Context, argument_count: c_int) -> Result<()> {
         refuse!(
             ERR,
             "redis-shorten needs Redis 7.0.6 or later, or Valkey; this server is {major}.{minor}.{patch}"
-        );
-    }
-    if argument_count > 0 {
-        refuse!(
-            ERR,
-            "redis-shorten takes no arguments; use lines like 'shorten.length 8', or MODULE LOADEX with CONFIG"
         );
     }
     // Redis gives the bit no meaning yet, and may give it another.
