@@ -13,16 +13,16 @@ impl Listener for Events {
             // After any of these, a counter may no longer cover the segment that was leased off it.
             ServerEvent::LoadStarted
             | ServerEvent::LoadEnded
-            | ServerEvent::Flushed
-            | ServerEvent::DatabasesSwapped
+            | ServerEvent::Flushed(_)
+            | ServerEvent::DatabasesSwapped(..)
             | ServerEvent::RoleChanged => ids::forget_segments(),
         }
         index::on_server_event::<Self>(context, event);
     }
 
     #[inline]
-    fn on_key_event(key: &[u8], event: KeyEvent) {
-        index::on_key_event(key, event);
+    fn on_key_event(context: &Context, key: &[u8], event: KeyEvent) {
+        index::on_key_event(context, key, event);
     }
 
     fn on_turn(context: &Context) {

@@ -1,22 +1,15 @@
 //! The keys that hold the last id issued, and the segments this server has leased off them.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use shorten_core::options::{MAX_NUMBER, parse_number};
+use shorten_core::segments::Segments;
 use shorten_core::{Result, quote, refuse, slot};
 
 use crate::keyspace::Keyspace;
 use crate::redis::{KeyType, ServerCell, ServerString, WriteKey};
 
-/// Clients choose namespaces, so there must be a bound. A dropped segment only leaves a gap.
-const MAX_SEGMENTS: usize = 2 * slot::COUNT;
-
-/// A database, and the name of a counter in it.
-type SegmentOwner = (u32, Vec<u8>);
-
-static SEGMENTS: ServerCell<BTreeMap<SegmentOwner, RangeInclusive<u64>>> =
-    ServerCell::new(BTreeMap::new());
+static SEGMENTS: ServerCell<Segments> = ServerCell::new(Segments::NONE);
 
 pub fn forget_segments() {
     SEGMENTS.take();
@@ -51,13 +44,9 @@ impl<'a> LastId<'a> {
 }
 
 pub fn segment(keyspace: &Keyspace, counter: &[u8]) -> Option<RangeInclusive<u64>> {
-    SEGMENTS.borrow().get(&(keyspace.context.database(), counter.into())).cloned()
+    SEGMENTS.borrow().get(&(keyspace.context.database(), counter.into()))
 }
 
 pub fn set_segment(keyspace: &Keyspace, counter: &[u8], unused: RangeInclusive<u64>) {
-    let mut segments = SEGMENTS.borrow_mut();
-    segments.insert((keyspace.context.database(), counter.into()), unused);
-    if segments.len() > MAX_SEGMENTS {
-        segments.pop_first();
-    }
+    SEGMENTS.borrow_mut().set((keyspace.context.database(), counter.into()), unused);
 }

@@ -40,7 +40,7 @@ impl<'a> Keyspace<'a> {
     #[inline]
     pub fn read_link(&self, name: &ServerString) -> Result<Option<Key<'a>>> {
         self.check_permission(Permission::Read, name)?;
-        let answer = index::ask(name);
+        let answer = index::ask(self.context, name);
         let key = answer.may_exist().then(|| Key::open(self.context, name));
         let key = key.filter(|key| key.kind() != KeyType::Missing);
         if key.is_none() {
@@ -52,7 +52,7 @@ impl<'a> Keyspace<'a> {
 
     /// The same, to change a link that exists.
     pub fn write_link(&self, name: &ServerString) -> Result<Option<WriteKey<'a>>> {
-        let answer = index::ask(name);
+        let answer = index::ask(self.context, name);
         let key = answer.may_exist().then(|| self.write(name)).transpose()?;
         let key = key.filter(|key| key.kind() != KeyType::Missing);
         if key.is_none() {

@@ -8,20 +8,30 @@ use crate::redis::{Change, Context, ServerCell, log_warning};
 
 struct Facts {
     in_cluster: bool,
+    may_hide_slots: bool,
+    databases: u32,
     /// A command that replication needs and `rename-command` has taken away.
     missing_command: Option<&'static CStr>,
     /// The `maxmemory-policy`, if it can evict links.
     risky_policy: Option<String>,
 }
 
-const UNKNOWN: Facts = Facts { in_cluster: false, missing_command: None, risky_policy: None };
+const UNKNOWN: Facts = Facts {
+    in_cluster: false,
+    may_hide_slots: false,
+    databases: 0,
+    missing_command: None,
+    risky_policy: None,
+};
 
 static FACTS: ServerCell<Facts> = ServerCell::new(UNKNOWN);
 
 pub fn inspect(context: &Context) {
     let missing_command =
         Change::ALL.map(Change::command).into_iter().find(|name| !context.has_command(name));
-    FACTS.replace(Facts { in_cluster: context.in_cluster(), missing_command, ..UNKNOWN });
+    let (in_cluster, databases) = (context.in_cluster(), context.database_count());
+    let may_hide_slots = in_cluster && !context.release().has_one_table();
+    FACTS.replace(Facts { in_cluster, may_hide_slots, databases, missing_command, ..UNKNOWN });
     if let Err(error) = check_can_write() {
         log_warning(&error.message);
     }
@@ -35,6 +45,15 @@ pub fn forget() {
 #[inline]
 pub fn in_cluster() -> bool {
     FACTS.borrow().in_cluster
+}
+
+/// Whether a scan can pass over a slot that has keys.
+pub fn may_hide_slots() -> bool {
+    FACTS.borrow().may_hide_slots
+}
+
+pub fn databases() -> u32 {
+    FACTS.borrow().databases
 }
 
 pub fn has_eviction_risk() -> bool {

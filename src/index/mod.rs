@@ -1,19 +1,21 @@
 //! The Bloom filter over the link keys of all databases.
 //!
-//! It never gives a false negative, by three rules:
+//! It never gives a false negative, by four rules:
 //! - Keys are only added, and the server announces every arrival except those of a load.
 //! - A load throws the filter away. Until there is a new one, every question gets "unknown".
 //! - A new filter is used only after a complete scan, during which it too hears of every arrival.
+//! - In a cluster it answers only for the slots that this scan is proven to have read whole.
 
 mod build;
+mod census;
+mod need;
 mod pace;
 mod upkeep;
 mod view;
+mod walk;
 
-use shorten_core::key;
-
+use crate::info;
 use crate::redis::{self, Context, InfoSection, KeyEvent, Listener, ServerCell, ServerEvent};
-use crate::{info, settings};
 use upkeep::Upkeep;
 
 static INDEX: ServerCell<Option<Upkeep>> = ServerCell::new(None);
@@ -42,10 +44,10 @@ impl Answer {
 }
 
 #[inline]
-pub fn ask(link_key: &[u8]) -> Answer {
+pub fn ask(context: &Context, link_key: &[u8]) -> Answer {
     let index = INDEX.borrow();
     let view = index.as_ref().and_then(Upkeep::view);
-    let answer = view.map_or(Answer::Unknown, |view| view.ask(link_key));
+    let answer = view.map_or(Answer::Unknown, |view| view.ask(context, link_key));
     if answer == Answer::No {
         info::BLOOM_REJECTIONS.add_one();
     }
@@ -74,14 +76,12 @@ pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent) {
 }
 
 #[inline]
-pub fn on_key_event(name: &[u8], event: KeyEvent) {
+pub fn on_key_event(context: &Context, name: &[u8], event: KeyEvent) {
     #[cfg(feature = "faults")]
     if crate::commands::fault::upkeep_is_broken() {
         return;
     }
-    if let Some(link_key) = key::link_of(&settings::current().prefix, name) {
-        with(|upkeep| upkeep.on_key_event(link_key, link_key.len() == name.len(), event));
-    }
+    with(|upkeep| upkeep.on_key_event(context, name, event));
 }
 
 pub fn on_turn(context: &Context) {

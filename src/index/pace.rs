@@ -33,10 +33,15 @@ impl Pace {
         let now = Instant::now();
         self.allowance =
             (now - std::mem::replace(&mut self.last_tick, now)).min(LONGEST_TICK) / TICK_SHARE;
-        self.waker = if has_work { self.waker.take().or_else(Waker::start::<L>) } else { None };
+        self.resume::<L>(has_work);
     }
 
-    pub fn pause_until_tick(&mut self) {
+    pub fn resume<L: Listener>(&mut self, has_work: bool) {
+        let wants_turns = has_work && !self.allowance.is_zero();
+        self.waker = if wants_turns { self.waker.take().or_else(Waker::start::<L>) } else { None };
+    }
+
+    pub fn pause(&mut self) {
         self.waker = None;
     }
 
@@ -49,7 +54,7 @@ impl Pace {
         self.longest_slice = self.longest_slice.max(spent);
         self.allowance = self.allowance.saturating_sub(spent);
         if !has_work || self.allowance.is_zero() {
-            self.pause_until_tick();
+            self.pause();
         }
     }
 }

@@ -1,33 +1,30 @@
 //! A filter, and the part of the keyspace that it can speak for.
 
 use shorten_core::bloom::Filter;
-use shorten_core::slot;
+use shorten_core::slot::{self, SlotSet};
 
 use super::Answer;
+use crate::redis::Context;
 
 pub struct View {
     pub filter: Filter,
-    /// Some servers hide a slot's keys from a scan while the slot is arriving, and tell a replica
-    /// nothing of it. There the filter speaks only for slots in which the scan saw a key.
-    pub seen_slots: Option<Box<[bool; slot::COUNT]>>,
+    /// For each database, the slots that the scan is proven to have read whole. `None` is all.
+    pub proven_slots: Option<Vec<SlotSet>>,
 }
 
 impl View {
     #[inline]
-    pub fn ask(&self, link_key: &[u8]) -> Answer {
-        if self.seen_slots.as_ref().is_some_and(|seen| !seen[usize::from(slot::of(link_key))]) {
+    pub fn ask(&self, context: &Context, link_key: &[u8]) -> Answer {
+        let is_proven = self.proven_slots.as_ref().is_none_or(|databases| {
+            let slots = databases.get(context.database() as usize);
+            slots.is_some_and(|slots| slots.contains(slot::of(link_key)))
+        });
+        if !is_proven {
             Answer::Unknown
         } else if self.filter.may_contain(link_key) {
             Answer::Maybe
         } else {
             Answer::No
-        }
-    }
-
-    pub fn add_scanned(&mut self, link_key: &[u8]) {
-        self.filter.insert(link_key);
-        if let Some(seen) = &mut self.seen_slots {
-            seen[usize::from(slot::of(link_key))] = true;
         }
     }
 }

@@ -79,7 +79,7 @@ impl<'a> Vacancy<'a> {
     #[inline]
     pub fn open(keyspace: &Keyspace<'a>, code: &[u8]) -> Result<Self> {
         let name = keyspace.name(code, b"");
-        let answer = index::ask(&name);
+        let answer = index::ask(keyspace.context, &name);
         let key = keyspace.write(&name)?;
         if key.kind() == KeyType::Missing && answer.may_exist() {
             answer.was_missing();

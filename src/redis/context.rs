@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString, c_int};
 use std::{io, ptr};
 
 use redis_module::raw;
+use shorten_core::release::Release;
 
 use super::{OK, ServerString};
 
@@ -24,15 +25,12 @@ impl Context {
     }
 
     /// Valkey reports a Redis version to modules; only INFO tells them apart.
-    pub fn is_valkey(&self) -> bool {
-        self.info_field(c"server", c"valkey_version").is_some()
-    }
-
-    /// Whether a key scan skips slots that the node does not serve yet.
-    pub fn hides_arriving_slots(&self) -> bool {
-        // SAFETY: only reads a pointer that was set while loading.
-        let redis_hides = unsafe { raw::RedisModule_ClusterCanAccessKeysInSlot }.is_some();
-        self.in_cluster() && (redis_hides || self.is_valkey())
+    pub fn release(&self) -> Release {
+        let version = |field| self.info_field(c"server", field);
+        match version(c"valkey_version") {
+            Some(version) => Release::new(true, &version),
+            None => Release::new(false, &version(c"redis_version").unwrap_or_default()),
+        }
     }
 
     pub fn info_field(&self, section: &CStr, field: &CStr) -> Option<String> {
@@ -53,7 +51,7 @@ impl Context {
     }
 
     /// Runs `body` in another database, or returns `None` if there is no such database.
-    pub fn in_database<T>(&self, database: u32, body: impl FnOnce() -> T) -> Option<T> {
+    pub(super) fn in_database<T>(&self, database: u32, body: impl FnOnce() -> T) -> Option<T> {
         // SAFETY: the context is live, and the server checks the number.
         let select =
             |database| unsafe { api!(RedisModule_SelectDb)(self.0, database as c_int) == OK };
@@ -61,6 +59,10 @@ impl Context {
         let outcome = select(database).then(body);
         select(own);
         outcome
+    }
+
+    pub fn database_count(&self) -> u32 {
+        (0..).map_while(|database| self.in_database(database, || 1)).sum()
     }
 
     /// Keys of any kind, in all databases.

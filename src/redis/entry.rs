@@ -5,6 +5,7 @@ use std::slice;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use redis_module::raw;
+use shorten_core::release::Release;
 use shorten_core::{Result, refuse};
 
 use super::guard::{self, guarded};
@@ -144,7 +145,8 @@ fn prepare(context: &Context) -> Result<()> {
         );
     }
     // Redis gives the bit no meaning yet, and may give it another.
-    let migration = if context.is_valkey() { SURVIVES_SLOT_MIGRATION } else { 0 };
+    let is_valkey = matches!(context.release(), Release::Valkey(_));
+    let migration = if is_valkey { SURVIVES_SLOT_MIGRATION } else { 0 };
     // SAFETY: the context is live.
     unsafe {
         api!(RedisModule_SetModuleOptions)(

@@ -15,8 +15,9 @@ pub enum ServerEvent {
     /// Whether it succeeded or failed.
     LoadEnded,
     FlushStarted,
-    Flushed,
-    DatabasesSwapped,
+    /// One database, or all of them.
+    Flushed(Option<u32>),
+    DatabasesSwapped(u32, u32),
     RoleChanged,
     ConfigChanged,
 }
@@ -30,7 +31,7 @@ pub enum KeyEvent {
 
 pub trait Listener {
     fn on_server_event(context: &Context, event: ServerEvent);
-    fn on_key_event(key: &[u8], event: KeyEvent);
+    fn on_key_event(context: &Context, key: &[u8], event: KeyEvent);
     /// See [`super::Waker`].
     fn on_turn(context: &Context);
     /// One of the others panicked, so an event may have gone unheard.
@@ -77,7 +78,7 @@ unsafe extern "C" fn on_server_event<L: Listener>(
     context: *mut raw::RedisModuleCtx,
     event: raw::RedisModuleEvent,
     step: u64,
-    _data: *mut c_void,
+    data: *mut c_void,
 ) {
     let event = match (event.id, step) {
         (raw::REDISMODULE_EVENT_CRON_LOOP, _) => ServerEvent::Tick,
@@ -87,10 +88,16 @@ unsafe extern "C" fn on_server_event<L: Listener>(
         ) => ServerEvent::LoadEnded,
         (raw::REDISMODULE_EVENT_LOADING, _) => ServerEvent::LoadStarted,
         (raw::REDISMODULE_EVENT_FLUSHDB, raw::REDISMODULE_SUBEVENT_FLUSHDB_END) => {
-            ServerEvent::Flushed
+            // SAFETY: this event comes with that struct. Its -1 stands for all databases.
+            let flush = unsafe { &*data.cast::<raw::RedisModuleFlushInfo>() };
+            ServerEvent::Flushed(flush.dbnum.try_into().ok())
         }
         (raw::REDISMODULE_EVENT_FLUSHDB, _) => ServerEvent::FlushStarted,
-        (raw::REDISMODULE_EVENT_SWAPDB, _) => ServerEvent::DatabasesSwapped,
+        (raw::REDISMODULE_EVENT_SWAPDB, _) => {
+            // SAFETY: this event comes with that struct.
+            let swap = unsafe { &*data.cast::<raw::RedisModuleSwapDbInfo>() };
+            ServerEvent::DatabasesSwapped(swap.dbnum_first as u32, swap.dbnum_second as u32)
+        }
         (raw::REDISMODULE_EVENT_REPLICATION_ROLE_CHANGED, _) => ServerEvent::RoleChanged,
         (raw::REDISMODULE_EVENT_CONFIG, _) => ServerEvent::ConfigChanged,
         _ => return,
@@ -99,7 +106,7 @@ unsafe extern "C" fn on_server_event<L: Listener>(
 }
 
 unsafe extern "C" fn on_key_event<L: Listener>(
-    _context: *mut raw::RedisModuleCtx,
+    context: *mut raw::RedisModuleCtx,
     class: c_int,
     name: *const c_char,
     key: *mut raw::RedisModuleString,
@@ -108,10 +115,10 @@ unsafe extern "C" fn on_key_event<L: Listener>(
     let (name, key) = unsafe { (|| CStr::from_ptr(name).to_bytes(), || string::bytes(key)) };
     deliver::<L>(|| {
         if class & raw::REDISMODULE_NOTIFY_NEW != 0 {
-            L::on_key_event(key(), KeyEvent::Arrived);
+            L::on_key_event(&Context(context), key(), KeyEvent::Arrived);
         } else if matches!(name(), b"del" | b"expired" | b"evicted" | b"rename_from" | b"move_from")
         {
-            L::on_key_event(key(), KeyEvent::Left);
+            L::on_key_event(&Context(context), key(), KeyEvent::Left);
         }
     });
     OK

@@ -48,7 +48,7 @@ pub use info::{InfoSection, Reporter, register_reporter};
 pub use key::{Key, KeyType};
 pub use prefetch::prefetch;
 pub use reply::Reply;
-pub use scan::KeyScan;
+pub use scan::{KeyScan, ScanPosition};
 pub use string::ServerString;
 pub use waker::Waker;
 pub use write::{Change, WriteKey};

@@ -1,4 +1,4 @@
-//! Walking the whole keyspace, a few keys at a time.
+//! Walking the keys of a database, a few keys at a time.
 
 use std::ffi::c_void;
 
@@ -23,42 +23,64 @@ impl Drop for Cursor {
     }
 }
 
-/// Visits every key that stays in its database from the first step to the last.
-pub struct KeyScan {
-    database: u32,
-    cursor: Cursor,
+/// A step reads this many buckets, and then up to the next one that has a key.
+const LEAST_BUCKETS: usize = 32;
+const MOST_BUCKETS: usize = 512;
+
+/// Visits every key that stays in a database from the first step to the last, unless the server
+/// hides its slot.
+pub struct KeyScan(Cursor);
+
+/// Where a step has left the scan.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScanPosition {
+    AtKey,
+    AmongEmptyBuckets,
+    End,
 }
 
 struct Visitor<'a> {
     visit: &'a mut dyn FnMut(&[u8]),
+    saw_key: bool,
     panicked: bool,
 }
 
 impl KeyScan {
     pub fn new() -> Self {
-        Self { database: 0, cursor: Cursor::new() }
+        Self(Cursor::new())
     }
 
-    /// Visits the names in up to `buckets` hash buckets. Returns false once there are no more.
+    /// `database` is the number that the scanned keys have now; SWAPDB can change it.
     pub fn step(
         &mut self,
         context: &Context,
-        buckets: usize,
+        database: u32,
         visit: &mut dyn FnMut(&[u8]),
-    ) -> bool {
-        let mut visitor = Visitor { visit, panicked: false };
-        let visitor_pointer = (&raw mut visitor).cast();
-        // SAFETY: the cursor is ours, and the visitor outlives the call.
-        let scan_bucket = || unsafe {
-            api!(RedisModule_Scan)(context.0, self.cursor.0, Some(on_key), visitor_pointer) != 0
-        };
-        let has_more = context.in_database(self.database, || (0..buckets).all(|_| scan_bucket()));
+    ) -> ScanPosition {
+        let mut visitor = Visitor { visit, saw_key: false, panicked: false };
+        let position = context.in_database(database, || {
+            for buckets in 1..=MOST_BUCKETS {
+                visitor.saw_key = false;
+                // SAFETY: the cursor is ours, and the visitor outlives the call. A scan fires no
+                // event, and the visitor cannot open a key while the context is borrowed here.
+                let has_more = unsafe {
+                    api!(RedisModule_Scan)(
+                        context.0,
+                        self.0.0,
+                        Some(on_key),
+                        (&raw mut visitor).cast(),
+                    )
+                };
+                if has_more == 0 {
+                    return ScanPosition::End;
+                } else if buckets >= LEAST_BUCKETS && visitor.saw_key {
+                    return ScanPosition::AtKey;
+                }
+            }
+            ScanPosition::AmongEmptyBuckets
+        });
         assert!(!visitor.panicked, "the scan skipped a key");
-
-        if has_more == Some(false) {
-            *self = Self { database: self.database + 1, cursor: Cursor::new() };
-        }
-        has_more.is_some()
+        position.expect("the database exists")
     }
 }
 
@@ -70,5 +92,6 @@ unsafe extern "C" fn on_key(
 ) {
     // SAFETY: `visitor` is the one in `step`, and the name lives until this returns.
     let (visitor, name) = unsafe { (&mut *visitor.cast::<Visitor>(), string::bytes(name)) };
+    visitor.saw_key = true;
     visitor.panicked |= guarded(|| (visitor.visit)(name)).is_none();
 }

@@ -85,18 +85,20 @@ impl Filter {
         shard.newest.check(&item) || shard.full.iter().any(|layer| layer.check(&item))
     }
 
+    /// Returns whether the key was new to the filter.
     #[inline]
-    pub fn insert(&mut self, key: &[u8]) {
+    pub fn insert(&mut self, key: &[u8]) -> bool {
         let (index, item) = self.locate(key);
         let shard = &mut self.shards[index];
         if shard.newest.check_and_set(&item) {
-            return;
+            return false;
         }
         self.len += 1;
         shard.room -= 1;
         if shard.room == 0 {
             self.add_layer(index);
         }
+        true
     }
 
     /// Calls `touch` with each byte that a query for `key` may read, so that it can be prefetched.

@@ -102,7 +102,7 @@ pub fn is_link(prefix: &str, key: &[u8]) -> bool {
 /// The link that `key` is, or whose statistics it holds.
 #[inline]
 pub fn link_of<'k>(prefix: &str, key: &'k [u8]) -> Option<&'k [u8]> {
-    let link = key.strip_suffix(STATS).unwrap_or(key);
+    let link = key.strip_suffix(STATS).or_else(|| key.strip_suffix(VISITORS)).unwrap_or(key);
     is_link(prefix, link).then_some(link)
 }
 

@@ -1,10 +1,12 @@
 //! Cluster slots, and steering a code into one.
 
+mod survey;
 mod tails;
 
 use crc::{CRC_16_XMODEM, Crc, Table};
 
 use crate::code::Code;
+pub use survey::{SlotSet, Survey};
 pub use tails::{TAIL_LENGTH, Tails};
 
 pub const COUNT: usize = 16_384;
