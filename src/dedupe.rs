@@ -7,7 +7,7 @@ use shorten_core::plan::Plan;
 use shorten_core::{Result, code, key, slot};
 
 use crate::keyspace::Keyspace;
-use crate::redis::{Key, KeyType, ServerString, WriteKey};
+use crate::redis::{Key, KeyType, ServerString};
 use crate::server;
 
 pub fn key_name(keyspace: &Keyspace, url: &[u8]) -> ServerString {
@@ -19,15 +19,19 @@ pub fn recall(key: &Key, plan: &Plan) -> Option<Code> {
     (code::is_valid(&code) && is_within_reach(&code, plan.url)).then_some(code)
 }
 
-pub fn remember(key: &mut WriteKey, plan: &Plan, code: &[u8]) {
-    key.set_fields(&[field(plan), ServerString::new(code)]);
+/// Follows [`recall`], for which the key was checked.
+pub fn remember(keyspace: &mut Keyspace, plan: &Plan, code: &[u8]) {
+    let mut key = keyspace.reopen(&key_name(keyspace, plan.url));
+    if matches!(key.kind(), KeyType::Hash | KeyType::Missing) {
+        key.set_fields(&[field(plan), ServerString::new(code)]);
+    }
 }
 
 /// Drops the entries for a plain link that is about to be edited or deleted.
-pub fn forget(keyspace: &Keyspace, code: &[u8], url: &[u8]) -> Result<()> {
-    if is_within_reach(code, url)
-        && let Some(mut key) = keyspace.write_if_here(&key_name(keyspace, url), KeyType::Hash)?
-    {
+pub fn forget(keyspace: &mut Keyspace, code: &[u8], url: &[u8]) -> Result<()> {
+    let name = key_name(keyspace, url);
+    if is_within_reach(code, url) && keyspace.has_to_tidy(&name, KeyType::Hash)? {
+        let mut key = keyspace.reopen(&name);
         let entries = key.fields().into_iter().filter(|(_, value)| value == code);
         key.delete_fields(&entries.map(|(name, _)| ServerString::new(&name)).collect::<Vec<_>>());
     }

@@ -7,7 +7,7 @@ use shorten_core::segments::Segments;
 use shorten_core::{Result, quote, refuse, slot};
 
 use crate::keyspace::Keyspace;
-use crate::redis::{KeyType, ServerCell, ServerString, WriteKey};
+use crate::redis::{Key, KeyType, ServerCell, ServerString};
 
 static SEGMENTS: ServerCell<Segments> = ServerCell::new(Segments::NONE);
 
@@ -20,26 +20,30 @@ pub fn key_name(keyspace: &Keyspace, slot: Option<u16>, suffix: &[u8]) -> Server
     keyspace.name(slot.map(slot::tag).as_deref().unwrap_or(b"ids"), suffix)
 }
 
-pub struct LastId<'a> {
-    key: WriteKey<'a>,
-    pub value: u64,
+/// Also checks that the key may be written.
+pub fn last_id(keyspace: &mut Keyspace, name: &ServerString) -> Result<u64> {
+    match stored_id(&*keyspace.write_own(name, KeyType::String)?) {
+        Some(id) => Ok(id),
+        None => refuse!(
+            ERR,
+            "the key {} should hold the last id issued; set it to that number",
+            quote(name)
+        ),
+    }
 }
 
-impl<'a> LastId<'a> {
-    pub fn open(keyspace: &Keyspace<'a>, name: &ServerString) -> Result<Self> {
-        let key = keyspace.write_own(name, KeyType::String)?;
-        match key.string().map_or(Some(0), parse_number) {
-            Some(value) if value <= MAX_NUMBER => Ok(Self { key, value }),
-            _ => refuse!(
-                ERR,
-                "the key {} should hold the last id issued; set it to that number",
-                quote(name)
-            ),
-        }
+/// Follows [`last_id`]. It never lowers the id, which another module may have raised since.
+pub fn raise_last_id(keyspace: &mut Keyspace, name: &ServerString, id: u64) {
+    let mut key = keyspace.reopen(name);
+    if stored_id(&key).is_some_and(|stored| stored < id) {
+        key.update_string(&ServerString::of_number(id));
     }
+}
 
-    pub fn set(mut self, id: u64) {
-        self.key.update_string(&ServerString::of_number(id));
+fn stored_id(key: &Key) -> Option<u64> {
+    match key.string() {
+        Some(text) => parse_number(text).filter(|&id| id <= MAX_NUMBER),
+        None => (key.kind() == KeyType::Missing).then_some(0),
     }
 }
 

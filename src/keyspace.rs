@@ -4,7 +4,7 @@
 //! ACL, and in a cluster, that a key missing from this node is not just on the other side of a
 //! slot migration.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 
 use shorten_core::key::Scope;
 use shorten_core::{Result, quote, refuse};
@@ -12,18 +12,26 @@ use shorten_core::{Result, quote, refuse};
 use crate::redis::{Context, Key, KeyType, Permission, ServerString, User, WriteKey};
 use crate::{index, server};
 
+/// One key is open at a time. Between two, another module may have changed anything, so a command
+/// that comes back to a key reads it again.
 pub struct Keyspace<'a> {
-    pub context: &'a Context,
+    pub context: &'a mut Context,
     pub scope: Scope<'a>,
     declared: Option<&'a ServerString>,
     user: OnceCell<User>,
-    slot_is_still: Cell<bool>,
+    /// Whether a missing key is known not to be on another node.
+    slot_is_still: bool,
 }
 
 impl<'a> Keyspace<'a> {
     #[inline]
-    pub fn new(context: &'a Context, scope: Scope<'a>, declared: Option<&'a ServerString>) -> Self {
-        Self { context, scope, declared, user: OnceCell::new(), slot_is_still: Cell::new(false) }
+    pub fn new(
+        context: &'a mut Context,
+        scope: Scope<'a>,
+        declared: Option<&'a ServerString>,
+    ) -> Self {
+        let slot_is_still = declared.is_none() || !server::in_cluster();
+        Self { context, scope, declared, user: OnceCell::new(), slot_is_still }
     }
 
     #[inline]
@@ -38,79 +46,80 @@ impl<'a> Keyspace<'a> {
 
     /// Opens a link's key, unless the Bloom filter knows that there is none.
     #[inline]
-    pub fn read_link(&self, name: &ServerString) -> Result<Option<Key<'a>>> {
-        self.check_permission(Permission::Read, name)?;
+    pub fn read_link(&mut self, name: &ServerString) -> Result<Option<Key<'_>>> {
+        self.check(Permission::Read, name)?;
         let answer = index::ask(self.context, name);
         let key = answer.may_exist().then(|| Key::open(self.context, name));
         let key = key.filter(|key| key.kind() != KeyType::Missing);
         if key.is_none() {
             answer.was_missing();
-            self.check_absence(name)?;
         }
         Ok(key)
     }
 
-    /// The same, to change a link that exists.
-    pub fn write_link(&self, name: &ServerString) -> Result<Option<WriteKey<'a>>> {
+    /// The same, to change the link of the declared key.
+    pub fn write_declared_link(&mut self) -> Option<WriteKey<'_>> {
+        let name = self.declared?;
         let answer = index::ask(self.context, name);
-        let key = answer.may_exist().then(|| self.write(name)).transpose()?;
+        let key = answer.may_exist().then(|| self.reopen(name));
         let key = key.filter(|key| key.kind() != KeyType::Missing);
         if key.is_none() {
             answer.was_missing();
         }
-        Ok(key)
+        key
     }
 
     /// Opens a key of the module's that is not a link, and is missing or of type `kind`.
-    pub fn read_own(&self, name: &ServerString, kind: KeyType) -> Result<Key<'a>> {
-        self.check_permission(Permission::Read, name)?;
+    pub fn read_own(&mut self, name: &ServerString, kind: KeyType) -> Result<Key<'_>> {
+        self.check(Permission::Read, name)?;
         let key = Key::open(self.context, name);
-        if key.kind() == KeyType::Missing {
-            self.check_absence(name)?;
-        }
         check_kind(&key, name, kind).map(|()| key)
     }
 
-    pub fn write_own(&self, name: &ServerString, kind: KeyType) -> Result<WriteKey<'a>> {
+    pub fn write_own(&mut self, name: &ServerString, kind: KeyType) -> Result<WriteKey<'_>> {
         let key = self.write(name)?;
         check_kind(&key, name, kind).map(|()| key)
     }
 
-    /// Opens a key to tidy it up, if it is on this node and of type `kind`.
-    pub fn write_if_here(
-        &self,
-        name: &ServerString,
-        kind: KeyType,
-    ) -> Result<Option<WriteKey<'a>>> {
-        let key = WriteKey::open(self.context, name.clone());
-        if key.kind() != kind {
-            return Ok(None);
+    /// Whether there is a key of type `kind` on this node. If there is, the caller must be allowed
+    /// to tidy it up.
+    pub fn has_to_tidy(&mut self, name: &ServerString, kind: KeyType) -> Result<bool> {
+        if self.reopen(name).kind() != kind {
+            return Ok(false);
         }
-        self.check_permission(Permission::ReadWrite, name).map(|()| Some(key))
+        self.check_permission(Permission::ReadWrite, name).map(|()| true)
     }
 
     #[inline]
-    pub fn write(&self, name: &ServerString) -> Result<WriteKey<'a>> {
-        self.check_permission(Permission::ReadWrite, name)?;
-        let key = WriteKey::open(self.context, name.clone());
-        if key.kind() == KeyType::Missing {
-            self.check_absence(name)?;
+    pub fn write(&mut self, name: &ServerString) -> Result<WriteKey<'_>> {
+        self.check(Permission::ReadWrite, name)?;
+        Ok(self.reopen(name))
+    }
+
+    /// Opens a key that this command has checked already.
+    #[inline]
+    pub fn reopen(&mut self, name: &ServerString) -> WriteKey<'_> {
+        WriteKey::open(self.context, name.clone())
+    }
+
+    pub fn may(&self, permission: Permission, name: &ServerString) -> bool {
+        self.user.get_or_init(|| User::calling(self.context)).may(permission, name)
+    }
+
+    #[inline]
+    fn check(&mut self, permission: Permission, name: &ServerString) -> Result<()> {
+        if self.declared.is_some_and(|declared| declared.address() == name.address()) {
+            return Ok(());
         }
-        Ok(key)
+        self.check_permission(permission, name)?;
+        match self.declared {
+            Some(declared) if !self.slot_is_still => self.check_is_not_elsewhere(declared, name),
+            _ => Ok(()),
+        }
     }
 
-    pub fn user(&self) -> &User {
-        self.user.get_or_init(|| User::calling(self.context))
-    }
-
-    #[inline]
-    fn is_declared(&self, name: &ServerString) -> bool {
-        self.declared.is_some_and(|declared| declared.address() == name.address())
-    }
-
-    #[inline]
     fn check_permission(&self, permission: Permission, name: &ServerString) -> Result<()> {
-        if !self.is_declared(name) && !self.user().may(permission, name) {
+        if !self.may(permission, name) {
             refuse!(NOPERM, "this user has no permissions to access the {} key", quote(name));
         }
         Ok(())
@@ -118,13 +127,15 @@ impl<'a> Keyspace<'a> {
 
     /// The API does not say whether a slot is moving. But on both nodes of a migration, the server
     /// turns away a command for two of its keys when one is missing.
-    #[inline]
-    fn check_absence(&self, missing: &ServerString) -> Result<()> {
-        let Some(declared) = self.declared else { return Ok(()) };
-        if self.is_declared(missing) || !server::in_cluster() || self.slot_is_still.get() {
+    fn check_is_not_elsewhere(
+        &mut self,
+        declared: &ServerString,
+        name: &ServerString,
+    ) -> Result<()> {
+        if self.reopen(name).kind() != KeyType::Missing {
             return Ok(());
         }
-        if self.context.call(c"EXISTS", &[declared, missing]).is_err() {
+        if self.context.call(c"EXISTS", &[declared, name]).is_err() {
             if !self.context.has_command(c"EXISTS") {
                 refuse!(
                     ERR,
@@ -133,7 +144,7 @@ impl<'a> Keyspace<'a> {
             }
             refuse!(TRYAGAIN, "the link's slot is moving between nodes; retry shortly");
         }
-        self.slot_is_still.set(true);
+        self.slot_is_still = true;
         Ok(())
     }
 }

@@ -8,30 +8,28 @@ use shorten_core::code::Code;
 use shorten_core::plan::Plan;
 use shorten_core::strategy::COUNTER;
 
-use crate::ids::{self, LastId};
 use crate::keyspace::Keyspace;
-use crate::link::{Content, Vacancy};
-use crate::redis::{self, Key, KeyType, ServerString, WriteKey};
-use crate::{dedupe, info};
+use crate::link::{self, Content};
+use crate::redis::{self, Key, KeyType, ServerString};
+use crate::{dedupe, ids, info};
 
-pub struct ServerStore<'a> {
-    keyspace: &'a Keyspace<'a>,
+pub struct ServerStore<'a, 'k> {
+    keyspace: &'a mut Keyspace<'k>,
     plan: &'a Plan<'a>,
     /// What a claim writes. A lookup has none.
     content: Option<Content<'a>>,
-    last_id: Option<LastId<'a>>,
-    reverse_key: Option<WriteKey<'a>>,
+    /// The key whose last id was read.
+    sequence: Option<ServerString>,
 }
 
-impl<'a> ServerStore<'a> {
+impl<'a, 'k> ServerStore<'a, 'k> {
     #[inline]
-    pub fn new(keyspace: &'a Keyspace, plan: &'a Plan, content: Option<Content<'a>>) -> Self {
-        Self { keyspace, plan, content, last_id: None, reverse_key: None }
-    }
-
-    #[inline]
-    fn classify(&self, key: &Key) -> Found {
-        if key.string() == Some(self.plan.url) { Found::SameLink } else { Found::SomethingElse }
+    pub fn new(
+        keyspace: &'a mut Keyspace<'k>,
+        plan: &'a Plan,
+        content: Option<Content<'a>>,
+    ) -> Self {
+        Self { keyspace, plan, content, sequence: None }
     }
 
     fn sequence_key(&self, suffix: &[u8]) -> ServerString {
@@ -39,20 +37,22 @@ impl<'a> ServerStore<'a> {
     }
 }
 
-impl Store for ServerStore<'_> {
+#[inline]
+fn classify(key: &Key, plan: &Plan) -> Found {
+    if key.string() == Some(plan.url) { Found::SameLink } else { Found::SomethingElse }
+}
+
+impl Store for ServerStore<'_, '_> {
     fn look(&mut self, code: &[u8]) -> Result<Found> {
         let key = self.keyspace.read_link(&self.keyspace.name(code, b""))?;
-        Ok(key.map_or(Found::Nothing, |key| self.classify(&key)))
+        Ok(key.map_or(Found::Nothing, |key| classify(&key, self.plan)))
     }
 
     #[inline]
     fn claim(&mut self, code: &[u8]) -> Result<Found> {
-        let vacancy = Vacancy::open(self.keyspace, code)?;
-        if !vacancy.is_free() {
-            return Ok(self.classify(&vacancy.key));
-        }
-        vacancy.fill(self.keyspace, self.content.as_ref().expect("a lookup claims nothing"));
-        Ok(Found::Nothing)
+        let content = self.content.as_ref().expect("a lookup claims nothing");
+        let found = link::create(self.keyspace, code, content, |key| classify(key, self.plan))?;
+        Ok(found.unwrap_or(Found::Nothing))
     }
 
     fn count_collision(&mut self) {
@@ -60,11 +60,12 @@ impl Store for ServerStore<'_> {
     }
 
     fn last_id(&mut self, key: &[u8]) -> Result<u64> {
-        Ok(self.last_id.insert(LastId::open(self.keyspace, &self.sequence_key(key))?).value)
+        let name = self.sequence.insert(self.sequence_key(key));
+        ids::last_id(self.keyspace, name)
     }
 
     fn set_last_id(&mut self, id: u64) {
-        self.last_id.take().expect("it was read first").set(id);
+        ids::raise_last_id(self.keyspace, self.sequence.as_ref().expect("it was read first"), id);
     }
 
     fn segment(&mut self) -> Option<RangeInclusive<u64>> {
@@ -80,12 +81,11 @@ impl Store for ServerStore<'_> {
         if self.content.is_none() {
             return Ok(dedupe::recall(&self.keyspace.read_own(&name, KeyType::Hash)?, self.plan));
         }
-        let key = self.reverse_key.insert(self.keyspace.write_own(&name, KeyType::Hash)?);
-        Ok(dedupe::recall(key, self.plan))
+        Ok(dedupe::recall(&*self.keyspace.write_own(&name, KeyType::Hash)?, self.plan))
     }
 
     fn remember(&mut self, code: &[u8]) {
-        dedupe::remember(&mut self.reverse_key.take().expect("it was read first"), self.plan, code);
+        dedupe::remember(self.keyspace, self.plan, code);
     }
 
     fn random(&mut self) -> u128 {

@@ -10,7 +10,7 @@ use shorten_core::{Result, refuse};
 use crate::commands;
 use crate::redis::{Context, ServerString, log_notice};
 
-pub fn make_safe(context: &Context) -> Result<()> {
+pub fn make_safe(context: &mut Context) -> Result<()> {
     check_acl_rules(context)?;
     match close_clients(context)? {
         0 => {}
@@ -19,7 +19,7 @@ pub fn make_safe(context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn check_acl_rules(context: &Context) -> Result<()> {
+fn check_acl_rules(context: &mut Context) -> Result<()> {
     let users = context.call(c"ACL", &[&ServerString::new(b"LIST")])?;
     for index in 0..users.length(&[]) {
         let user = String::from_utf8_lossy(users.text(&[index]));
@@ -38,7 +38,7 @@ fn check_acl_rules(context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn close_clients(context: &Context) -> Result<usize> {
+fn close_clients(context: &mut Context) -> Result<usize> {
     let [list, kill, by_id] = ["LIST", "KILL", "ID"].map(|word| ServerString::new(word.as_bytes()));
     let clients = context.call(c"CLIENT", &[&list])?;
     let clients = String::from_utf8_lossy(clients.text(&[]));

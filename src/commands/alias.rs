@@ -3,13 +3,13 @@
 use shorten_core::options::Keyword::{Created, Disabled, Plain, Retired, Visits};
 use shorten_core::options::MAX_NUMBER;
 use shorten_core::rules::{self, EXPIRY, MAX_TIME, Rules};
-use shorten_core::status::Status;
+use shorten_core::status::State;
 use shorten_core::url::Policy;
 use shorten_core::{Result, code, quote, refuse};
 
 use super::call::storable;
 use super::{Call, Command, Route};
-use crate::link::{Content, Fields, Link, Vacancy};
+use crate::link::{self, Content, Fields, Link};
 use crate::redis::{self, Access, Key, Syntax};
 use crate::stats::Recorder;
 
@@ -27,7 +27,7 @@ impl Command for Alias {
     };
     const ROUTE: Route = Route::Code;
 
-    fn run(call: &Call) -> Result<()> {
+    fn run(call: &mut Call) -> Result<()> {
         let Some(code) = call.code()? else { refuse!(BADCODE, "{}", code::RULE) };
         if call.settings.is_reserved(code) {
             refuse!(BADCODE, "{} is in shorten.reserved; choose another code", quote(code));
@@ -38,19 +38,22 @@ impl Command for Alias {
         let fields = fields(call, url)?;
         let base_url = call.base_url()?;
 
-        let vacancy = Vacancy::open(&call.keyspace, code)?;
-        if !vacancy.is_free() {
-            check_is_repeat(&vacancy.key, code, url, call.options.has(Retired))?;
-        } else if call.options.has(Plain) {
-            // A string has no field for its visits.
-            let recorder =
-                fields.visits.map(|_| Recorder::open(&call.keyspace, code, None)).transpose()?;
-            vacancy.fill(&call.keyspace, &Content::Plain(&storable(url, &call.positionals[0])));
-            if let Some((recorder, visits)) = recorder.zip(fields.visits) {
-                recorder.restore_visits(visits);
+        let plain_url = call.options.has(Plain).then(|| storable(url, &call.positionals[0]));
+        let content = plain_url.as_ref().map_or(Content::Owned(&fields), Content::Plain);
+        // A string has no field for its visits, so its statistics must be able to take them.
+        let plain_visits = fields.visits.filter(|_| plain_url.is_some());
+        if plain_visits.is_some() {
+            Recorder::open(&mut call.keyspace, code, None)?;
+        }
+
+        let retires = call.options.has(Retired);
+        let is_repeat = |key: &Key| check_is_repeat(key, code, url, retires);
+        match (link::create(&mut call.keyspace, code, &content, is_repeat)?, plain_visits) {
+            (Some(repeat), _) => repeat?,
+            (None, Some(visits)) => {
+                Recorder::open(&mut call.keyspace, code, None)?.restore_visits(visits);
             }
-        } else {
-            vacancy.fill(&call.keyspace, &Content::Owned(&fields));
+            (None, None) => {}
         }
         call.reply_code(base_url, code);
         Ok(())
@@ -67,7 +70,7 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<Fields<'a>> {
     Ok(Fields {
         url: Some(url),
         state: state
-            .map(|keyword| if keyword == Retired { Status::Deleted } else { Status::Disabled }),
+            .map(|keyword| if keyword == Retired { State::Deleted } else { State::Disabled }),
         // `CREATED 0` is how an import says that it does not know.
         created: options
             .number(Created, 0..=MAX_TIME)?

@@ -15,7 +15,6 @@ use crate::redis::{Access, Context, Handler, Key, ServerString, WriteKey};
 use crate::{routing, server, settings};
 
 pub struct Call<'a> {
-    pub context: &'a Context,
     pub settings: &'a Settings,
     pub keyspace: Keyspace<'a>,
     /// The declared key, which [`crate::routing`] has put first.
@@ -29,7 +28,7 @@ pub struct Runner<C>(PhantomData<C>);
 
 impl<C: Command> Handler for Runner<C> {
     #[inline]
-    fn handle(context: &Context, arguments: &[ServerString]) -> Result<()> {
+    fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
         if C::SYNTAX.access != Access::Read {
             server::check_can_write()?;
         }
@@ -49,8 +48,7 @@ impl<C: Command> Handler for Runner<C> {
         let scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;
         let (key, is_keyed) = (&positionals[0], C::ROUTE != Route::Keyless);
         let keyspace = Keyspace::new(context, scope, is_keyed.then_some(key));
-        C::run(&Call {
-            context,
+        C::run(&mut Call {
             settings,
             keyspace,
             key,
@@ -60,10 +58,16 @@ impl<C: Command> Handler for Runner<C> {
     }
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    /// To reply with.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        self.keyspace.context
+    }
+
     /// The code that the command names, or `None` if it could not be a link's.
     #[inline]
-    pub fn code(&self) -> Result<Option<&[u8]>> {
+    pub fn code(&self) -> Result<Option<&'a [u8]>> {
         let code = self.keyspace.scope.code_of(self.key);
         if code.is_some_and(code::is_valid) {
             return Ok(code);
@@ -83,19 +87,19 @@ impl Call<'_> {
 
     /// That code and its key, if there is such a key.
     #[inline]
-    pub fn read_link(&self) -> Result<Option<(&[u8], Key<'_>)>> {
+    pub fn read_link(&mut self) -> Result<Option<(&'a [u8], Key<'_>)>> {
         let Some(code) = self.code()? else { return Ok(None) };
         Ok(self.keyspace.read_link(self.key)?.map(|key| (code, key)))
     }
 
-    pub fn write_link(&self) -> Result<Option<(&[u8], WriteKey<'_>)>> {
+    pub fn write_link(&mut self) -> Result<Option<(&'a [u8], WriteKey<'_>)>> {
         let Some(code) = self.code()? else { return Ok(None) };
-        Ok(self.keyspace.write_link(self.key)?.map(|key| (code, key)))
+        Ok(self.keyspace.write_declared_link().map(|key| (code, key)))
     }
 
     /// The plan for the URL that the command names.
     #[inline]
-    pub fn plan(&self) -> Result<Plan<'_>> {
+    pub fn plan(&self) -> Result<Plan<'a>> {
         let (typed, in_cluster) = (&*self.positionals[0], server::in_cluster());
         let url = self.settings.urls.accept(typed)?;
         if in_cluster && url.len() != typed.len() {
@@ -114,7 +118,7 @@ impl Call<'_> {
 
     /// What `FULL` puts before the code, or nothing.
     #[inline]
-    pub fn base_url(&self) -> Result<&[u8]> {
+    pub fn base_url(&self) -> Result<&'a [u8]> {
         if !self.options.has(Keyword::Full) {
             return Ok(b"");
         }
@@ -124,8 +128,8 @@ impl Call<'_> {
     #[inline]
     pub fn reply_code(&self, base_url: &[u8], code: &[u8]) {
         match base_url {
-            [] => self.context.reply_bytes(code),
-            _ => self.context.reply_bytes(&[base_url, code].concat()),
+            [] => self.context().reply_bytes(code),
+            _ => self.context().reply_bytes(&[base_url, code].concat()),
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use shorten_core::Result;
 use shorten_core::options::Keyword::{Ns, Purge};
-use shorten_core::status::Status;
+use shorten_core::status::State;
 
 use super::{Call, Command, Route};
 use crate::link::{Fields, Link};
-use crate::redis::{Access, Syntax};
+use crate::redis::{Access, Key, Syntax};
 use crate::{dedupe, stats};
 
 pub struct Del;
@@ -23,35 +23,41 @@ impl Command for Del {
     };
     const ROUTE: Route = Route::Code;
 
-    fn run(call: &Call) -> Result<()> {
-        call.context.reply_number(delete(call)?.into());
+    fn run(call: &mut Call) -> Result<()> {
+        let was_there = delete(call)?;
+        call.context().reply_number(was_there.into());
         Ok(())
     }
 }
 
 /// Returns whether there was anything to delete.
-fn delete(call: &Call) -> Result<bool> {
+fn delete(call: &mut Call) -> Result<bool> {
     let purges = call.options.has(Purge);
-    let Some((code, mut key)) = call.write_link()? else { return Ok(false) };
-    let Some(link) = Link::of(&key).filter(|link| purges || !link.is_retired()) else {
-        return Ok(false);
-    };
-    let (url, created) = (link.url().to_vec(), link.created());
-    let followers = stats::open_keys(&call.keyspace, code)?;
+    let Some((code, key)) = call.write_link()? else { return Ok(false) };
+    let Some(link) = deletable(&key, purges) else { return Ok(false) };
+    let plain_url = link.is_plain().then(|| link.into_url());
+    drop(key);
 
-    if link.is_plain() {
-        dedupe::forget(&call.keyspace, code, &url)?;
+    stats::check_writable(&mut call.keyspace, code)?;
+    if let Some(url) = &plain_url {
+        dedupe::forget(&mut call.keyspace, code, url)?;
     }
-    for mut follower in followers {
-        follower.delete();
-    }
+    stats::discard(&mut call.keyspace, code)?;
+
+    let mut key = call.keyspace.reopen(call.key);
+    let Some(link) = deletable(&key, purges) else { return Ok(false) };
+    let (created, url) = (link.created(), link.into_url());
     key.delete();
     if !purges {
         // With no expiry, whatever the link had: the code must never lead somewhere new.
-        Fields { url: Some(&url), state: Some(Status::Deleted), created, ..Fields::default() }
+        Fields { url: Some(&url), state: Some(State::Deleted), created, ..Fields::default() }
             .write_to(&mut key);
     }
     drop(key);
-    call.context.announce(c"shorten.del", call.key);
+    call.keyspace.context.announce(c"shorten.del", call.key);
     Ok(true)
+}
+
+fn deletable<'k>(key: &'k Key, purges: bool) -> Option<Link<'k>> {
+    Link::of(key).filter(|link| purges || !link.is_retired())
 }

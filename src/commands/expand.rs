@@ -2,11 +2,11 @@
 
 use shorten_core::Result;
 use shorten_core::options::Keyword::Ns;
-use shorten_core::status::Status;
+use shorten_core::status::Purpose;
 
 use super::{Call, Command, Route};
 use crate::link::Link;
-use crate::redis::{Access, Syntax};
+use crate::redis::{self, Access, Syntax};
 
 pub struct Expand;
 
@@ -23,12 +23,15 @@ impl Command for Expand {
     const ROUTE: Route = Route::CodeOrShortUrl;
 
     #[inline]
-    fn run(call: &Call) -> Result<()> {
-        let key = call.read_link()?;
-        let link = key.as_ref().and_then(|(_, key)| Link::of(key));
-        // A visit-limited link counts as used up: only a counted visit may follow it.
-        let link = link.filter(|link| link.status(u64::MAX) == Status::Active);
-        call.context.reply_bytes_or_null(link.as_ref().map(Link::url));
+    fn run(call: &mut Call) -> Result<()> {
+        if let Some((_, key)) = call.read_link()?
+            && let Some(link) = Link::of(&key)
+            && link.terms().decide(Purpose::Expand, redis::now_ms).gives_url
+        {
+            key.context().reply_bytes(link.url());
+            return Ok(());
+        }
+        call.context().reply_null();
         Ok(())
     }
 }

@@ -29,18 +29,18 @@ impl Command for Fault {
     };
     const ROUTE: Route = Route::Keyless;
 
-    fn run(call: &Call) -> Result<()> {
+    fn run(call: &mut Call) -> Result<()> {
         UPKEEP.replace(match &*call.positionals[0] {
             b"PANIC-IN-UPKEEP" => Upkeep::PanicsOnce,
             b"NO-UPKEEP" => Upkeep::HearsNothing,
             b"VISIT-WITHOUT-USER" => {
                 // As another module would call it.
-                call.context.call(c"SHORTEN.VISIT", &[&ServerString::new(b"docs")])?;
+                call.keyspace.context.call(c"SHORTEN.VISIT", &[&ServerString::new(b"docs")])?;
                 Upkeep::Works
             }
             _ => panic!("SHORTEN.FAULT asked for it"),
         });
-        call.context.reply_null();
+        call.context().reply_null();
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use shorten_core::options::Keyword::Ns;
 
 use super::{Call, Command, Route};
 use crate::link::Link;
-use crate::redis::{Access, Reply, Syntax};
+use crate::redis::{self, Access, Reply, Syntax};
 use crate::stats;
 
 pub struct Info;
@@ -22,23 +22,18 @@ impl Command for Info {
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 
-    fn run(call: &Call) -> Result<()> {
-        call.context.reply(&describe(call)?);
+    fn run(call: &mut Call) -> Result<()> {
+        let description = describe(call)?;
+        call.context().reply(&description);
         Ok(())
     }
 }
 
-fn describe(call: &Call) -> Result<Reply> {
+fn describe(call: &mut Call) -> Result<Reply> {
     let Some((code, key)) = call.read_link()? else { return Ok(Reply::Null) };
     let Some(link) = Link::of(&key) else { return Ok(Reply::Null) };
-    let visits = link.own_visits().saturating_add(stats::visits(&call.keyspace, code)?);
     let (expires_ms, tags) = (key.expires_ms(), link.tags());
-    let entries = [
-        ("code", Some(Reply::text(code))),
-        ("url", Some(Reply::text(link.url()))),
-        ("status", Some(Reply::text(link.status(visits).name()))),
-        ("owned", Some(Reply::Number((!link.is_plain()).into()))),
-        ("visits", Some(Reply::Number(visits))),
+    let details = [
         ("created", link.created().map(Reply::Number)),
         ("expires", expires_ms.map(|ms| Reply::Number(ms / 1000))),
         ("expires_ms", expires_ms.map(Reply::Number)),
@@ -50,5 +45,18 @@ fn describe(call: &Call) -> Result<Reply> {
             (!tags.is_empty()).then(|| Reply::Array(tags.into_iter().map(Reply::text).collect())),
         ),
     ];
-    Ok(Reply::map(entries.into_iter().filter_map(|(name, value)| Some((name, value?)))))
+    let (url, is_plain) = (Reply::text(link.url()), link.is_plain());
+    let (terms, own_visits) = (link.terms(), link.own_visits());
+    drop(key);
+
+    let counted = stats::visits(&mut call.keyspace, code)?;
+    let always = [
+        ("code", Reply::text(code)),
+        ("url", url),
+        ("status", Reply::text(terms.after_visits(counted).status(redis::now_ms).name())),
+        ("owned", Reply::Number((!is_plain).into())),
+        ("visits", Reply::Number(own_visits.saturating_add(counted))),
+    ];
+    let details = details.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    Ok(Reply::map(always.into_iter().chain(details)))
 }

@@ -5,9 +5,8 @@ use shorten_core::strategy::COUNTER;
 use shorten_core::{Result, claim, refuse};
 
 use super::{Call, Command, Route};
-use crate::ids::{self, LastId};
 use crate::redis::{Access, Reply, Syntax};
-use crate::server;
+use crate::{ids, server};
 
 pub struct Lease;
 
@@ -23,7 +22,7 @@ impl Command for Lease {
     };
     const ROUTE: Route = Route::Keyless;
 
-    fn run(call: &Call) -> Result<()> {
+    fn run(call: &mut Call) -> Result<()> {
         if server::in_cluster() {
             refuse!(
                 ERR,
@@ -31,11 +30,12 @@ impl Command for Lease {
             );
         }
         let count = options::number("count", &call.positionals[0], 1..=MAX_NUMBER)?;
-        let last_id = LastId::open(&call.keyspace, &ids::key_name(&call.keyspace, None, COUNTER))?;
-        let (first, last) = claim::lease(last_id.value, count)?.into_inner();
-        last_id.set(last);
+        let name = ids::key_name(&call.keyspace, None, COUNTER);
+        let last_id = ids::last_id(&mut call.keyspace, &name)?;
+        let (first, last) = claim::lease(last_id, count)?.into_inner();
+        ids::raise_last_id(&mut call.keyspace, &name, last);
 
-        call.context.reply(&Reply::Array(vec![Reply::Number(first), Reply::Number(last)]));
+        call.context().reply(&Reply::Array(vec![Reply::Number(first), Reply::Number(last)]));
         Ok(())
     }
 }

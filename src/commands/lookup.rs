@@ -21,10 +21,10 @@ impl Command for Lookup {
     };
     const ROUTE: Route = Route::Url;
 
-    fn run(call: &Call) -> Result<()> {
+    fn run(call: &mut Call) -> Result<()> {
         let plan = call.plan()?;
-        let code = claim::lookup(&plan, &mut ServerStore::new(&call.keyspace, &plan, None))?;
-        call.context.reply_bytes_or_null(code.as_deref());
+        let code = claim::lookup(&plan, &mut ServerStore::new(&mut call.keyspace, &plan, None))?;
+        call.context().reply_bytes_or_null(code.as_deref());
         Ok(())
     }
 }

@@ -49,7 +49,7 @@ trait Command {
     const SYNTAX: Syntax;
     const ROUTE: Route;
 
-    fn run(call: &Call) -> Result<()>;
+    fn run(call: &mut Call) -> Result<()>;
 }
 
 pub struct Entry {

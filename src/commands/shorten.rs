@@ -37,7 +37,7 @@ impl Command for Shorten {
     const ROUTE: Route = Route::Url;
 
     #[inline]
-    fn run(call: &Call) -> Result<()> {
+    fn run(call: &mut Call) -> Result<()> {
         let plan = call.plan()?;
         let base_url = call.base_url()?;
 
@@ -58,7 +58,7 @@ impl Command for Shorten {
         };
 
         let code =
-            claim::shorten(&plan, &mut ServerStore::new(&call.keyspace, &plan, Some(content)))?;
+            claim::shorten(&plan, &mut ServerStore::new(&mut call.keyspace, &plan, Some(content)))?;
         call.reply_code(base_url, &code);
         Ok(())
     }

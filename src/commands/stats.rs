@@ -25,25 +25,28 @@ impl Command for Stats {
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 
-    fn run(call: &Call) -> Result<()> {
-        call.context.reply(&summarise(call)?);
+    fn run(call: &mut Call) -> Result<()> {
+        let summary = summarise(call)?;
+        call.context().reply(&summary);
         Ok(())
     }
 }
 
-fn summarise(call: &Call) -> Result<Reply> {
+fn summarise(call: &mut Call) -> Result<Reply> {
     let days = call.options.number(Days, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_DAYS);
     let Some((code, key)) = call.read_link()? else { return Ok(Reply::Null) };
     let Some(link) = Link::of(&key).filter(|link| !link.is_retired()) else {
         return Ok(Reply::Null);
     };
-    let summary = Summary::read(&call.keyspace, code)?;
+    let own_visits = link.own_visits();
+    drop(key);
+    let summary = Summary::read(&mut call.keyspace, code)?;
 
     let counts = |entries: Vec<(Vec<u8>, u64)>| {
         Reply::map(entries.into_iter().map(|(name, count)| (name, Reply::Number(count))))
     };
     Ok(Reply::map([
-        ("visits", Reply::Number(link.own_visits().saturating_add(summary.totals.visits))),
+        ("visits", Reply::Number(own_visits.saturating_add(summary.totals.visits))),
         ("visitors", Reply::Number(summary.visitors)),
         ("bots", Reply::Number(summary.bots)),
         ("days", counts(summary.days(days.min(call.settings.stats_days)))),

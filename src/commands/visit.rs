@@ -1,12 +1,12 @@
 //! `SHORTEN.VISIT code [NS name] [VISITOR id] [REFERRER host] [BROWSER name] [COUNTRY cc] [BOT]`
 
 use shorten_core::options::Keyword::{self, Bot, Browser, Country, Ns, Referrer, Visitor};
-use shorten_core::status::Status;
+use shorten_core::status::{Count, Purpose};
 use shorten_core::{Result, refuse};
 
 use super::{Call, Command, Route};
 use crate::link::{Fields, Link};
-use crate::redis::{Access, Syntax};
+use crate::redis::{self, Access, ServerString, Syntax};
 use crate::stats::{self, Dimension, Recorder};
 
 const MAX_VALUE_BYTES: usize = 4096;
@@ -25,10 +25,9 @@ impl Command for Visit {
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 
-    fn run(call: &Call) -> Result<()> {
-        if !follow(call, &parse(call)?)? {
-            call.context.reply_null();
-        }
+    fn run(call: &mut Call) -> Result<()> {
+        let url = follow(call, &parse(call)?)?;
+        call.context().reply_bytes_or_null(url.as_deref());
         Ok(())
     }
 }
@@ -50,34 +49,51 @@ fn parse<'a>(call: &Call<'a>) -> Result<stats::Visit<'a>> {
     })
 }
 
-/// Returns whether it has replied with the URL.
-fn follow(call: &Call, visit: &stats::Visit) -> Result<bool> {
-    let Some((code, mut key)) = call.write_link()? else { return Ok(false) };
-    let Some(link) = Link::of(&key).filter(|link| link.status(0) == Status::Active) else {
-        return Ok(false);
-    };
-    let recorder = Recorder::open(&call.keyspace, code, key.expires_ms())?;
-    let spent = link.max_visits().map(|_| link.own_visits());
-    if spent
-        .is_some_and(|spent| link.status(spent.saturating_add(recorder.visits())) != Status::Active)
-    {
-        return Ok(false);
+/// Counts the visit, and returns the URL if the caller gets it.
+fn follow(call: &mut Call, visit: &stats::Visit) -> Result<Option<ServerString>> {
+    let purpose = if call.options.has(Bot) { Purpose::BotVisit } else { Purpose::Visit };
+    let Some((code, key)) = call.write_link()? else { return Ok(None) };
+    let Some(link) = Link::of(&key) else { return Ok(None) };
+    let (terms, expires_ms, mut url) = (link.terms(), key.expires_ms(), link.into_url());
+    drop(key);
+    if terms.decide(purpose, redis::now_ms).counts_as.is_none() {
+        return Ok(None);
     }
 
-    let is_bot = call.options.has(Bot);
-    if is_bot {
+    let mut recorder = Recorder::open(&mut call.keyspace, code, expires_ms)?;
+    let counted = if terms.visits_left.is_some() { recorder.visits() } else { 0 };
+    let verdict = terms.after_visits(counted).decide(purpose, redis::now_ms);
+    let Some(count) = verdict.counts_as else { return Ok(None) };
+    let visitor = visit.visitor.filter(|_| count != Count::Bot);
+    if visitor.is_some() || count == Count::LimitedVisit {
+        drop(recorder);
+        // First, because it is the only step left that can be refused.
+        if let Some(visitor) = visitor {
+            stats::count_visitor(&mut call.keyspace, code, visitor, expires_ms)?;
+        }
+        if count == Count::LimitedVisit {
+            let Some(paid_for) = spend_visit(call, counted) else { return Ok(None) };
+            url = paid_for;
+        }
+        recorder = Recorder::open(&mut call.keyspace, code, expires_ms)?;
+    }
+    let event = if count == Count::Bot {
         recorder.count_bot();
+        c"shorten.bot"
     } else {
-        recorder.count(&call.keyspace, code, visit, spent.is_none())?;
-    }
-    let is_given_url = !(is_bot && spent.is_some());
-    if is_given_url {
-        call.context.reply_bytes(link.url());
-    }
-    if let Some(spent) = spent.filter(|_| !is_bot) {
-        Fields { visits: Some(spent + 1), ..Fields::default() }.write_to(&mut key);
-    }
-    drop(key);
-    call.context.announce(if is_bot { c"shorten.bot" } else { c"shorten.visit" }, call.key);
-    Ok(is_given_url)
+        recorder.count(visit, count == Count::Visit);
+        c"shorten.visit"
+    };
+    call.keyspace.context.announce(event, call.key);
+    Ok(verdict.gives_url.then_some(url))
+}
+
+/// Checks the limit and spends a visit with no event between the two. Returns the link's URL.
+fn spend_visit(call: &mut Call, counted: u64) -> Option<ServerString> {
+    let mut key = call.keyspace.reopen(call.key);
+    let link = Link::of(&key).filter(|link| !link.is_plain())?;
+    link.terms().after_visits(counted).decide(Purpose::Visit, redis::now_ms).counts_as?;
+    let (visits, url) = (link.own_visits().saturating_add(1), link.into_url());
+    Fields { visits: Some(visits), ..Fields::default() }.write_to(&mut key);
+    Some(url)
 }

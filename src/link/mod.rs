@@ -5,11 +5,11 @@ mod write;
 
 use std::ffi::CStr;
 
-use shorten_core::status::Status;
+use shorten_core::status::{State, Terms};
 
-pub use write::{Content, Fields, Vacancy, clear};
+pub use write::{Content, Fields, clear, create};
 
-use crate::redis::{self, Key, ServerString};
+use crate::redis::{Key, ServerString};
 
 /// Marks a hash as a link, and names the layout of its fields.
 const FORMAT: (&CStr, &[u8]) = (c"format", b"1");
@@ -52,23 +52,33 @@ impl<'k> Link<'k> {
     }
 
     pub fn is_retired(&self) -> bool {
-        self.field(STATE).is_some_and(|state| *state == *Status::Deleted.name().as_bytes())
+        self.state() == Some(State::Deleted)
     }
 
-    /// The status of the link if it has had `visits`.
+    /// The visits that its statistics hold are not yet taken off its limit.
     #[inline]
-    pub fn status(&self, visits: u64) -> Status {
+    pub fn terms(&self) -> Terms {
         if self.is_plain() {
-            Status::Active
-        } else if self.field(STATE).is_some() {
-            if self.is_retired() { Status::Deleted } else { Status::Disabled }
-        } else if self.max_visits().is_some_and(|limit| visits >= limit) {
-            Status::Exhausted
-        } else if self.not_before().is_some_and(|start| redis::now_ms() / 1000 < start) {
-            Status::Pending
-        } else {
-            Status::Active
+            return Terms::default();
         }
+        Terms {
+            state: self.state(),
+            not_before: self.not_before(),
+            visits_left: self.max_visits().map(|limit| limit.saturating_sub(self.own_visits())),
+        }
+    }
+
+    /// The URL, to use after the key is closed.
+    pub fn into_url(self) -> ServerString {
+        match self {
+            Self::Plain(url) => ServerString::new(url),
+            Self::Owned { url, .. } => url,
+        }
+    }
+
+    fn state(&self) -> Option<State> {
+        let is_deleted = *self.field(STATE)? == *State::Deleted.status().name().as_bytes();
+        Some(if is_deleted { State::Deleted } else { State::Disabled })
     }
 
     pub fn created(&self) -> Option<u64> {

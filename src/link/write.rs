@@ -5,19 +5,18 @@ use std::ffi::CStr;
 use shorten_core::Result;
 use shorten_core::options::Keyword;
 use shorten_core::rules::Rules;
-use shorten_core::status::Status;
+use shorten_core::status::State;
 
 use super::{CREATED, FORMAT, MAX_VISITS, NOT_BEFORE, STATE, TAGS, TITLE, URL, VISITS};
 use crate::keyspace::Keyspace;
-use crate::redis::{KeyType, ServerString, WriteKey};
+use crate::redis::{Key, KeyType, ServerString, WriteKey};
 use crate::{index, info, stats};
 
 /// What to set on an owned link. `None` leaves a field as it is.
 #[derive(Default)]
 pub struct Fields<'a> {
     pub url: Option<&'a [u8]>,
-    /// `Disabled` or `Deleted`. The other statuses follow from the rules.
-    pub state: Option<Status>,
+    pub state: Option<State>,
     pub created: Option<u64>,
     pub visits: Option<u64>,
     pub rules: Rules<'a>,
@@ -30,7 +29,7 @@ impl Fields<'_> {
         let values = [
             (FORMAT.0, text((key.kind() == KeyType::Missing).then_some(FORMAT.1))),
             (URL, text(self.url)),
-            (STATE, text(self.state.map(|state| state.name().as_bytes()))),
+            (STATE, text(self.state.map(|state| state.status().name().as_bytes()))),
             (CREATED, number(self.created)),
             (VISITS, number(self.visits)),
             (NOT_BEFORE, number(self.rules.not_before)),
@@ -68,40 +67,33 @@ pub enum Content<'a> {
     Owned(&'a Fields<'a>),
 }
 
-/// A code's key, opened to create a link there if it is free.
-pub struct Vacancy<'a> {
-    pub key: WriteKey<'a>,
-    name: ServerString,
-}
-
-impl<'a> Vacancy<'a> {
-    /// The key is looked up whatever the filter says: no write rests on the filter's word.
-    #[inline]
-    pub fn open(keyspace: &Keyspace<'a>, code: &[u8]) -> Result<Self> {
-        let name = keyspace.name(code, b"");
-        let answer = index::ask(keyspace.context, &name);
-        let key = keyspace.write(&name)?;
-        if key.kind() == KeyType::Missing && answer.may_exist() {
-            answer.was_missing();
-            stats::discard_orphans(keyspace, code)?;
-        }
-        Ok(Self { key, name })
+/// Creates the link if its code is free, like SETNX. Otherwise returns what `inspect` makes of the
+/// key. A write always checks the real key, whatever the Bloom filter says.
+#[inline]
+pub fn create<T>(
+    keyspace: &mut Keyspace,
+    code: &[u8],
+    content: &Content,
+    inspect: impl FnOnce(&Key) -> T,
+) -> Result<Option<T>> {
+    let name = keyspace.name(code, b"");
+    let answer = index::ask(keyspace.context, &name);
+    let mut key = keyspace.write(&name)?;
+    if key.kind() == KeyType::Missing && answer.may_exist() {
+        answer.was_missing();
+        drop(key);
+        stats::discard(keyspace, code)?;
+        key = keyspace.reopen(&name);
     }
-
-    #[inline]
-    pub fn is_free(&self) -> bool {
-        self.key.kind() == KeyType::Missing
+    if key.kind() != KeyType::Missing {
+        return Ok(Some(inspect(&key)));
     }
-
-    #[inline]
-    pub fn fill(mut self, keyspace: &Keyspace, content: &Content) {
-        assert!(self.is_free(), "a link is never overwritten");
-        match content {
-            Content::Plain(url) => self.key.set_string(url),
-            Content::Owned(fields) => fields.write_to(&mut self.key),
-        }
-        drop(self.key);
-        info::CREATED.add_one();
-        keyspace.context.announce(c"shorten.create", &self.name);
+    match content {
+        Content::Plain(url) => key.set_string(url),
+        Content::Owned(fields) => fields.write_to(&mut key),
     }
+    drop(key);
+    info::CREATED.add_one();
+    keyspace.context.announce(c"shorten.create", &name);
+    Ok(None)
 }

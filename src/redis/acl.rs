@@ -1,7 +1,6 @@
 //! Key permissions, for keys that the server did not check itself.
 
 use std::ffi::c_int;
-use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw;
@@ -16,43 +15,34 @@ pub enum Permission {
     ReadWrite,
 }
 
-/// The caller of a command.
-pub enum User {
-    /// Another module, which may do anything.
-    Nobody,
-    Known(NonNull<raw::RedisModuleUser>),
-    /// One that an authentication module made. Its rules cannot be read, so it is denied.
-    Unlisted,
-}
+/// The caller of a command. It keeps only the name, because another module can delete the user
+/// at any keyspace event. Another module has no name, and may do anything.
+pub struct User(Option<ServerString>);
 
 impl User {
     pub fn calling(context: &Context) -> Self {
-        let Some(name) = user_name(context) else { return Self::Nobody };
-        // SAFETY: the name outlives the call. The user is freed on drop, within this command.
-        let user = unsafe { api!(RedisModule_GetModuleUserFromUserName)(name.raw()) };
-        NonNull::new(user).map_or(Self::Unlisted, Self::Known)
+        Self(user_name(context))
     }
 
+    /// False for a user that an authentication module made, whose rules cannot be read.
     pub fn may(&self, permission: Permission, key: &ServerString) -> bool {
-        let Self::Known(user) = self else { return matches!(self, Self::Nobody) };
+        let Some(name) = &self.0 else { return true };
         let flags = match permission {
             Permission::Read => raw::REDISMODULE_CMD_KEY_ACCESS,
             Permission::ReadWrite => {
                 raw::REDISMODULE_CMD_KEY_ACCESS | raw::REDISMODULE_CMD_KEY_UPDATE
             }
         };
-        // SAFETY: both outlive the call.
+        // SAFETY: the strings outlive the calls, which fire no event. What is freed is our handle,
+        // not the server's user.
         unsafe {
-            api!(RedisModule_ACLCheckKeyPermissions)(user.as_ptr(), key.raw(), flags as c_int) == OK
-        }
-    }
-}
-
-impl Drop for User {
-    fn drop(&mut self) {
-        if let Self::Known(user) = self {
-            // SAFETY: this frees our handle, not the server's user.
-            unsafe { api!(RedisModule_FreeModuleUser)(user.as_ptr()) };
+            let user = api!(RedisModule_GetModuleUserFromUserName)(name.raw());
+            if user.is_null() {
+                return false;
+            }
+            let status = api!(RedisModule_ACLCheckKeyPermissions)(user, key.raw(), flags as c_int);
+            api!(RedisModule_FreeModuleUser)(user);
+            status == OK
         }
     }
 }
@@ -78,7 +68,7 @@ fn user_name(context: &Context) -> Option<ServerString> {
 
 /// A call on the caller's behalf fails for want of a user before it fails for want of a command.
 fn has_user(context: &Context) -> bool {
-    // SAFETY: `C` takes no argument. The reply is freed on drop.
+    // SAFETY: `C` takes no argument. No command runs, so no event fires. The reply is freed on drop.
     let reply = CallReply(unsafe {
         api!(RedisModule_Call)(context.0, c"no such command".as_ptr(), c"C".as_ptr())
     });

@@ -10,13 +10,13 @@ use super::{Context, ServerString};
 
 impl Context {
     /// Runs a command without replicating it. In a cluster, a redirect comes back as an error.
-    pub fn call(&self, command: &CStr, arguments: &[&ServerString]) -> Result<CallReply> {
+    pub fn call(&mut self, command: &CStr, arguments: &[&ServerString]) -> Result<CallReply> {
         self.call_with(command, c"Ev", arguments)
     }
 
     /// Runs a command, and replicates it if it changes anything.
     pub fn call_replicated(
-        &self,
+        &mut self,
         command: &CStr,
         arguments: &[&ServerString],
     ) -> Result<CallReply> {
@@ -24,13 +24,14 @@ impl Context {
     }
 
     fn call_with(
-        &self,
+        &mut self,
         command: &CStr,
         format: &CStr,
         arguments: &[&ServerString],
     ) -> Result<CallReply> {
         let argv: Vec<_> = arguments.iter().map(|argument| argument.raw()).collect();
-        // SAFETY: `v` takes an array of strings and its length. The reply is freed on drop.
+        // SAFETY: `v` takes an array of strings and its length. No key is open. The reply is a
+        // copy, and is freed on drop.
         let (reply, kind) = unsafe {
             let reply = api!(RedisModule_Call)(
                 self.0,

@@ -35,7 +35,7 @@ pub struct Syntax {
 
 pub trait Handler {
     /// `arguments` starts after the command's name. An error must come before any reply.
-    fn handle(context: &Context, arguments: &[ServerString]) -> Result<()>;
+    fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()>;
 }
 
 /// With `is_keyed`, the first argument is declared as the command's key.
@@ -111,10 +111,10 @@ unsafe extern "C" fn dispatch<H: Handler>(
     argv: *mut *mut raw::RedisModuleString,
     argc: c_int,
 ) -> c_int {
-    let context = Context(context);
+    let mut context = Context(context);
     // SAFETY: `argv` holds `argc` strings, the first being the name. They are only borrowed.
     let arguments = unsafe { slice::from_raw_parts(argv.cast::<ServerString>(), argc as usize) };
-    match guarded(|| H::handle(&context, &arguments[1..])) {
+    match guarded(|| H::handle(&mut context, &arguments[1..])) {
         Some(Ok(())) => {}
         Some(Err(error)) => context.reply_error(&error),
         None => context.reply_error(&Error::new(

@@ -8,6 +8,7 @@ use shorten_core::release::Release;
 
 use super::{OK, ServerString};
 
+/// `&mut` is the right to do what can run other modules' code; see [`super`].
 pub struct Context(pub(super) *mut raw::RedisModuleCtx);
 
 impl Context {
@@ -82,13 +83,13 @@ impl Context {
     }
 
     /// Emits a keyspace event of the module class (`d`).
-    pub fn announce(&self, event: &CStr, key: &ServerString) {
+    pub fn announce(&mut self, event: &CStr, key: &ServerString) {
         self.notify(raw::REDISMODULE_NOTIFY_MODULE, event, key);
     }
 
     #[inline]
-    pub(super) fn notify(&self, class: c_int, event: &CStr, key: &ServerString) {
-        // SAFETY: all three outlive the call.
+    pub(super) fn notify(&mut self, class: c_int, event: &CStr, key: &ServerString) {
+        // SAFETY: all three outlive the call, and no key is open.
         unsafe { api!(RedisModule_NotifyKeyspaceEvent)(self.0, class, event.as_ptr(), key.raw()) };
     }
 

@@ -1,7 +1,6 @@
 //! Reading a key.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::marker::PhantomData;
 use std::{ptr, slice};
 
 use redis_module::raw;
@@ -19,30 +18,37 @@ pub enum KeyType {
     Other,
 }
 
-/// An open key. The server does not keep two handles on one key in step, so while it is open,
-/// that key must not be opened again or written.
+/// An open key. The handle points at the value, so it is the only one open, and nothing that fires
+/// an event for another key can happen while it lives.
 pub struct Key<'a> {
     /// Null for a missing key that was opened for reading.
     pub(super) raw: *mut raw::RedisModuleKey,
-    context: PhantomData<&'a Context>,
+    pub(super) context: &'a mut Context,
 }
 
 impl<'a> Key<'a> {
     #[inline]
-    pub fn open(context: &'a Context, name: &ServerString) -> Self {
+    pub fn open(context: &'a mut Context, name: &ServerString) -> Self {
         Self::open_with(context, name, raw::REDISMODULE_READ)
     }
 
     /// Opens it without making it look recently used.
-    pub fn peek(context: &'a Context, name: &ServerString) -> Self {
+    pub fn peek(context: &'a mut Context, name: &ServerString) -> Self {
         Self::open_with(context, name, raw::REDISMODULE_READ | raw::REDISMODULE_OPEN_KEY_NOTOUCH)
     }
 
     #[inline]
-    pub(super) fn open_with(context: &'a Context, name: &ServerString, mode: u32) -> Self {
-        // SAFETY: the context is live, and the handle takes its own reference to the name.
+    pub(super) fn open_with(context: &'a mut Context, name: &ServerString, mode: u32) -> Self {
+        // SAFETY: the context is live, no other key is open, and the handle takes its own
+        // reference to the name.
         let raw = unsafe { api!(RedisModule_OpenKey)(context.0, name.raw(), mode as c_int) };
-        Self { raw, context: PhantomData }
+        Self { raw, context }
+    }
+
+    /// To reply with what is borrowed from the key.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        self.context
     }
 
     #[inline]
@@ -60,7 +66,8 @@ impl<'a> Key<'a> {
     #[inline]
     pub fn string(&self) -> Option<&[u8]> {
         let mut length = 0;
-        // SAFETY: a string's bytes stay in place until the key is written, which takes `&mut`.
+        // SAFETY: the first call may move the bytes. They then stay in place until this key is
+        // written or an event fires, and both take `&mut`.
         (self.kind() == KeyType::String).then(|| unsafe {
             let start =
                 api!(RedisModule_StringDMA)(self.raw, &mut length, raw::REDISMODULE_READ as c_int);
@@ -79,7 +86,8 @@ impl<'a> Key<'a> {
         }
         let mut value = ptr::null_mut();
         // SAFETY: the list is one name and its destination, then null. For a key of another type
-        // the server leaves `value` alone; otherwise it is null or a new reference.
+        // the server leaves `value` alone; otherwise it is null or a copy. No event fires, even
+        // for a field that has expired.
         unsafe {
             api!(RedisModule_HashGet)(
                 self.raw,

@@ -3,9 +3,13 @@
 //! They use `redis-module`'s bindings and allocator but not its command layer, which allocates on
 //! every call, lets panics escape and cannot carry NUL bytes.
 //!
-//! Every SAFETY comment here rests on two facts. The server calls the module only while holding
-//! its global lock, and the module starts no thread. A pointer that the server passes to a
-//! callback is valid until that callback returns.
+//! Every SAFETY comment here rests on three facts.
+//! - The server calls the module only while holding its global lock, and the module starts no thread.
+//! - A pointer that the server passes to a callback is valid until that callback returns.
+//! - Other modules' code runs inside whatever fires a keyspace event: opening a key (`expired`),
+//!   writing one (`new`), calling a command, announcing. It can free any value. So all of those
+//!   take `&mut Context`, and an open key keeps that borrow: while a key is open, or bytes are
+//!   borrowed from it, none of them compiles for another key.
 
 #![allow(unsafe_code)]
 

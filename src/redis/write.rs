@@ -43,9 +43,11 @@ impl Change {
 }
 
 /// A key opened for writing. Opening it changes nothing and trips no WATCH.
+///
+/// Creating the key fires `new` in the middle of the write. The server itself goes on using the
+/// value after that, as it does in SET and HSET, so no listener may free it then.
 pub struct WriteKey<'a> {
     key: Key<'a>,
-    context: &'a Context,
     name: ServerString,
     /// Announced once the key is closed, since another module's listener may touch it.
     changes: ArrayVec<Change, { Change::ALL.len() }>,
@@ -53,9 +55,9 @@ pub struct WriteKey<'a> {
 
 impl<'a> WriteKey<'a> {
     #[inline]
-    pub fn open(context: &'a Context, name: ServerString) -> Self {
+    pub fn open(context: &'a mut Context, name: ServerString) -> Self {
         let key = Key::open_with(context, &name, raw::REDISMODULE_READ | raw::REDISMODULE_WRITE);
-        Self { key, context, name, changes: ArrayVec::new() }
+        Self { key, name, changes: ArrayVec::new() }
     }
 
     /// Replaces whatever the key holds, and its expiry.
@@ -98,10 +100,12 @@ impl<'a> WriteKey<'a> {
     }
 
     pub fn delete_fields(&mut self, names: &[ServerString]) {
-        let deleted = names
-            .iter()
-            .filter(|name| self.write_field(name, raw::REDISMODULE_HASH_DELETE.cast_mut()));
-        if self.kind() == KeyType::Hash && deleted.count() > 0 {
+        if self.kind() != KeyType::Hash {
+            return;
+        }
+        let delete =
+            |name: &&ServerString| self.write_field(name, raw::REDISMODULE_HASH_DELETE.cast_mut());
+        if names.iter().filter(delete).count() > 0 {
             self.record(Change::HDel, names);
         }
     }
@@ -130,8 +134,9 @@ impl<'a> WriteKey<'a> {
     }
 
     /// Returns whether the field was there.
-    fn write_field(&self, name: &ServerString, value: *mut raw::RedisModuleString) -> bool {
-        // SAFETY: the list is one name and its value, then null. Both are copied.
+    fn write_field(&mut self, name: &ServerString, value: *mut raw::RedisModuleString) -> bool {
+        // SAFETY: the list is one name and its value, then null. Both are copied. Nothing is
+        // borrowed from the key.
         unsafe {
             api!(RedisModule_HashSet)(self.key.raw, 0, name.raw(), value, ptr::null::<c_char>()) > 0
         }
@@ -140,7 +145,7 @@ impl<'a> WriteKey<'a> {
     #[inline]
     fn record(&mut self, change: Change, arguments: &[ServerString]) {
         let command = change.command();
-        let (context, verb) = (self.context.0, command.as_ptr());
+        let (context, verb) = (self.key.context.0, command.as_ptr());
         // SAFETY: `s` takes a string, `v` an array of strings and its length.
         let status = unsafe {
             let name = self.name.raw();
@@ -188,10 +193,10 @@ impl Drop for WriteKey<'_> {
         self.key.close();
         if !self.changes.is_empty() {
             // SAFETY: both outlive the call.
-            unsafe { api!(RedisModule_SignalModifiedKey)(self.context.0, self.name.raw()) };
+            unsafe { api!(RedisModule_SignalModifiedKey)(self.key.context.0, self.name.raw()) };
         }
         for (_, class, event) in self.changes.iter().map(|change| change.describe()) {
-            self.context.notify(class, event, &self.name);
+            self.key.context.notify(class, event, &self.name);
         }
     }
 }

@@ -10,11 +10,11 @@ use shorten_core::options::parse_number;
 use shorten_core::totals::Totals;
 use shorten_core::{Result, key};
 
-pub use record::{Recorder, Visit};
+pub use record::{Recorder, Visit, count_visitor};
 pub use summary::Summary;
 
 use crate::keyspace::Keyspace;
-use crate::redis::{Key, KeyType, WriteKey};
+use crate::redis::{Key, KeyType};
 
 const VISITS: &CStr = c"visits";
 const BOTS: &CStr = c"bots";
@@ -43,7 +43,7 @@ fn day_of_field(name: &[u8]) -> Option<u64> {
 }
 
 /// The visits that the statistics hold; see [`crate::link::Link::own_visits`] for the rest.
-pub fn visits(keyspace: &Keyspace, code: &[u8]) -> Result<u64> {
+pub fn visits(keyspace: &mut Keyspace, code: &[u8]) -> Result<u64> {
     let counts = keyspace.read_own(&keyspace.name(code, key::STATS), KeyType::Hash)?;
     Ok(totals(&counts).visits)
 }
@@ -52,25 +52,35 @@ fn totals(counts: &Key) -> Totals {
     counts.field(VISITS).map(|text| Totals::parse(&text)).unwrap_or_default()
 }
 
-/// Both keys, opened to follow their link.
-pub fn open_keys<'a>(keyspace: &Keyspace<'a>, code: &[u8]) -> Result<Vec<WriteKey<'a>>> {
-    let mut keys = Vec::new();
-    for (suffix, kind) in KEYS {
-        keys.extend(
-            Some(keyspace.write(&keyspace.name(code, suffix))?).filter(|key| key.kind() == kind),
-        );
-    }
-    Ok(keys)
+/// Refuses unless both keys are on this node, if they exist, and the caller may change them.
+pub fn check_writable(keyspace: &mut Keyspace, code: &[u8]) -> Result<()> {
+    KEYS.iter().try_for_each(|(suffix, _)| keyspace.write(&keyspace.name(code, suffix)).map(drop))
 }
 
-/// A link that was evicted or removed by a plain DEL leaves statistics that are not the next one's.
-pub fn discard_orphans(keyspace: &Keyspace, code: &[u8]) -> Result<()> {
+/// Follows [`check_writable`].
+pub fn set_expiry(keyspace: &mut Keyspace, code: &[u8], expires_ms: Option<u64>) {
     for (suffix, kind) in KEYS {
-        // Visitors are only ever counted beside visits.
-        let Some(mut key) = keyspace.write_if_here(&keyspace.name(code, suffix), kind)? else {
-            break;
-        };
-        key.delete();
+        let mut key = keyspace.reopen(&keyspace.name(code, suffix));
+        if key.kind() == kind {
+            key.set_expiry(expires_ms);
+        }
+    }
+}
+
+/// Deletes both keys, or neither. Eviction or a raw DEL can leave either one without its link.
+pub fn discard(keyspace: &mut Keyspace, code: &[u8]) -> Result<()> {
+    let mut present = Vec::new();
+    for (suffix, kind) in KEYS {
+        let name = keyspace.name(code, suffix);
+        if keyspace.has_to_tidy(&name, kind)? {
+            present.push((name, kind));
+        }
+    }
+    for (name, kind) in present {
+        let mut key = keyspace.reopen(&name);
+        if key.kind() == kind {
+            key.delete();
+        }
     }
     Ok(())
 }

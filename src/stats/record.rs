@@ -15,6 +15,24 @@ pub struct Visit<'a> {
     pub names: [(Dimension, Option<&'a [u8]>); 3],
 }
 
+/// Adds to the link's HyperLogLog, which shares its expiry.
+pub fn count_visitor(
+    keyspace: &mut Keyspace,
+    code: &[u8],
+    visitor: &[u8],
+    expires_ms: Option<u64>,
+) -> Result<()> {
+    let name = keyspace.name(code, key::VISITORS);
+    let old_expiry = keyspace.write_own(&name, KeyType::String)?.expires_ms();
+    // PFADD is replicated as it is called, and the AOF must not hold raw ids either.
+    let digest = ServerString::new(&key::visitor_digest(&name, visitor));
+    keyspace.context.call_replicated(c"PFADD", &[&name, &digest])?;
+    if old_expiry != expires_ms {
+        keyspace.reopen(&name).set_expiry(expires_ms);
+    }
+    Ok(())
+}
+
 /// One link's counts, opened for writing.
 pub struct Recorder<'a> {
     counts: WriteKey<'a>,
@@ -23,7 +41,7 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn open(keyspace: &Keyspace<'a>, code: &[u8], expires_ms: Option<u64>) -> Result<Self> {
+    pub fn open(keyspace: &'a mut Keyspace, code: &[u8], expires_ms: Option<u64>) -> Result<Self> {
         Ok(Self {
             counts: keyspace.write_own(&keyspace.name(code, key::STATS), KeyType::Hash)?,
             expires_ms,
@@ -45,18 +63,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Without `adds_to_total`, the caller keeps this visit in the link's own count.
-    pub fn count(
-        mut self,
-        keyspace: &Keyspace,
-        code: &[u8],
-        visit: &Visit,
-        adds_to_total: bool,
-    ) -> Result<()> {
-        // First, because it is the only step that can fail.
-        if let Some(visitor) = visit.visitor {
-            self.count_visitor(keyspace, code, visitor)?;
-        }
-
+    pub fn count(mut self, visit: &Visit, adds_to_total: bool) {
         let field = ServerString::new(VISITS.to_bytes());
         let mut totals =
             self.counts.field_named(&field).map(|text| Totals::parse(&text)).unwrap_or_default();
@@ -73,19 +80,6 @@ impl<'a> Recorder<'a> {
             }
         }
         self.finish(&pairs);
-        Ok(())
-    }
-
-    fn count_visitor(&self, keyspace: &Keyspace, code: &[u8], visitor: &[u8]) -> Result<()> {
-        let name = keyspace.name(code, key::VISITORS);
-        let expires_ms = keyspace.write_own(&name, KeyType::String)?.expires_ms();
-        // PFADD is replicated as it is called, and the AOF must not hold raw ids either.
-        let digest = ServerString::new(&key::visitor_digest(&name, visitor));
-        keyspace.context.call_replicated(c"PFADD", &[&name, &digest])?;
-        if expires_ms != self.expires_ms {
-            WriteKey::open(keyspace.context, name).set_expiry(self.expires_ms);
-        }
-        Ok(())
     }
 
     fn rank(&mut self, dimension: Dimension, sent: &[u8]) -> Option<[ServerString; 2]> {

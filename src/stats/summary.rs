@@ -17,22 +17,22 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn read(keyspace: &Keyspace, code: &[u8]) -> Result<Self> {
+    pub fn read(keyspace: &mut Keyspace, code: &[u8]) -> Result<Self> {
         let counts = keyspace.read_own(&keyspace.name(code, key::STATS), KeyType::Hash)?;
-        let name = keyspace.name(code, key::VISITORS);
-        let has_visitors = keyspace.read_own(&name, KeyType::String)?.kind() == KeyType::String;
-        // Given one key, PFCOUNT writes a cache into it. Given two, it only reads.
-        let visitors = if has_visitors {
-            keyspace.context.call(c"PFCOUNT", &[&name, &name])?.integer()
-        } else {
-            0
-        };
-        Ok(Self {
+        let mut summary = Self {
             totals: super::totals(&counts),
             bots: counts.number(BOTS, 0).unwrap_or(0),
-            visitors: visitors.unsigned_abs(),
+            visitors: 0,
             fields: counts.fields(),
-        })
+        };
+        drop(counts);
+        let name = keyspace.name(code, key::VISITORS);
+        if keyspace.read_own(&name, KeyType::String)?.kind() == KeyType::String {
+            // Given one key, PFCOUNT writes a cache into it. Given two, it only reads.
+            let estimate = keyspace.context.call(c"PFCOUNT", &[&name, &name])?;
+            summary.visitors = estimate.integer().unsigned_abs();
+        }
+        Ok(summary)
     }
 
     /// Today and the days before it, `count` in all: those with visits, oldest first.

@@ -1,6 +1,7 @@
-//! Whether a link can be followed, as `SHORTEN.INFO` names it.
+//! Whether a link can be followed, and what a caller gets for it.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// As `SHORTEN.INFO` names it, from the most open to the most closed.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Status {
     Active,
     Pending,
@@ -20,6 +21,135 @@ impl Status {
             Self::Exhausted => "exhausted",
             Self::Disabled => "disabled",
             Self::Deleted => "deleted",
+        }
+    }
+}
+
+/// The statuses that are stored. The others follow from the rules.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    Disabled,
+    Deleted,
+}
+
+impl State {
+    pub fn status(self) -> Status {
+        match self {
+            Self::Disabled => Status::Disabled,
+            Self::Deleted => Status::Deleted,
+        }
+    }
+}
+
+/// Everything about a link that decides whether it can be followed. A plain link has the default.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms {
+    pub state: Option<State>,
+    /// Unix seconds.
+    pub not_before: Option<u64>,
+    /// `None` if the link has no visit limit.
+    pub visits_left: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Expand,
+    Visit,
+    BotVisit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Verdict {
+    pub gives_url: bool,
+    pub counts_as: Option<Count>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Count {
+    Visit,
+    /// A visit that uses up one of a limited number.
+    LimitedVisit,
+    Bot,
+}
+
+impl Terms {
+    pub fn after_visits(self, visits: u64) -> Self {
+        Self { visits_left: self.visits_left.map(|left| left.saturating_sub(visits)), ..self }
+    }
+
+    /// The clock is read only for a link that has a start time.
+    #[inline]
+    pub fn status(self, now_ms: impl FnOnce() -> u64) -> Status {
+        if let Some(state) = self.state {
+            state.status()
+        } else if self.visits_left == Some(0) {
+            Status::Exhausted
+        } else if self.not_before.is_some_and(|start| now_ms() / 1000 < start) {
+            Status::Pending
+        } else {
+            Status::Active
+        }
+    }
+
+    /// Only a visit that is counted against its limit is given the URL of a visit-limited link.
+    #[inline]
+    pub fn decide(self, purpose: Purpose, now_ms: impl FnOnce() -> u64) -> Verdict {
+        if self.status(now_ms) != Status::Active {
+            return Verdict { gives_url: false, counts_as: None };
+        }
+        let is_limited = self.visits_left.is_some();
+        let counts_as = match purpose {
+            Purpose::Expand => None,
+            Purpose::BotVisit => Some(Count::Bot),
+            Purpose::Visit if is_limited => Some(Count::LimitedVisit),
+            Purpose::Visit => Some(Count::Visit),
+        };
+        Verdict { gives_url: !is_limited || purpose == Purpose::Visit, counts_as }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OPEN: Terms = Terms { state: None, not_before: None, visits_left: None };
+
+    fn verdicts(terms: Terms, now_ms: u64) -> [(bool, Option<Count>); 3] {
+        [Purpose::Expand, Purpose::Visit, Purpose::BotVisit].map(|purpose| {
+            let Verdict { gives_url, counts_as } = terms.decide(purpose, || now_ms);
+            (gives_url, counts_as)
+        })
+    }
+
+    #[test]
+    fn an_open_link_is_given_to_all_and_counts_visits_and_bots_apart() {
+        let expected = [(true, None), (true, Some(Count::Visit)), (true, Some(Count::Bot))];
+        assert_eq!(verdicts(OPEN, 0), expected);
+        assert_eq!(verdicts(Terms { not_before: Some(5), ..OPEN }, 5000), expected);
+    }
+
+    #[test]
+    fn a_limited_link_is_given_only_to_a_visit_that_it_counts() {
+        assert_eq!(
+            verdicts(Terms { visits_left: Some(3), ..OPEN }.after_visits(2), 0),
+            [(false, None), (true, Some(Count::LimitedVisit)), (false, Some(Count::Bot))]
+        );
+    }
+
+    #[test]
+    fn the_most_closed_status_wins_and_gives_and_counts_nothing() {
+        let pending = Terms { not_before: Some(5), ..OPEN };
+        let exhausted = Terms { visits_left: Some(2), ..pending }.after_visits(3);
+        for (terms, status) in [
+            (pending, Status::Pending),
+            (exhausted, Status::Exhausted),
+            (Terms { state: Some(State::Disabled), ..exhausted }, Status::Disabled),
+            (Terms { state: Some(State::Deleted), ..exhausted }, Status::Deleted),
+        ] {
+            assert_eq!(
+                (terms.status(|| 4999), verdicts(terms, 4999)),
+                (status, [(false, None); 3])
+            );
         }
     }
 }
