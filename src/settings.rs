@@ -7,31 +7,33 @@ use shorten_core::Result;
 use shorten_core::settings::{LENGTHS, Settings};
 use shorten_core::url::{Bases, Hosts};
 
-use crate::redis::{self, Context, ServerCell, Setting, SettingKind};
+use crate::redis::{self, Context, Occasion, ServerCell, Setting, SettingKind, log_warning};
 
 static SETTINGS: ServerCell<Settings> = ServerCell::new(Settings::BLANK);
 
 static TABLE: &[Setting] = &[
     // These decide a URL's code.
-    fixed(text(c"prefix", c"link:", |prefix| edit().set_prefix(prefix))),
-    fixed(text(c"strategy", c"murmur", |name| edit().set_strategy(name))),
+    fixed(text(c"prefix", c"link:", |prefix, _| edit().set_prefix(prefix))),
+    fixed(text(c"strategy", c"murmur", |name, _| edit().set_strategy(name))),
     fixed(number(c"length", 7, *LENGTHS.start(), *LENGTHS.end(), |n| edit().length = n as u8)),
     fixed(number(c"seed", 0, 0, u32::MAX as u64, |n| edit().seed = n as u32)),
     fixed(number(c"polynomial-modulus", 1_000_000_007, 2, 1 << 48, |n| {
         edit().polynomial_modulus = n
     })),
-    text(c"base-url", c"", |list| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
-    text(c"schemes", c"http https", |list| edit().urls.set_schemes(list)),
-    text(c"allow-hosts", c"", |list| {
-        Hosts::parse(list).map(|hosts| edit().urls.allowed_hosts = hosts)
+    text(c"base-url", c"", |list, _| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
+    text(c"schemes", c"http https", |list, _| edit().urls.set_schemes(list)),
+    text(c"allow-hosts", c"", |list, occasion| {
+        hosts("allow-hosts", list, occasion).map(|hosts| edit().urls.allowed_hosts = hosts)
     }),
-    text(c"deny-hosts", c"", |list| {
-        Hosts::parse(list).map(|hosts| edit().urls.denied_hosts = hosts)
+    text(c"deny-hosts", c"", |list, occasion| {
+        hosts("deny-hosts", list, occasion).map(|hosts| edit().urls.denied_hosts = hosts)
     }),
-    text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list| edit().set_reserved(list)),
+    text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list, _| {
+        edit().set_reserved(list)
+    }),
     number(c"max-url-bytes", 32_768, 16, 1 << 20, |n| edit().urls.max_bytes = n as usize),
     flag(c"bloom", true, |is_on| edit().bloom = is_on),
-    text(c"bloom-error-rate", c"0.01", |rate| edit().set_bloom_error_rate(rate)),
+    text(c"bloom-error-rate", c"0.01", |rate, _| edit().set_bloom_error_rate(rate)),
     number(c"worker-id", 0, 0, 1023, |n| edit().worker_id = n),
     number(c"stride", 1, 1, 1_000_000, |n| edit().stride = n),
     number(c"segment-size", 1000, 1, 1_000_000_000, |n| edit().segment_size = n),
@@ -55,7 +57,29 @@ fn edit() -> RefMut<'static, Settings> {
     SETTINGS.borrow_mut()
 }
 
-const fn text(name: &'static CStr, default: &'static CStr, set: fn(&str) -> Result<()>) -> Setting {
+/// An entry that could never match is refused, but does not keep the server from starting.
+fn hosts(setting: &str, list: &str, occasion: Occasion) -> Result<Hosts> {
+    let (hosts, complaints) = Hosts::parse_entries(list);
+    for complaint in complaints {
+        match occasion {
+            Occasion::Change => return Err(complaint),
+            Occasion::Load => {
+                log_warning(&format!(
+                    "an entry of shorten.{setting} matches nothing: {}",
+                    complaint.message
+                ));
+            }
+            Occasion::Rollback => {}
+        }
+    }
+    Ok(hosts)
+}
+
+const fn text(
+    name: &'static CStr,
+    default: &'static CStr,
+    set: fn(&str, Occasion) -> Result<()>,
+) -> Setting {
     Setting { name, is_fixed: false, kind: SettingKind::Text { default, set } }
 }
 

@@ -17,14 +17,24 @@ pub struct Setting {
 }
 
 pub enum SettingKind {
-    Text { default: &'static CStr, set: fn(&str) -> Result<()> },
+    Text { default: &'static CStr, set: fn(&str, Occasion) -> Result<()> },
     Number { default: u64, least: u64, most: u64, set: fn(u64) },
     Flag { default: bool, set: fn(bool) },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    Load,
+    Change,
+    /// A CONFIG SET of several settings has failed, and the server puts the old value back.
+    Rollback,
 }
 
 struct Shown {
     setting: &'static Setting,
     text: ServerString,
+    /// The text as of the load or the last CONFIG SET that succeeded.
+    confirmed: Option<ServerString>,
     number: i64,
 }
 
@@ -34,7 +44,12 @@ static SHOWN: ServerCell<Vec<Shown>> = ServerCell::new(Vec::new());
 /// Registers the settings and sets each one, to what was configured or to its default.
 pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<()> {
     for (index, setting) in settings.iter().enumerate() {
-        SHOWN.borrow_mut().push(Shown { setting, text: ServerString::new(b""), number: 0 });
+        SHOWN.borrow_mut().push(Shown {
+            setting,
+            text: ServerString::new(b""),
+            confirmed: None,
+            number: 0,
+        });
         if register(context, setting, std::ptr::without_provenance_mut(index)) != OK {
             refuse!(ERR, "the setting {:?} cannot be registered", setting.name);
         }
@@ -43,7 +58,14 @@ pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<
     if unsafe { api!(RedisModule_LoadConfigs)(context.0) } != OK {
         refuse!(ERR, "a setting is wrong; the line above names it");
     }
+    confirm_settings();
     Ok(())
+}
+
+pub(super) fn confirm_settings() {
+    for shown in SHOWN.borrow_mut().iter_mut() {
+        shown.confirmed = Some(shown.text.clone());
+    }
 }
 
 pub(super) fn forget_settings() {
@@ -116,8 +138,13 @@ unsafe extern "C" fn set_text(
     let value = unsafe { string::bytes(value) };
     let outcome = guarded(|| {
         let shown = &mut SHOWN.borrow_mut()[index.addr()];
+        let occasion = match &shown.confirmed {
+            None => Occasion::Load,
+            Some(confirmed) if **confirmed == *value => Occasion::Rollback,
+            Some(_) => Occasion::Change,
+        };
         match (&shown.setting.kind, str::from_utf8(value)) {
-            (SettingKind::Text { set, .. }, Ok(text)) => set(text)?,
+            (SettingKind::Text { set, .. }, Ok(text)) => set(text, occasion)?,
             _ => refuse!(ERR, "the value is not UTF-8"),
         }
         shown.text = ServerString::new(value);

@@ -6,10 +6,11 @@ use url::{Host, Url};
 
 use super::parse;
 use crate::settings::words;
-use crate::{Result, quote, refuse};
+use crate::{Error, Result, quote};
 
-/// The longest name that DNS allows.
+/// The longest name, and part of a name, that DNS allows.
 const MAX_NAME_BYTES: usize = 253;
+const MAX_LABEL_BYTES: usize = 63;
 
 /// Host names, each covering its subdomains.
 pub struct Hosts(BTreeSet<Vec<u8>>);
@@ -19,6 +20,20 @@ impl Hosts {
 
     pub fn parse(list: &str) -> Result<Self> {
         words(list).map(parse_name).collect::<Result<_>>().map(Self)
+    }
+
+    /// For a setting: the list, and a complaint about each entry that could never match a real
+    /// host. Such an entry stays in the list, so that an allow list does not become empty.
+    pub fn parse_entries(list: &str) -> (Self, Vec<Error>) {
+        let mut complaints = Vec::new();
+        let entry = |word: &str| {
+            let name = parse_name(word);
+            if !name.as_deref().is_ok_and(is_real_name) {
+                complaints.push(not_a_host(word));
+            }
+            name.unwrap_or_else(|_| word.into())
+        };
+        (Self(words(list).map(entry).collect()), complaints)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,8 +88,20 @@ fn parse_name(word: &str) -> Result<Vec<u8>> {
         Some(name) if (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains('*') => {
             Ok(name.into())
         }
-        _ => {
-            refuse!(ERR, "{} is not a host name; write it like example.com", quote(word.as_bytes()))
-        }
+        _ => Err(not_a_host(word)),
     }
+}
+
+/// The URL standard lets a host have `=`, quotes or empty labels, but no such host can be reached.
+fn is_real_name(name: &[u8]) -> bool {
+    let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
+    let is_label =
+        |label: &[u8]| (1..=MAX_LABEL_BYTES).contains(&label.len()) && label.iter().all(is_allowed);
+    let is_ipv6 = name.starts_with(b"[");
+    is_ipv6 || name.split(|&byte| byte == b'.').all(is_label)
+}
+
+fn not_a_host(word: &str) -> Error {
+    let word = quote(word.as_bytes());
+    Error::new("ERR", format_args!("{word} is not a host name; write it like example.com"))
 }

@@ -20,6 +20,7 @@ const MAX_PADDING_BYTES: usize = 4096;
 
 pub struct Policy {
     pub max_bytes: usize,
+    /// Sorted.
     schemes: Vec<String>,
     pub allowed_hosts: Hosts,
     pub denied_hosts: Hosts,
@@ -36,7 +37,7 @@ impl Policy {
     };
 
     pub fn set_schemes(&mut self, list: &str) -> Result<()> {
-        let schemes: Vec<String> = words(list).map(str::to_ascii_lowercase).collect();
+        let mut schemes: Vec<String> = words(list).map(str::to_ascii_lowercase).collect();
         for scheme in &schemes {
             if FORBIDDEN_SCHEMES.contains(&scheme.as_str()) {
                 refuse!(
@@ -51,6 +52,7 @@ impl Policy {
         if schemes.is_empty() {
             refuse!(ERR, "name at least one scheme");
         }
+        schemes.sort_unstable();
         self.schemes = schemes;
         Ok(())
     }
@@ -101,7 +103,7 @@ impl Policy {
     }
 
     fn check(&self, Parts { scheme, host }: Parts) -> Result<()> {
-        if !self.schemes.iter().any(|allowed| allowed.as_bytes() == scheme) {
+        if self.schemes.binary_search_by(|allowed| allowed.as_bytes().cmp(scheme)).is_err() {
             if FORBIDDEN_SCHEMES.iter().any(|forbidden| forbidden.as_bytes() == scheme) {
                 refuse!(
                     BADURL,
