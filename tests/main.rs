@@ -14,6 +14,7 @@ mod model;
 mod native;
 mod permissions;
 mod public_data;
+mod released;
 mod resharding;
 mod settings;
 mod shorten;

@@ -6,5 +6,6 @@ mod gateway;
 mod gateway_outages;
 mod import;
 mod import_spellings;
+mod released;
 mod stats_and_qr;
 mod support;
