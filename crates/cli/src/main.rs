@@ -3,6 +3,7 @@
 mod connection;
 mod export;
 mod import;
+mod lifecycle;
 mod link;
 mod namespace;
 mod output;
@@ -20,6 +21,7 @@ use clap::{Parser, Subcommand};
 use tokio::task::LocalSet;
 
 use connection::{RedisArgs, RedisFailure};
+use lifecycle::{Obstacle, unload, upgrade};
 use link::NoSuchLink;
 
 const INCOMPLETE: u8 = 1;
@@ -33,7 +35,7 @@ Exit codes:
   2  a bad argument, or a file or address that cannot be used
   3  Redis cannot be reached, or it refused the work";
 
-/// Redirects, import, export, statistics and QR codes for links kept in Redis by the shorten module
+/// Redirects, import, export, statistics, QR codes and upgrades for links kept in Redis by the shorten module
 #[derive(Parser)]
 #[command(version, after_help = EXIT_CODES)]
 struct Cli {
@@ -55,12 +57,16 @@ enum Command {
     Stats(stats::Args),
     /// Draw the QR code of a short link
     Qr(qr::Args),
+    /// Replace the module on one running server, which closes its client connections once
+    Upgrade(upgrade::Args),
+    /// Remove the module from one running server, which closes its client connections once
+    Unload(unload::Args),
 }
 
 fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
         terminal::report(format_args!("error: {error:#}"));
-        ExitCode::from(if error.is::<RedisFailure>() {
+        ExitCode::from(if error.is::<RedisFailure>() || error.is::<Obstacle>() {
             REDIS_FAILED
         } else if error.is::<NoSuchLink>() {
             INCOMPLETE
@@ -79,6 +85,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Command::Export(args) => export::run(args, &server).await,
             Command::Stats(args) => stats::run(args, &server).await.map(|()| 0),
             Command::Qr(args) => qr::run(args, &server).await.map(|()| 0),
+            Command::Upgrade(args) => upgrade::run(args, &server).await.map(|()| 0),
+            Command::Unload(args) => unload::run(args, &server).await.map(|()| 0),
         };
         match refused {
             Ok(0) => Ok(ExitCode::SUCCESS),

@@ -1,5 +1,6 @@
 //! One shared, pipelined connection to a server or to a cluster.
 
+mod direct;
 mod failure;
 mod server;
 
@@ -11,6 +12,7 @@ use redis::cluster_async::ClusterConnection;
 use redis::cluster_routing::{Route, RoutingInfo, SingleNodeRoutingInfo, SlotAddr};
 use redis::{Arg, Cmd, FromRedisValue, RedisResult, Value, cmd, from_redis_value_ref};
 
+pub use direct::{Direct, next_reply};
 pub use failure::{RedisFailure, Reply};
 pub use server::{Patience, RedisArgs, Server};
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
+use redis::aio::MultiplexedConnection;
 use redis::cluster::ClusterClient;
 use redis::cluster_read_routing::RandomReplicaStrategy;
 use redis::cluster_routing::SlotAddr;
@@ -15,7 +16,7 @@ use redis::{
     IntoConnectionInfo, TlsCertificates, Value, cmd,
 };
 
-use super::{Redis, Reply};
+use super::{Direct, Redis, Reply};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -107,13 +108,22 @@ impl Server {
         connected.with_context(|| format!("cannot use Redis at {self}"))
     }
 
-    pub async fn connect_with(&self, patience: Patience) -> Reply<Redis> {
+    /// Connects to this one server, even if it is a node of a cluster.
+    pub async fn connect_directly(&self) -> Result<Direct> {
+        let connected = self.open(Patience::BULK).await;
+        connected.map(Direct).with_context(|| format!("cannot use Redis at {self}"))
+    }
+
+    async fn open(&self, patience: Patience) -> Reply<MultiplexedConnection> {
         let config = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(patience.connect_timeout()))
             .set_response_timeout(Some(patience.timeout))
             .set_pipeline_buffer_size(1024);
-        let connection = self.client.get_multiplexed_async_connection_with_config(&config);
-        let standalone = Redis::Standalone(connection.await?);
+        Ok(self.client.get_multiplexed_async_connection_with_config(&config).await?)
+    }
+
+    pub async fn connect_with(&self, patience: Patience) -> Reply<Redis> {
+        let standalone = Redis::Standalone(self.open(patience).await?);
         match standalone.query::<Value>(cmd("CLUSTER").arg("SLOTS")).await {
             Ok(_) => {
                 self.connect_to_cluster(vec![self.client.get_connection_info().clone()], patience)

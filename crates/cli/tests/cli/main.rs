@@ -6,6 +6,8 @@ mod gateway;
 mod gateway_outages;
 mod import;
 mod import_spellings;
+mod loading;
 mod released;
 mod stats_and_qr;
 mod support;
+mod upgrade;

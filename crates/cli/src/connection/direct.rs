@@ -1,0 +1,56 @@
+//! A connection to exactly one server, also in a cluster, on which transactions can run.
+
+use anyhow::{Context, Result};
+use redis::aio::MultiplexedConnection;
+use redis::{Arg, Cmd, FromRedisValue, Value, cmd};
+
+use super::{Reply, decode};
+
+pub struct Direct(pub(super) MultiplexedConnection);
+
+impl Direct {
+    pub async fn query<T: FromRedisValue>(&mut self, command: &Cmd) -> Result<T> {
+        let reply = decode(self.0.send_packed_command(command).await);
+        reply.with_context(|| format!("cannot run {}", name(command)))
+    }
+
+    /// Fails if the server would not take one of `commands` from this user. It runs none of them.
+    pub async fn rehearse(&mut self, commands: &[Cmd]) -> Result<()> {
+        self.queue(commands).await?;
+        self.query(&cmd("DISCARD")).await
+    }
+
+    /// Runs `commands` in one step. A refusal of one does not stop those after it.
+    pub async fn transact(&mut self, commands: &[Cmd]) -> Result<Vec<Reply<Value>>> {
+        self.queue(commands).await?;
+        let replies = match self.0.send_packed_command(&cmd("EXEC")).await {
+            Ok(Value::Array(replies)) => Ok(replies),
+            refusal => decode(refusal),
+        };
+        let replies = replies.context("cannot run EXEC")?;
+        Ok(replies.into_iter().map(|reply| decode(Ok(reply))).collect())
+    }
+
+    /// One at a time: behind a refused MULTI, pipelined commands would run at once.
+    async fn queue(&mut self, commands: &[Cmd]) -> Result<()> {
+        self.query::<()>(&cmd("MULTI")).await?;
+        for command in commands {
+            self.query::<()>(command).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Takes the next reply of a transaction.
+pub fn next_reply<T: FromRedisValue>(replies: &mut impl Iterator<Item = Reply<Value>>) -> Reply<T> {
+    decode(Ok(replies.next().unwrap_or(Ok(Value::Nil))?))
+}
+
+/// "MODULE UNLOAD", without the arguments.
+fn name(command: &Cmd) -> String {
+    let words = command.args_iter().take(2).filter_map(|word| match word {
+        Arg::Simple(word) => Some(String::from_utf8_lossy(word)),
+        _ => None,
+    });
+    words.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,50 @@
+//! Tries a new file beside the loaded module, in the module's check mode.
+
+use anyhow::{Context, Result, bail};
+
+use super::state::{Loaded, State};
+use super::{Obstacle, command, load_module, unload_module};
+use crate::connection::{Direct, next_reply};
+
+const CHECK_MODULE: &str = "shorten-check";
+
+/// Returns the file's version, if it takes the server's settings and has the commands that its
+/// ACL rules name.
+pub async fn try_file(redis: &mut Direct, file: &str, state: &State) -> Result<String> {
+    let client_id = redis.query(&command(&["CLIENT", "ID"])).await?;
+    let mut load = load_module(&respelled(file, client_id), CHECK_MODULE, &state.module.settings);
+    let is_named = |command: &&String| state.users.iter().any(|user| user.names(command));
+    load.arg("ARGS").arg("CHECK").arg(state.commands.iter().filter(is_named).collect::<Vec<_>>());
+
+    // One transaction, so that no CONFIG REWRITE can see the trial and nothing of it stays.
+    let mut trial = vec![load];
+    trial.extend(Loaded::questions(CHECK_MODULE));
+    trial.push(unload_module(CHECK_MODULE));
+    let replies = redis.transact(&trial).await;
+    let replies = replies.context("the check broke off; see whether the server still runs")?;
+    let replies = &mut replies.into_iter();
+    if next_reply::<()>(replies).is_err() {
+        bail!(Obstacle(format!(
+            "{file} failed the check, and the server's log says why. It must be an executable \
+             build of the module on the server's machine, not the loaded one, with a check mode, \
+             every present setting and every command that an ACL rule names"
+        )));
+    }
+    let tried = Loaded::from_replies(CHECK_MODULE, replies)?;
+    next_reply::<()>(replies).with_context(|| format!("cannot unload {CHECK_MODULE}"))?;
+    let lost = tried.lost_settings(&state.module);
+    if !lost.is_empty() {
+        bail!(Obstacle(format!("{file} would not keep {}", lost.join(", "))));
+    }
+    Ok(tried.version)
+}
+
+/// The same path, spelled in a way that only `number` gives.
+///
+/// The dynamic loader answers a path that it has seen with the library it found then, even if
+/// another file has been renamed over it since. That includes the paths of earlier checks.
+fn respelled(file: &str, number: u64) -> String {
+    let (folder, name) = file.rsplit_once('/').unwrap_or_default();
+    let detour = format!("{number:b}").replace('1', "./").replace('0', ".//");
+    format!("{folder}/{detour}{name}")
+}

@@ -1,0 +1,79 @@
+//! What a server says about the module, its settings and the ACL users.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Context, Result};
+use redis::{Cmd, Value, from_redis_value_ref};
+
+use super::acl::User;
+use super::{MODULE, command};
+use crate::connection::{Direct, RedisFailure, Reply, next_reply};
+
+/// By name, without the module's name and the dot.
+pub type Settings = BTreeMap<String, String>;
+
+/// A module as it is loaded.
+pub struct Loaded {
+    pub path: String,
+    pub version: String,
+    pub settings: Settings,
+}
+
+impl Loaded {
+    pub fn questions(name: &str) -> [Cmd; 2] {
+        [command(&["MODULE", "LIST"]), command(&["CONFIG", "GET", &format!("{name}.*")])]
+    }
+
+    /// Takes the replies to [`Self::questions`].
+    pub fn from_replies(
+        name: &str,
+        replies: &mut impl Iterator<Item = Reply<Value>>,
+    ) -> Reply<Self> {
+        let modules: Vec<HashMap<String, Value>> = next_reply(replies)?;
+        let settings: Settings = next_reply(replies)?;
+        let text = |module: &HashMap<String, Value>, field: &str| -> String {
+            module.get(field).and_then(|value| from_redis_value_ref(value).ok()).unwrap_or_default()
+        };
+        let module = modules.iter().find(|module| text(module, "name") == name);
+        let module = module.ok_or(RedisFailure::NoModule)?;
+        let number: u32 = text(module, "ver").parse().unwrap_or_default();
+        let unprefixed = |(setting, value): (String, String)| {
+            Some((setting.split_once('.')?.1.to_owned(), value))
+        };
+        Ok(Self {
+            path: text(module, "path"),
+            version: format!("{}.{}.{}", number / 10_000, number / 100 % 100, number % 100),
+            settings: settings.into_iter().filter_map(unprefixed).collect(),
+        })
+    }
+
+    /// Each setting of `old` that is missing or different here, in words.
+    pub fn lost_settings(&self, old: &Self) -> Vec<String> {
+        let lost = old.settings.iter().filter(|(name, was)| self.settings.get(*name) != Some(was));
+        lost.map(|(name, was)| format!("{MODULE}.{name} (it was \"{was}\")")).collect()
+    }
+}
+
+pub struct State {
+    pub module: Loaded,
+    pub commands: Vec<String>,
+    pub users: Vec<User>,
+}
+
+impl State {
+    pub async fn read(redis: &mut Direct) -> Result<Self> {
+        let mut questions = Vec::from(Loaded::questions(MODULE));
+        questions.push(command(&["COMMAND", "LIST", "FILTERBY", "MODULE", MODULE]));
+        questions.push(command(&["ACL", "LIST"]));
+        let replies = &mut redis.transact(&questions).await?.into_iter();
+        let module = Loaded::from_replies(MODULE, replies)?;
+        let commands = next_reply(replies).context("cannot list the module's commands")?;
+        let users: Vec<Vec<u8>> = next_reply(replies).context("cannot list the ACL users")?;
+        Ok(Self { module, commands, users: users.iter().map(|line| User::parse(line)).collect() })
+    }
+
+    /// The users whose rules keep the module from being unloaded.
+    pub fn users_in_the_way(&self) -> impl Iterator<Item = &User> {
+        self.users.iter().filter(|user| self.commands.iter().any(|command| user.names(command)))
+    }
+}

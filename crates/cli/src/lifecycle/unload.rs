@@ -1,0 +1,56 @@
+//! `shorten-cli unload`.
+
+use anyhow::{Context, Result, bail};
+use redis::Cmd;
+
+use super::state::State;
+use super::{MODULE, Obstacle, UNCHANGED, close_clients, unload_module};
+use crate::connection::{Direct, Server, next_reply};
+use crate::terminal::{counted, report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only check that the module can be unloaded
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(args: Args, server: &Server) -> Result<()> {
+    let redis = &mut server.connect_directly().await?;
+    let steps = [close_clients(), unload_module(MODULE)];
+    prepare(redis, &steps).await.context(UNCHANGED)?;
+    if args.dry_run {
+        report(format_args!("The module can be unloaded from {server}."));
+        report("That would close its normal client connections once. Nothing was changed.");
+        return Ok(());
+    }
+    let replies = redis.transact(&steps).await;
+    let replies = replies.context("the unload may or may not have happened; see MODULE LIST")?;
+    let replies = &mut replies.into_iter();
+    let closed = next_reply(replies).unwrap_or_default();
+    next_reply::<()>(replies).context("client connections were closed, but the module stays")?;
+    report(format_args!("Unloaded the module from {server}. The links stay, as ordinary keys."));
+    report(format_args!("Closed {}.", counted(closed, "client connection")));
+    report(
+        "Now take its loadmodule line, every shorten.* line and every ACL rule that names its \
+         commands out of the configuration and the ACL file. The first would load it again, and \
+         the server does not start with only the others.",
+    );
+    Ok(())
+}
+
+async fn prepare(redis: &mut Direct, steps: &[Cmd]) -> Result<()> {
+    let state = State::read(redis).await?;
+    let in_the_way: Vec<String> = state
+        .users_in_the_way()
+        .map(|user| format!("{} has {}", user.name(), user.rules_naming(&state.commands).join(" ")))
+        .collect();
+    if !in_the_way.is_empty() {
+        bail!(Obstacle(format!(
+            "ACL rules name the module's commands: {}. Delete those users, or set their rules \
+             again without these",
+            in_the_way.join("; ")
+        )));
+    }
+    redis.rehearse(steps).await
+}

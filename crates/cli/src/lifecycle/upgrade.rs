@@ -1,0 +1,117 @@
+//! `shorten-cli upgrade`.
+
+use anyhow::{Context, Result, bail, ensure};
+use redis::Cmd;
+
+use super::acl::User;
+use super::state::State;
+use super::{MODULE, Obstacle, UNCHANGED, check, close_clients, elf, load_module, unload_module};
+use crate::connection::{Direct, Server, next_reply};
+use crate::terminal::{counted, report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The new libshorten.so, as an absolute path on the server's machine
+    file: String,
+
+    /// Only check that the upgrade would work
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(Args { file, dry_run }: Args, server: &Server) -> Result<()> {
+    ensure!(file.starts_with('/'), "{file} is not an absolute path on the server's machine");
+    ensure!(!elf::is_cut_short(&file), "{file} is cut short; copy it again");
+    let redis = &mut server.connect_directly().await?;
+    let (old, version) = prepare(redis, &file).await.context(UNCHANGED)?;
+    let change = format!("from {} to {version} ({file})", old.module.version);
+    let kept = format!(
+        "{} and the rules of {}",
+        counted(old.module.settings.len() as u64, "setting"),
+        counted(old.users.len() as u64, "ACL user")
+    );
+    if dry_run {
+        report(format_args!("{server} can be upgraded {change}, keeping {kept}."));
+        report("That would close its normal client connections once. Nothing was changed.");
+    } else {
+        let closed = swap(redis, &file, &old).await?;
+        let compared = compare(redis, &old).await;
+        compared.with_context(|| format!("{file} is loaded, but the server needs a look"))?;
+        report(format_args!("Upgraded {server} {change}, keeping {kept}."));
+        report(format_args!("Closed {}.", counted(closed, "client connection")));
+    }
+    if old.module.path != file {
+        report(format_args!(
+            "After the upgrade, make loadmodule in the server's configuration name {file} in place \
+             of {}, or a restart undoes it. CONFIG REWRITE does that.",
+            old.module.path
+        ));
+    }
+    Ok(())
+}
+
+/// Returns the server's state and the file's version, if nothing stands in the way.
+async fn prepare(redis: &mut Direct, file: &str) -> Result<(State, String)> {
+    let old = State::read(redis).await?;
+    redis.rehearse(&steps(file, &old)).await?;
+    let version = check::try_file(redis, file, &old).await?;
+    Ok((old, version))
+}
+
+/// No client runs between these, so none meets the looser rules or the missing module.
+fn steps(file: &str, old: &State) -> Vec<Cmd> {
+    let strip = old.users_in_the_way().map(|user| user.without(&old.commands).apply());
+    strip.chain([close_clients(), unload_module(MODULE)]).chain(load_steps(file, old)).collect()
+}
+
+fn load_steps(file: &str, old: &State) -> Vec<Cmd> {
+    let load = load_module(file, MODULE, &old.module.settings);
+    [load].into_iter().chain(old.users_in_the_way().map(User::apply)).collect()
+}
+
+/// Returns the number of connections that it closed.
+async fn swap(redis: &mut Direct, file: &str, old: &State) -> Result<u64> {
+    let replies = redis.transact(&steps(file, old)).await;
+    let replies = replies.context("the upgrade may or may not have happened; see MODULE LIST")?;
+    let replies = &mut replies.into_iter().skip(old.users_in_the_way().count());
+    let closed = next_reply(replies).unwrap_or_default();
+    if let Err(refusal) = next_reply::<()>(replies) {
+        compare(redis, old).await.context("the unload was refused, and the server needs a look")?;
+        return Err(refusal).context("client connections were closed, but the old module stays");
+    }
+    if next_reply::<()>(replies).is_err() {
+        let outcome = go_back(redis, old).await;
+        bail!(Obstacle(format!(
+            "{file} passed the check but did not load, and the server's log says why; {outcome}"
+        )));
+    }
+    Ok(closed)
+}
+
+/// For what no check can see, such as a file that changes after it. Returns how it went.
+async fn go_back(redis: &mut Direct, old: &State) -> String {
+    let path = &old.module.path;
+    let attempt = redis.transact(&load_steps(path, old)).await;
+    if attempt.is_ok() && compare(redis, old).await.is_ok() {
+        return format!("{path} is loaded again, with its settings and ACL rules");
+    }
+    for (name, value) in &old.module.settings {
+        report(format_args!("{MODULE}.{name} \"{value}\""));
+    }
+    old.users_in_the_way().for_each(|user| report(user.typed()));
+    format!(
+        "going back to {path} failed too. Restart the server with a file that works, or load one \
+         and restore the settings and ACL rules above"
+    )
+}
+
+/// Fails unless every setting and every user is as in `old`.
+async fn compare(redis: &mut Direct, old: &State) -> Result<()> {
+    let new = State::read(redis).await?;
+    let mut lost = new.module.lost_settings(&old.module);
+    let has_changed = |user: &&User| !new.users.iter().any(|now| now.is_same_as(user));
+    let describe = |user: &User| format!("the user {} (it had: {})", user.name(), user.typed());
+    lost.extend(old.users.iter().filter(has_changed).map(describe));
+    ensure!(lost.is_empty(), Obstacle(format!("not as before: {}", lost.join(", "))));
+    Ok(())
+}
