@@ -1,10 +1,11 @@
 //! The Bloom filter: that it is used, keeps its error rate and never hides a link.
 
 use redis::Value;
-use shorten_testkit::{Client, Server, cmd, faulty_module, wait_until};
+use shorten_testkit::{Client, Server, cmd, faulty_module, neighbour, wait_until};
 
 use crate::support::{
-    E, assert_planted, filter_on, filtered, load_module, plant, url, wait_for_filter,
+    E, assert_planted, filter_on, filtered, filters_several_databases, load_module, plant, url,
+    wait_for_filter,
 };
 
 const PROBES: usize = 20_000;
@@ -138,29 +139,78 @@ fn links_and_clients_stay_right_when_keys_change_database() {
     }
     client.run("SWAPDB 0 1");
     assert_eq!(client.batch::<String>(["EXPAND moved", "EXPAND copy"]), [E, E]);
-
-    let is_off = client.info("shorten", "shorten_bloom_state") == "off";
-    assert_eq!(
-        (is_off, server.log().contains("Bloom filter is off")),
-        (server.is_valkey(), server.is_valkey())
-    );
 }
 
 #[test]
-fn a_swap_that_puts_links_behind_the_scan_restarts_it() {
-    let server = Server::without_module(&[]);
+fn it_is_off_where_a_listener_breaks_move_and_on_where_the_release_has_the_fix() {
+    let probe = Server::custom(Some(neighbour()), &[]);
+    let mut client = probe.client();
+    client.batch::<Value>(["MSET moved a marker here", "MOVE moved 1"]);
+    let is_faulty = client.maybe("GET marker").is_none();
+    let version = client.info("server", "valkey_version");
+    let version: Vec<u32> = version.split('.').filter_map(|part| part.parse().ok()).collect();
+
+    let server = Server::start();
+    let is_off = server.client().info("shorten", "shorten_bloom_state") == "off";
+    assert_eq!(is_off, server.log().contains("Bloom filter is off"));
+    if is_faulty || !server.is_valkey() || version >= vec![9, 0, 5] {
+        assert_eq!(is_off, is_faulty);
+    }
+}
+
+#[test]
+fn a_build_ends_and_misses_nothing_however_often_databases_are_swapped() {
+    if !filters_several_databases() {
+        return;
+    }
+    // The links' own database, with one that the scan has passed; then two empty ones.
+    for swap in ["SWAPDB 0 5", "SWAPDB 7 8"] {
+        let server = Server::without_module(&[]);
+        let mut client = server.client();
+        client.run("SELECT 5");
+        plant(&mut client, 200_000);
+        load_module(&mut client);
+        wait_until("the build has ended", || {
+            client.run(swap);
+            client.stat("bloom_in_use") == 1
+        });
+        if client.number("DBSIZE") == 0 {
+            client.run(swap);
+        }
+        assert_planted(&mut client, (0..200_000).step_by(7));
+    }
+}
+
+#[test]
+fn it_shrinks_after_flushdb_whatever_other_databases_hold() {
+    if !filters_several_databases() {
+        return;
+    }
+    let server = Server::start();
     let mut client = server.client();
-    client.run("SELECT 1");
-    plant(&mut client, 300_000);
-    load_module(&mut client);
-    // Memory appears once the links have been counted, and the scan that fills it begins.
-    wait_until("the filling is under way", || {
-        server.is_valkey() || client.stat("bloom_bytes") > 300_000
+    client.batch::<Value>(["SELECT 1", "DEBUG POPULATE 100000", "SELECT 0"]);
+    plant(&mut client, 100_000);
+    wait_for_filter(&mut client);
+    assert!(client.stat("bloom_bytes") > 100_000);
+    client.run("FLUSHDB");
+    wait_until("the filter has shrunk", || client.stat("bloom_bytes") < 20_000);
+}
+
+#[test]
+fn it_shrinks_while_links_keep_coming_and_going() {
+    let server = filtered(&[]);
+    let mut client = server.client();
+    plant(&mut client, 100_000);
+    wait_for_filter(&mut client);
+    client.run(cmd!(
+        "EVAL",
+        "for n = 100, 99999 do redis.call('DEL', 'link:{' .. n .. '}') end",
+        0
+    ));
+    wait_until("the filter has shrunk", || {
+        client.batch::<Value>([format!("SET link:{{brief}} {E}"), "DEL link:{brief}".into()]);
+        client.stat("bloom_bytes") < 20_000
     });
-    client.run("SWAPDB 0 1");
-    client.settle();
-    client.run("SELECT 0");
-    assert_planted(&mut client, (0..300_000).step_by(7));
 }
 
 #[test]

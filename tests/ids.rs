@@ -169,3 +169,13 @@ fn overflow_is_an_error_and_writes_nothing() {
     client.refuses("SHORTEN.LEASE 0", "ERR", "from 1");
     assert_eq!(client.text("DEBUG DIGEST"), digest);
 }
+
+#[test]
+fn a_namespace_in_use_keeps_its_segment_among_any_number_of_others() {
+    let server = Server::start();
+    let mut client = server.client();
+    let mint_in = |namespace: &str| format!("{} NS {namespace}", minting("segment"));
+    client.batch::<u64>((0..33_000).map(|n| mint_in(&format!("z{n}"))));
+    let ids = client.batch::<u64>(["a", "y1", "a", "y2", "a"].map(mint_in));
+    assert_eq!(ids, [1, 1, 2, 1, 3]);
+}

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use redis::Value;
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
-use crate::support::{E, STRATEGIES, filtered, keys, now_ms, plant, url};
+use crate::support::{E, STRATEGIES, filtered, keys, now_ms, url};
 
 fn status(client: &mut Client, code: &str) -> String {
     client.entry(cmd!("SHORTEN.INFO", code), "status")
@@ -267,10 +267,36 @@ fn scan_lists_links_and_nothing_else() {
 fn scan_covers_everything_in_bounded_pages() {
     let server = Server::start();
     let mut client = server.client();
-    plant(&mut client, 5000);
-    let (_, page): (u64, Vec<String>) = client.get("SHORTEN.SCAN 0 COUNT 1000000");
-    assert!(page.len() < 1200);
-    let (_, page): (u64, Vec<String>) = client.get("SHORTEN.SCAN 0 COUNT 1000 HOST example.com");
-    assert!((40..100).contains(&page.len()));
-    assert_eq!(scan(&mut client, "COUNT 300").len(), 5000);
+    let tags: String = (0..32).map(|n| format!(" TAG a-long-common-start-{n}")).collect();
+    client.batch::<String>((0..5000).map(|n| format!("SHORTEN.ALIAS c{n} {E} {tags}")));
+    // No machine reads this many within the time that one call has.
+    for (options, too_many) in [("", 5000), ("HOST example.com", 3000), (&tags, 900)] {
+        let (_, page): (u64, Vec<String>) =
+            client.get(format!("SHORTEN.SCAN 0 COUNT 1000000 {options}"));
+        assert!((1..too_many).contains(&page.len()), "{} with {options}", page.len());
+        assert_eq!(scan(&mut client, &format!("COUNT 300 {options}")).len(), 5000);
+    }
+}
+
+#[test]
+fn an_edit_does_not_open_a_link_to_a_host_that_is_now_denied() {
+    let server = Server::start();
+    let mut client = server.client();
+    let closings = [
+        ("DISABLED", "ENABLE"),
+        ("NOTBEFORE 4000000000", "CLEAR NOTBEFORE"),
+        ("NOTBEFORE 4000000000", "NOTBEFORE 1"),
+        ("MAXVISITS 1 VISITS 1", "CLEAR MAXVISITS"),
+        ("MAXVISITS 1 VISITS 1", "MAXVISITS 2"),
+    ];
+    for (code, (closing, opening)) in closings.into_iter().enumerate() {
+        client.run(cmd!("CONFIG", "SET", "shorten.deny-hosts", ""));
+        client.run(format!("SHORTEN.ALIAS {code} https://bad.example/ {closing}"));
+        client.run("CONFIG SET shorten.deny-hosts bad.example");
+        client.refuses(format!("SHORTEN.EDIT {code} {opening}"), "DENIED", "another URL");
+        assert_eq!(client.maybe(format!("SHORTEN.VISIT {code}")), None);
+        assert_eq!(client.number(format!("SHORTEN.EDIT {code} TITLE reported")), 1);
+        assert_eq!(client.number(format!("SHORTEN.EDIT {code} {opening} URL {E}")), 1);
+        assert_eq!(client.text(format!("SHORTEN.VISIT {code}")), E);
+    }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use redis::Value;
-use shorten_testkit::{Client, Server, cmd, faulty_module};
+use shorten_testkit::{Client, Cluster, Server, cmd, faulty_module, module, skip};
 
-use crate::support::{filter_on, filtered, url};
+use crate::support::{Crowd, filter_on, filtered, filters_several_databases, start_rebuild, url};
 
 const STEPS: usize = 1500;
 
@@ -175,4 +175,98 @@ fn the_model_notices_when_the_filters_upkeep_is_removed() {
     let server = Server::custom(Some(faulty_module()), &[filter_on()]);
     server.client().run("SHORTEN.FAULT NO-UPKEEP");
     assert!(run(&server, 0).unwrap_err().ends_with("gave None"));
+}
+
+/// One node that keeps giving up slots and taking them back while its filter is rebuilt.
+struct SlotModel {
+    random: fastrand::Rng,
+    /// For each slot: its number, whether it is served, and its links in each database.
+    slots: Vec<(u16, bool, Vec<Crowd>)>,
+    /// Links made along the way: the index of the slot, the database, the code and the URL.
+    latecomers: Vec<(usize, usize, String, String)>,
+}
+
+const TAGS: [&str; 4] = ["a", "b", "c", "d"];
+
+impl SlotModel {
+    fn step(&mut self, client: &mut Client) {
+        let index = self.random.usize(..TAGS.len());
+        let (slot, is_served, crowds) = &mut self.slots[index];
+        let database = self.random.usize(..crowds.len());
+        client.run(cmd!("SELECT", database));
+        match self.random.u32(..100) {
+            0..10 => start_rebuild(client),
+            10..14 => client.settle(),
+            14..40 => {
+                client.run(cmd!("CLUSTER", if *is_served { "DELSLOTS" } else { "ADDSLOTS" }, slot));
+                *is_served = !*is_served;
+            }
+            40..50 if *is_served => {
+                let target = url(format!("{{{}}}/{}", TAGS[index], self.latecomers.len()));
+                let code = client.text(cmd!("SHORTEN", target));
+                self.latecomers.push((index, database, code, target));
+            }
+            // Each command lets the server run about one slice of a rebuild.
+            _ => (0..self.random.u32(..30)).for_each(|_| client.run("PING")),
+        }
+    }
+
+    fn compare(&self, client: &mut Client) -> Result<(), String> {
+        for (slot, _, crowds) in self.slots.iter().filter(|(_, is_served, _)| *is_served) {
+            for (database, crowd) in crowds.iter().enumerate() {
+                client.run(cmd!("SELECT", database));
+                if crowd.hidden(client, None) > 0 {
+                    return Err(format!("links of slot {slot} in database {database} are hidden"));
+                }
+            }
+        }
+        let served = self.latecomers.iter().filter(|(index, ..)| self.slots[*index].1);
+        for (_, database, code, target) in served {
+            client.run(cmd!("SELECT", database));
+            if client.maybe(cmd!("EXPAND", code)).as_ref() != Some(target) {
+                return Err(format!("{code} in database {database} is hidden"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn run_with_slot_changes(settings: &[&'static str], databases: usize, seed: u64) -> u64 {
+    let cluster =
+        Cluster::with(1, &[&["cluster-require-full-coverage no", "hz 100"], settings].concat());
+    let mut client = cluster.nodes[0].client();
+    let slots = TAGS.map(|tag| {
+        let crowd = |database| {
+            client.run(cmd!("SELECT", database));
+            Crowd::plant(&mut client, tag, 10_000)
+        };
+        (cluster.slot(tag), true, (0..databases).map(crowd).collect())
+    });
+    let random = fastrand::Rng::with_seed(seed);
+    let mut model = SlotModel { random, slots: slots.into(), latecomers: Vec::new() };
+    for step in 0..600 {
+        model.step(&mut client);
+        if step % 10 == 9 {
+            model
+                .compare(&mut client)
+                .unwrap_or_else(|wrong| panic!("seed {seed}, step {step}: {wrong}"));
+        }
+    }
+    client.stat("bloom_in_use")
+}
+
+#[test]
+fn slots_that_come_and_go_during_rebuilds_hide_no_link() {
+    assert_eq!(run_with_slot_changes(&[], 1, 4), 1, "the filter took part");
+}
+
+#[test]
+fn nor_do_they_with_several_databases() {
+    const SETTING: &str = "cluster-databases 3";
+    if Server::try_custom(Some(module()), &[SETTING]).is_err() {
+        return skip("this server has one database in a cluster");
+    }
+    if filters_several_databases() {
+        assert_eq!(run_with_slot_changes(&[SETTING], 3, 5), 1, "the filter took part");
+    }
 }

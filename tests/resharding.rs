@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use redis::cluster::ClusterConnection;
 use redis::{Cmd, FromRedisValue, Value};
-use shorten_testkit::{Client, Cluster, IntoCommand, cmd, wait_until};
+use shorten_testkit::{Client, Cluster, IntoCommand, cmd, skip, wait_until};
 
-use crate::support::{E, Load, STRATEGIES, block_candidates, keys, output_of, redis_cli, url};
+use crate::support::{
+    E, Load, STRATEGIES, block_candidates, keys, output_of, redis_cli, start_rebuild, url,
+};
 
 /// Retries the errors that a cluster may give while it changes, and no other.
 fn ask<T: FromRedisValue>(connection: &mut ClusterConnection, command: Cmd) -> T {
@@ -134,8 +136,9 @@ fn redis_cli_reshards_under_load() {
 #[test]
 fn an_atomic_migration_under_load_hides_nothing_from_a_filter_built_meanwhile() {
     let mut cluster = Cluster::start(2);
-    if !cluster.nodes[0].is_at_least(8, 4) {
-        return println!("this server has no atomic slot migration");
+    let has = |command| cluster.nodes[0].has_command(command);
+    if !has("cluster|migration") && !has("cluster|migrateslots") {
+        return skip("this server has no atomic slot migration");
     }
     let load = start_traffic(&cluster);
     let (added, slot) = (cluster.add_node(), cluster.slot("a"));
@@ -158,12 +161,7 @@ fn an_atomic_migration_under_load_hides_nothing_from_a_filter_built_meanwhile() 
     let mut rebuilds = 0;
     wait_until("the slot has moved", || {
         rebuilds += 1;
-        target.run(cmd!(
-            "CONFIG",
-            "SET",
-            "shorten.bloom-error-rate",
-            ["0.001", "0.002"][rebuilds % 2]
-        ));
+        start_rebuild(&mut target);
         target.settle();
         cluster.owner(slot) == added
     });

@@ -95,3 +95,32 @@ fn a_bad_setting_or_argument_stops_the_load_with_its_cause() {
     client.run(cmd!("MODULE", "LOAD", path));
     assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
 }
+
+#[test]
+fn a_host_entry_that_can_never_match_is_refused_but_only_logged_at_load() {
+    for setting in ["shorten.deny-hosts", "shorten.allow-hosts"] {
+        let server = Server::with(&[&format!("{setting} \"acme=bad.example example.org\"")]);
+        assert!(server.log().contains("matches nothing: 'acme=bad.example'"), "{}", server.log());
+        let mut client = server.client();
+        for entry in ["acme=other.example", "a..example", "'quoted.example'", "a.example;b.example"]
+        {
+            client.refuses(cmd!("CONFIG", "SET", setting, entry), "ERR", "not a host name");
+        }
+        // The server undoes this by setting the old list again.
+        client.error(cmd!("CONFIG", "SET", setting, "example.com", "shorten.schemes", ""));
+        let denied = if setting.contains("deny") { "https://example.org/" } else { E };
+        client.refuses(cmd!("SHORTEN", denied), "DENIED", "example.");
+    }
+}
+
+#[test]
+fn base_urls_for_very_many_namespaces_are_taken_and_each_is_found() {
+    let server = Server::start();
+    let mut client = server.client();
+    let list: String = (0..100_000).map(|n| format!("n{n}=https://s.example/{n}/ ")).collect();
+    client.run(cmd!("CONFIG", "SET", "shorten.base-url", list));
+    assert_eq!(client.text(format!("SHORTEN {E}/p NS n77 FULL")), "https://s.example/77/TlvtlK8");
+    client.refuses("SHORTEN https://s.example/99999/abc", "BADURL", "loop");
+    let long = "x".repeat(32_000);
+    client.batch::<String>((0..100).map(|n| format!("SHORTEN https://s.example/{long}{n}")));
+}

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use redis::{Cmd, Value};
-use shorten_testkit::{Client, Server, cmd, module, python, repository, wait_until};
+use shorten_testkit::{Client, Server, cmd, module, python, repository, skip, wait_until};
 
 pub const E: &str = "https://example.com";
 
@@ -23,11 +23,21 @@ pub fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as u64
 }
 
-/// The setting under which the filter is in use. Valkey keeps it off with several databases.
+/// The setting under which the filter is in use. On some Valkey releases it needs one database.
 pub fn filter_on() -> &'static str {
-    static IS_VALKEY: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| Server::without_module(&[]).is_valkey());
-    if *IS_VALKEY { "databases 1" } else { "databases 16" }
+    static IS_OFF: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        Server::start().client().info("shorten", "shorten_bloom_state") == "off"
+    });
+    if *IS_OFF { "databases 1" } else { "databases 16" }
+}
+
+/// Whether the filter can be in use with several databases. If not, it says that the test is skipped.
+pub fn filters_several_databases() -> bool {
+    let does = filter_on() != "databases 1";
+    if !does {
+        skip("on this server the filter is off with several databases");
+    }
+    does
 }
 
 /// A server whose filter is in use.
@@ -43,6 +53,35 @@ pub fn load_module(client: &mut Client) {
 pub fn wait_for_filter(client: &mut Client) {
     client.settle();
     assert_eq!(client.info("shorten", "shorten_bloom_state"), "ready");
+}
+
+pub fn start_rebuild(client: &mut Client) {
+    let (_, rate): (String, String) = client.get("CONFIG GET shorten.bloom-error-rate");
+    let other_rate = if rate == "0.002" { "0.003" } else { "0.002" };
+    client.run(cmd!("CONFIG", "SET", "shorten.bloom-error-rate", other_rate));
+}
+
+/// Many links in one slot. It remembers every fiftieth code.
+pub struct Crowd(Vec<String>);
+
+impl Crowd {
+    pub fn plant(client: &mut Client, tag: &str, count: usize) -> Self {
+        let script = "local codes = {}
+            for n = ARGV[1], ARGV[1] + 9999 do
+                local code = redis.call('SHORTEN', KEYS[1] .. n)
+                if n % 50 == 0 then codes[#codes + 1] = code end
+            end
+            return codes";
+        let start = |first| cmd!("EVAL", script, 1, format!("{E}/{{{tag}}}/"), first);
+        Self(client.batch::<Vec<String>>((0..count).step_by(10_000).map(start)).concat())
+    }
+
+    /// How many of them EXPAND does not find, each after the command `first`.
+    pub fn hidden(&self, client: &mut Client, first: Option<&str>) -> usize {
+        let ask = |code| first.map(|first| cmd!(first)).into_iter().chain([cmd!("EXPAND", code)]);
+        let answers: Vec<Value> = client.batch(self.0.iter().flat_map(ask));
+        answers.iter().filter(|answer| **answer == Value::Nil).count()
+    }
 }
 
 /// Plain links `0`, `1`, … to `url(n)`, written the way any client could.

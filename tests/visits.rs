@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use redis::Value;
 use shorten_testkit::{Client, Server, cmd};
 
-use crate::support::{E, at_once, filtered, keys, now_ms};
+use crate::support::{E, at_once, filtered, keys, now_ms, start_rebuild};
 
 fn top(client: &mut Client, command: &str, list: &str) -> Vec<(String, u64)> {
     client.entry(command, list)
@@ -190,5 +190,22 @@ fn a_new_link_does_not_inherit_statistics() {
             client.get::<HashMap<String, Value>>("SHORTEN.INFO TlvtlK8")["visits"],
             Value::Int(0)
         );
+    }
+}
+
+#[test]
+fn a_new_link_inherits_nothing_that_eviction_left_of_an_old_one() {
+    for evicted in
+        ["link:{docs}", "link:{docs} link:{docs}:stats", "link:{docs} link:{docs}:visitors"]
+    {
+        let server = filtered(&[]);
+        let mut client = server.client();
+        client.run(format!("SHORTEN.ALIAS docs {E}/old"));
+        client.run("SHORTEN.VISIT docs VISITOR ann");
+        client.run(format!("DEL {evicted}"));
+        start_rebuild(&mut client);
+        client.settle();
+        client.run(format!("SHORTEN.ALIAS docs {E}/new"));
+        assert_eq!(keys(&mut client), ["link:{docs}"], "{evicted}");
     }
 }

@@ -28,7 +28,10 @@ pub fn count_visitor(
     let digest = ServerString::new(&key::visitor_digest(&name, visitor));
     keyspace.context.call_replicated(c"PFADD", &[&name, &digest])?;
     if old_expiry != expires_ms {
-        keyspace.reopen(&name).set_expiry(expires_ms);
+        let mut key = keyspace.reopen(&name);
+        if key.kind() == KeyType::String {
+            key.set_expiry(expires_ms);
+        }
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The benchmark. docs/performance.md has the method and the current figures.
 
 mod latency;
+mod limits;
 mod report;
 mod spread;
 mod stall;
@@ -46,6 +47,8 @@ enum Part {
     Latency,
     /// What another client sees while the filter is built, grown and shrunk
     Stall,
+    /// Single commands whose input and settings are as large as they may be
+    Limits,
     /// How evenly links spread over a cluster, and how often steered codes collide
     Spread,
 }
@@ -64,7 +67,10 @@ fn main() -> ExitCode {
     if wants(Part::Spread) {
         spread::run(&urls, links[0] as usize);
     }
-    if parts.iter().all(|&part| part == Part::Spread) {
+    if wants(Part::Limits) {
+        limits::run(rounds);
+    }
+    if parts.iter().all(|part| [Part::Spread, Part::Limits].contains(part)) {
         return ExitCode::SUCCESS;
     }
     let mut benches: Vec<Workbench> =

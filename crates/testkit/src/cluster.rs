@@ -6,17 +6,25 @@ use redis::cluster::{ClusterClient, ClusterConnection};
 use crate::{Client, Server, cmd, wait_until};
 
 const SLOTS: usize = 16_384;
+const SETTINGS: &[&str] =
+    &["cluster-enabled yes", "cluster-node-timeout 5000", "cluster-allow-replica-migration no"];
 
 pub struct Cluster {
     pub nodes: Vec<Server>,
+    settings: Vec<&'static str>,
 }
 
 impl Cluster {
     /// `primaries` nodes with the module, sharing the slots in equal ranges.
     pub fn start(primaries: usize) -> Self {
-        let mut cluster = Self { nodes: Vec::new() };
+        Self::with(primaries, &[])
+    }
+
+    /// The same, with lines of redis.conf.
+    pub fn with(primaries: usize, settings: &[&'static str]) -> Self {
+        let mut cluster = Self { nodes: Vec::new(), settings: [SETTINGS, settings].concat() };
         for index in 0..primaries {
-            let node = start_node();
+            let node = Server::with(&cluster.settings);
             let (first, end) = (index * SLOTS / primaries, (index + 1) * SLOTS / primaries);
             node.client().run(cmd!("CLUSTER", "SET-CONFIG-EPOCH", index + 1));
             node.client().run(cmd!("CLUSTER", "ADDSLOTSRANGE", first, end - 1));
@@ -28,7 +36,7 @@ impl Cluster {
 
     /// Adds a primary without slots and returns its index.
     pub fn add_node(&mut self) -> usize {
-        self.join(start_node());
+        self.join(Server::with(&self.settings));
         self.wait_until_agreed();
         self.nodes.len() - 1
     }
@@ -109,14 +117,6 @@ impl Cluster {
         }
         self.nodes.push(node);
     }
-}
-
-fn start_node() -> Server {
-    Server::with(&[
-        "cluster-enabled yes",
-        "cluster-node-timeout 5000",
-        "cluster-allow-replica-migration no",
-    ])
 }
 
 /// First slot, last slot and the primary's port.

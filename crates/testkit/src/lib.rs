@@ -1,18 +1,20 @@
 //! Real servers on free loopback ports, killed on drop.
 //!
 //! `SHORTEN_SERVER` names the server binary (default `redis-server`) and `SHORTEN_MODULE` the
-//! module (default: the release build, made on first use).
+//! module (default: the release build, made on first use). `SHORTEN_SETTINGS` holds lines of
+//! redis.conf for every server.
 
 mod client;
 mod cluster;
 mod paths;
 mod server;
 
+use std::io::Write;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, IntoCommand};
 pub use cluster::Cluster;
-pub use paths::{faulty_module, module, python, repository, server_binary};
+pub use paths::{faulty_module, module, neighbour, python, repository, server_binary};
 pub use server::{Server, free_port};
 
 /// Polls until `condition` holds. The deadline only turns a hang into a failure.
@@ -23,6 +25,13 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// Says that the running test checks nothing on this server. The harness would hide `println!`.
+pub fn skip(reason: &str) {
+    let thread = std::thread::current();
+    let line = format!("SKIPPED {}: {reason}\n", thread.name().unwrap_or("a test"));
+    std::io::stderr().write_all(line.as_bytes()).expect("stderr is open");
 }
 
 /// Builds a command from words of mixed types: `cmd!("SHORTEN", url, "LENGTH", 5)`.

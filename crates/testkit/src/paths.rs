@@ -20,31 +20,44 @@ pub fn python() -> PathBuf {
 
 /// The module as users get it.
 pub fn module() -> &'static Path {
-    static PATH: LazyLock<PathBuf> =
-        LazyLock::new(|| given_or_built("SHORTEN_MODULE", "release", &["--release"]));
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
+        given_or_built("SHORTEN_MODULE", "release/libshorten", &["-predis-shorten", "--release"])
+    });
     &PATH
 }
 
 /// The module with overflow checks and `SHORTEN.FAULT`.
 pub fn faulty_module() -> &'static Path {
-    static PATH: LazyLock<PathBuf> =
-        LazyLock::new(|| given_or_built("SHORTEN_FAULTY_MODULE", "debug", &["--features=faults"]));
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
+        given_or_built(
+            "SHORTEN_FAULTY_MODULE",
+            "debug/libshorten",
+            &["-predis-shorten", "-Ffaults"],
+        )
+    });
     &PATH
 }
 
-fn given_or_built(variable: &str, profile: &str, flags: &[&str]) -> PathBuf {
+/// The module of crates/neighbour.
+pub fn neighbour() -> &'static Path {
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
+        given_or_built("SHORTEN_NEIGHBOUR", "debug/libneighbour", &["-pshorten-neighbour"])
+    });
+    &PATH
+}
+
+fn given_or_built(variable: &str, library: &str, flags: &[&str]) -> PathBuf {
     if let Some(path) = env::var_os(variable) {
         return path.into();
     }
     let built = Command::new(env!("CARGO"))
-        .args(["build", "--quiet", "--package=redis-shorten"])
+        .args(["build", "--quiet"])
         .args(flags)
         .current_dir(repository())
         .status()
         .expect("cargo runs");
-    assert!(built.success(), "the module does not build");
+    assert!(built.success(), "{library} does not build");
     let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    let file = format!("libshorten{}", env::consts::DLL_SUFFIX);
-    let path = repository().join(target).join(profile).join(file);
+    let path = repository().join(target).join(format!("{library}{}", env::consts::DLL_SUFFIX));
     path.canonicalize().expect("cargo wrote the module")
 }

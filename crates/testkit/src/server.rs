@@ -6,9 +6,10 @@ use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use redis::Value;
 use tempfile::TempDir;
 
-use crate::{Client, module, server_binary, wait_until};
+use crate::{Client, cmd, module, server_binary, wait_until};
 
 /// A free port below the ephemeral range, so that no outgoing connection takes it during a
 /// restart. The port 10,000 above it, the cluster bus, is free too.
@@ -103,11 +104,16 @@ impl Server {
         self.client().info("server", "server_name") == "valkey"
     }
 
-    /// Whether this is Valkey, or Redis of at least the given version.
+    /// By the Redis version, which for Valkey is 7.2.
     pub fn is_at_least(&self, major: u32, minor: u32) -> bool {
         let version = self.client().info("server", "redis_version");
         let parts: Vec<u32> = version.split('.').filter_map(|part| part.parse().ok()).collect();
-        self.is_valkey() || parts >= vec![major, minor]
+        parts >= vec![major, minor]
+    }
+
+    /// A subcommand is written like `cluster|slots`.
+    pub fn has_command(&self, name: &str) -> bool {
+        self.client().get::<Vec<Value>>(cmd!("COMMAND", "INFO", name)) != [Value::Nil]
     }
 
     /// `kill -9`.
@@ -184,7 +190,8 @@ fn spawn(directory: &Path, port: u16, module: Option<&Path>, settings: &[String]
     if let Some(module) = module {
         config += &format!("loadmodule \"{}\"\n", module.display());
     }
-    config += &settings.join("\n");
+    config += &std::env::var("SHORTEN_SETTINGS").unwrap_or_default();
+    config.extend(settings.iter().flat_map(|line| ["\n", line]));
     let config_path = directory.join("redis.conf");
     fs::write(&config_path, config).expect("the directory is writable");
 

@@ -1,0 +1,87 @@
+//! How long one command takes when its input and the settings are as large as they may be.
+
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
+
+use redis::Cmd;
+use shorten_testkit::{Client, IntoCommand, Server, cmd};
+
+use crate::report::{quantile, quotients, spread};
+
+const ENTRIES: usize = 1000;
+const LONG_URL_BYTES: usize = 32_000;
+
+pub fn run(rounds: u32) {
+    let server = Server::with(&["shorten.stats-days 731"]);
+    let mut client = server.client();
+    let cases = [settings(&mut client), urls(), scans(&mut client), statistics(&mut client)];
+    println!("\nat the limits: the median round trip, and its ratio to PING's (middle half)");
+    for (label, command) in cases.concat() {
+        let mut time = |command: &Cmd| {
+            let start = Instant::now();
+            client.run(command.clone());
+            start.elapsed().as_secs_f64() * 1e3
+        };
+        let (pings, calls): (Vec<f64>, Vec<f64>) =
+            (0..rounds * 10).map(|_| (time(&cmd!("PING")), time(&command))).unzip();
+        let ratio = spread(&quotients(&calls, &pings));
+        println!("  {label:<44} {:5.2} ms  {ratio}", quantile(&calls, 0.5));
+    }
+}
+
+type Cases = Vec<(String, Cmd)>;
+
+/// The lists stay in force for the other cases.
+fn settings(client: &mut Client) -> Cases {
+    let list = |entry: fn(usize) -> String| (0..ENTRIES).map(|n| entry(n) + " ").collect();
+    let lists: [(&str, String); 5] = [
+        ("base-url", list(|n| format!("n{n}=https://s.example.com/{n}/"))),
+        ("deny-hosts", list(|n| format!("bad{n}.example"))),
+        ("allow-hosts", list(|n| format!("good{n}.example")) + "example.com"),
+        ("schemes", list(|n| format!("app{n}")) + "https"),
+        ("reserved", list(|n| format!("word{n}"))),
+    ];
+    let case = |(name, list): (&str, String)| {
+        let set = cmd!("CONFIG", "SET", format!("shorten.{name}"), list);
+        client.run(set.clone());
+        (format!("CONFIG SET {name}, {ENTRIES} entries"), set)
+    };
+    lists.map(case).into()
+}
+
+fn urls() -> Cases {
+    let long = |start: &str, piece: &str| {
+        cmd!("SHORTEN", format!("{start}{}", piece.repeat(LONG_URL_BYTES / piece.len())))
+    };
+    vec![
+        ("SHORTEN 32 KB".into(), long("https://example.com/", "x")),
+        ("SHORTEN 32 KB on the bases' host".into(), long("https://s.example.com/", "x")),
+        ("the same, in short segments".into(), long("https://s.example.com/", "x/")),
+        ("the same, not ASCII".into(), long("https://s.example.com/", "é")),
+    ]
+}
+
+fn scans(client: &mut Client) -> Cases {
+    let tags: String = (0..32).map(|n| format!(" TAG {n:0>64}")).collect();
+    let alias = |n| format!("SHORTEN.ALIAS {n:a>64} https://example.com/{n} {tags}");
+    client.batch::<String>((0..20_000).map(alias));
+    let scan = |options: &str| format!("SHORTEN.SCAN 0 COUNT 1000 {options}").into_command();
+    vec![
+        ("SHORTEN.SCAN COUNT 1000".into(), scan("")),
+        ("the same, with 32 tags".into(), scan(&tags)),
+        ("the same, with HOST".into(), scan("HOST example.com")),
+        ("the same, with a long pattern".into(), scan(&format!("MATCH {}b", "*a".repeat(60)))),
+    ]
+}
+
+fn statistics(client: &mut Client) -> Cases {
+    let today =
+        SystemTime::now().duration_since(UNIX_EPOCH).expect("after 1970").as_secs() / 86_400;
+    client.run("SHORTEN.ALIAS busy https://example.com/");
+    let visit = |n| format!("SHORTEN.VISIT busy VISITOR {n} REFERRER {n} BROWSER {n} COUNTRY {n}");
+    client.batch::<String>((0..20_000).map(visit));
+    client.batch::<u8>((1..731).map(|age| cmd!("HSET", "link:{busy}:stats", today - age, 1)));
+    vec![(
+        "SHORTEN.STATS, 731 days and full lists".into(),
+        "SHORTEN.STATS busy DAYS 731".into_command(),
+    )]
+}
