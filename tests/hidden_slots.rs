@@ -13,6 +13,10 @@ fn let_the_scan_enter_the_slot(client: &mut Client) {
     (0..60).for_each(|_| client.run("PING"));
 }
 
+fn let_the_scan_end(client: &mut Client) {
+    wait_until("the rebuild ends", || client.info("shorten", "shorten_bloom_state") == "ready");
+}
+
 #[test]
 fn a_slot_that_is_given_up_and_taken_back_during_a_rebuild_keeps_its_links() {
     let cluster = Cluster::with(1, &["cluster-require-full-coverage no"]);
@@ -22,7 +26,7 @@ fn a_slot_that_is_given_up_and_taken_back_during_a_rebuild_keeps_its_links() {
 
     let_the_scan_enter_the_slot(&mut client);
     client.run(cmd!("CLUSTER", "DELSLOTSRANGE", slot, slot));
-    client.settle();
+    let_the_scan_end(&mut client);
     client.run(cmd!("CLUSTER", "ADDSLOTSRANGE", slot, slot));
     assert_eq!(crowd.hidden(&mut client, None), 0);
     client.settle();
@@ -46,7 +50,7 @@ fn an_import_that_is_stopped_and_resumed_during_a_rebuild_keeps_its_links() {
 
     let_the_scan_enter_the_slot(&mut target);
     target.run(cmd!("CLUSTER", "SETSLOT", slot, "STABLE"));
-    target.settle();
+    let_the_scan_end(&mut target);
     target.run(cmd!("CLUSTER", "SETSLOT", slot, "IMPORTING", cluster.id(from)));
     assert_eq!(crowd.hidden(&mut target, Some("ASKING")), 0);
     cluster.finish_migration(slot, from, to);
