@@ -13,16 +13,19 @@ const LONG_URL_BYTES: usize = 32_000;
 pub fn run(rounds: u32) {
     let server = Server::with(&["shorten.stats-days 731"]);
     let mut client = server.client();
-    let cases = [settings(&mut client), urls(), scans(&mut client), statistics(&mut client)];
+    let changes = settings(&mut client);
+    let others = [urls(), scans(&mut client), statistics(&mut client)].concat();
+    let repeats = others.into_iter().map(|(label, command)| (label, [command.clone(), command]));
     println!("\nat the limits: the median round trip, and its ratio to PING's (middle half)");
-    for (label, command) in cases.concat() {
+    for (label, commands) in changes.into_iter().chain(repeats) {
         let mut time = |command: &Cmd| {
             let start = Instant::now();
             client.run(command.clone());
             start.elapsed().as_secs_f64() * 1e3
         };
-        let (pings, calls): (Vec<f64>, Vec<f64>) =
-            (0..rounds * 10).map(|_| (time(&cmd!("PING")), time(&command))).unzip();
+        let (pings, calls): (Vec<f64>, Vec<f64>) = (0..rounds as usize * 10)
+            .map(|n| (time(&cmd!("PING")), time(&commands[n % 2])))
+            .unzip();
         let ratio = spread(&quotients(&calls, &pings));
         println!("  {label:<44} {:5.2} ms  {ratio}", quantile(&calls, 0.5));
     }
@@ -30,8 +33,8 @@ pub fn run(rounds: u32) {
 
 type Cases = Vec<(String, Cmd)>;
 
-/// The lists stay in force for the other cases.
-fn settings(client: &mut Client) -> Cases {
+/// Two spellings of each list, since the server skips an unchanged value. They stay in force.
+fn settings(client: &mut Client) -> Vec<(String, [Cmd; 2])> {
     let list = |entry: fn(usize) -> String| (0..ENTRIES).map(|n| entry(n) + " ").collect();
     let lists: [(&str, String); 5] = [
         ("base-url", list(|n| format!("n{n}=https://s.example.com/{n}/"))),
@@ -41,8 +44,9 @@ fn settings(client: &mut Client) -> Cases {
         ("reserved", list(|n| format!("word{n}"))),
     ];
     let case = |(name, list): (&str, String)| {
-        let set = cmd!("CONFIG", "SET", format!("shorten.{name}"), list);
-        client.run(set.clone());
+        let set = ["", " "]
+            .map(|end| cmd!("CONFIG", "SET", format!("shorten.{name}"), list.clone() + end));
+        client.run(set[1].clone());
         (format!("CONFIG SET {name}, {ENTRIES} entries"), set)
     };
     lists.map(case).into()
