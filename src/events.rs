@@ -1,7 +1,9 @@
 //! Passes the server's events to the state that depends on them.
 
+use crate::bloom;
+use crate::host::server;
+use crate::mint::ids;
 use crate::redis::{Context, KeyEvent, Listener, ServerEvent};
-use crate::{ids, index, server};
 
 pub struct Events;
 
@@ -17,20 +19,20 @@ impl Listener for Events {
             | ServerEvent::DatabasesSwapped(..)
             | ServerEvent::RoleChanged => ids::forget_segments(),
         }
-        index::on_server_event::<Self>(context, event);
+        bloom::on_server_event::<Self>(context, event);
     }
 
     #[inline]
     fn on_key_event(context: &Context, key: &[u8], event: KeyEvent) {
-        index::on_key_event(context, key, event);
+        bloom::on_key_event(context, key, event);
     }
 
     fn on_turn(context: &Context) {
-        index::on_turn(context);
+        bloom::on_turn(context);
     }
 
     fn on_panic() {
-        index::distrust();
+        bloom::distrust();
         ids::forget_segments();
     }
 }

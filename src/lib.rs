@@ -1,25 +1,20 @@
 //! A URL shortener that lives inside Redis. docs/design.md follows one command through the code.
 
+mod bloom;
 mod commands;
-mod dedupe;
 mod events;
-mod ids;
-mod index;
-mod info;
-mod keyspace;
-mod link;
+mod host;
+mod links;
+mod mint;
 mod redis;
-mod routing;
-mod server;
-mod settings;
-mod stats;
-mod store;
-mod unload;
 
 use std::ffi::CStr;
 
 use shorten_core::{Result, quote, refuse};
 
+use commands::shared::routing;
+use host::{info, server, settings, unload};
+use mint::ids;
 use redis::{Context, Module, ServerString};
 
 struct Shorten;
@@ -35,7 +30,7 @@ impl Module for Shorten {
         redis::register_reporter::<info::Report>(context);
         redis::register_rewriter::<routing::Router>(context);
         redis::listen_to_server::<events::Events>(context);
-        index::load::<events::Events>(context);
+        bloom::load::<events::Events>(context);
         Ok(())
     }
 
@@ -51,7 +46,7 @@ impl Module for Shorten {
     }
 
     fn unload() {
-        index::unload();
+        bloom::unload();
         ids::forget_segments();
         info::reset();
         server::forget();

@@ -2,10 +2,10 @@
 
 mod support;
 
+mod bloom;
 mod cluster;
 mod docs;
 mod durability;
-mod filter;
 mod hidden_slots;
 mod hostile;
 mod ids;

@@ -126,8 +126,8 @@ fn days_are_listed_in_order_and_dropped_after_the_retention() {
     let series = |client: &mut Client, options: &str| {
         top(client, &format!("SHORTEN.STATS docs {options}"), "days")
     };
-    let [recent, older] =
-        [(2, 4), (35, 3)].map(|(age, visits)| (shorten_core::day::date(today - age), visits));
+    let [recent, older] = [(2, 4), (35, 3)]
+        .map(|(age, visits)| (shorten_core::stats::day::date(today - age), visits));
     assert_eq!(series(&mut client, "DAYS 1"), []);
     assert_eq!(series(&mut client, ""), std::slice::from_ref(&recent));
     assert_eq!(series(&mut client, "DAYS 1000"), [older, recent]);

@@ -2,12 +2,13 @@
 
 #![no_main]
 
-use shorten_core::options::{Grammar, Keyword::*, Options};
-use shorten_core::plan::Plan;
-use shorten_core::rules::{self, EXPIRY, Rules};
-use shorten_core::settings::Settings;
-use shorten_core::strategy::Source;
-use shorten_core::{code, key::Scope, slot};
+use shorten_core::arguments::options::Keyword::*;
+use shorten_core::arguments::options::{Grammar, Options};
+use shorten_core::host::settings::Settings;
+use shorten_core::key::{Scope, code, slot};
+use shorten_core::link::rules::{self, EXPIRY, Rules};
+use shorten_core::mint::plan::Plan;
+use shorten_core::mint::strategy::Source;
 
 const GRAMMAR: Grammar = &[
     &[Ns],

@@ -2,11 +2,12 @@
 
 #![no_main]
 
-use shorten_core::ranking::{self, Tally};
-use shorten_core::settings::Settings;
-use shorten_core::totals::Totals;
+use shorten_core::host::settings::Settings;
+use shorten_core::key::{Scope, code, slot};
+use shorten_core::quote;
+use shorten_core::stats::ranking::{self, Tally};
+use shorten_core::stats::totals::Totals;
 use shorten_core::url::{Bases, Hosts};
-use shorten_core::{code, key::Scope, quote, slot};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let code = code::from_short_url(input).unwrap_or(input.into());

@@ -1,17 +1,18 @@
 //! `SHORTEN.ALIAS code url [NS name] [FULL] [rules] [CREATED t] [VISITS n] [DISABLED|RETIRED|PLAIN]`
 
-use shorten_core::options::Keyword::{Created, Disabled, Plain, Retired, Visits};
-use shorten_core::options::MAX_NUMBER;
-use shorten_core::rules::{self, EXPIRY, MAX_TIME, Rules};
-use shorten_core::status::State;
+use shorten_core::arguments::options::Keyword::{Created, Disabled, Plain, Retired, Visits};
+use shorten_core::arguments::options::MAX_NUMBER;
+use shorten_core::key::code;
+use shorten_core::link::rules::{self, EXPIRY, MAX_TIME, Rules};
+use shorten_core::link::status::State;
 use shorten_core::url::Policy;
-use shorten_core::{Result, code, quote, refuse};
+use shorten_core::{Result, quote, refuse};
 
-use super::call::storable;
+use super::shared::call::storable;
 use super::{Call, Command, Route};
-use crate::link::{self, Content, Fields, Link};
+use crate::links::stats::Recorder;
+use crate::links::{self, Content, Fields, Link};
 use crate::redis::{self, Access, Key, Syntax};
-use crate::stats::Recorder;
 
 pub struct Alias;
 
@@ -48,7 +49,7 @@ impl Command for Alias {
 
         let retires = call.options.has(Retired);
         let is_repeat = |key: &Key| check_is_repeat(key, code, url, retires);
-        match (link::create(&mut call.keyspace, code, &content, is_repeat)?, plain_visits) {
+        match (links::create(&mut call.keyspace, code, &content, is_repeat)?, plain_visits) {
             (Some(repeat), _) => repeat?,
             (None, Some(visits)) => {
                 Recorder::open(&mut call.keyspace, code, None)?.restore_visits(visits);

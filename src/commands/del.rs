@@ -1,13 +1,13 @@
 //! `SHORTEN.DEL code [NS name] [PURGE]`
 
 use shorten_core::Result;
-use shorten_core::options::Keyword::{Ns, Purge};
-use shorten_core::status::State;
+use shorten_core::arguments::options::Keyword::{Ns, Purge};
+use shorten_core::link::status::State;
 
 use super::{Call, Command, Route};
-use crate::link::{Fields, Link};
+use crate::links::{Fields, Link, stats};
+use crate::mint::dedupe;
 use crate::redis::{Access, Key, Syntax};
-use crate::{dedupe, stats};
 
 pub struct Del;
 

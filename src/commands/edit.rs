@@ -1,15 +1,15 @@
 //! `SHORTEN.EDIT code [NS name] [URL url] [DISABLE|ENABLE] [CLEAR rule] [FORCE] [rules]`
 
-use shorten_core::options::Keyword::{self, *};
-use shorten_core::options::Options;
-use shorten_core::rules::{self, EXPIRY, Rules};
-use shorten_core::status::{State, Terms};
+use shorten_core::arguments::options::Keyword::{self, *};
+use shorten_core::arguments::options::Options;
+use shorten_core::link::rules::{self, EXPIRY, Rules};
+use shorten_core::link::status::{State, Terms};
 use shorten_core::{Error, Result, refuse};
 
 use super::{Call, Command, Route};
-use crate::link::{self, Fields, Link};
+use crate::links::{self, Fields, Link, stats};
+use crate::mint::dedupe;
 use crate::redis::{self, Access, Key, Syntax};
-use crate::{dedupe, stats};
 
 pub struct Edit;
 
@@ -83,7 +83,7 @@ fn edit(call: &mut Call) -> Result<bool> {
         Fields { url: Some(&url), rules, ..Fields::default() }.write_to(&mut key);
     }
     for &rule in &changes.cleared {
-        link::clear(&mut key, rule);
+        links::clear(&mut key, rule);
     }
     changes.set.write_to(&mut key);
     let expires_ms = key.expires_ms();

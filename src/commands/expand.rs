@@ -1,11 +1,11 @@
 //! `EXPAND code [NS name]`
 
 use shorten_core::Result;
-use shorten_core::options::Keyword::Ns;
-use shorten_core::status::Purpose;
+use shorten_core::arguments::options::Keyword::Ns;
+use shorten_core::link::status::Purpose;
 
 use super::{Call, Command, Route};
-use crate::link::Link;
+use crate::links::Link;
 use crate::redis::{self, Access, Syntax};
 
 pub struct Expand;

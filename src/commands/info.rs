@@ -1,12 +1,11 @@
 //! `SHORTEN.INFO code [NS name]`
 
 use shorten_core::Result;
-use shorten_core::options::Keyword::Ns;
+use shorten_core::arguments::options::Keyword::Ns;
 
 use super::{Call, Command, Route};
-use crate::link::Link;
+use crate::links::{Link, stats};
 use crate::redis::{self, Access, Reply, Syntax};
-use crate::stats;
 
 pub struct Info;
 

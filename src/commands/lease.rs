@@ -1,12 +1,15 @@
 //! `SHORTEN.LEASE count [NS name]`
 
-use shorten_core::options::{self, Keyword::Ns, MAX_NUMBER};
-use shorten_core::strategy::COUNTER;
-use shorten_core::{Result, claim, refuse};
+use shorten_core::arguments::options::Keyword::Ns;
+use shorten_core::arguments::options::{self, MAX_NUMBER};
+use shorten_core::mint::claim;
+use shorten_core::mint::strategy::COUNTER;
+use shorten_core::{Result, refuse};
 
 use super::{Call, Command, Route};
+use crate::host::server;
+use crate::mint::ids;
 use crate::redis::{Access, Reply, Syntax};
-use crate::{ids, server};
 
 pub struct Lease;
 

@@ -1,11 +1,12 @@
 //! `SHORTEN.LOOKUP url [NS name] [USING strategy] [ENCODING e] [LENGTH n]`
 
-use shorten_core::options::Keyword::{Encoding, Length, Ns, Using};
-use shorten_core::{Result, claim};
+use shorten_core::Result;
+use shorten_core::arguments::options::Keyword::{Encoding, Length, Ns, Using};
+use shorten_core::mint::claim;
 
 use super::{Call, Command, Route};
+use crate::mint::store::ServerStore;
 use crate::redis::{Access, Syntax};
-use crate::store::ServerStore;
 
 pub struct Lookup;
 

@@ -1,7 +1,6 @@
 //! The commands. Each file has its syntax, then a handler that checks everything before it writes.
 
 mod alias;
-mod call;
 mod del;
 mod edit;
 mod expand;
@@ -11,6 +10,7 @@ mod info;
 mod lease;
 mod lookup;
 mod scan;
+pub mod shared;
 mod shorten;
 mod stats;
 mod visit;
@@ -18,7 +18,7 @@ mod visit;
 use shorten_core::Result;
 
 use crate::redis::{self, Context, Syntax};
-use call::Call;
+use shared::call::{self, Call};
 
 static TABLE: &[Entry] = &[
     entry::<expand::Expand>(),
@@ -36,7 +36,7 @@ static TABLE: &[Entry] = &[
     entry::<fault::Fault>(),
 ];
 
-/// What a command's first argument is, and so how [`crate::routing`] finds its key.
+/// What a command's first argument is, and so how [`crate::commands::shared::routing`] finds its key.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Route {
     Url,
@@ -45,7 +45,7 @@ pub enum Route {
     Keyless,
 }
 
-trait Command {
+pub trait Command {
     const SYNTAX: Syntax;
     const ROUTE: Route;
 

@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use shorten_core::options::Keyword::{Count, Host, Match, Ns, Tag};
-use shorten_core::options::{self, MAX_NUMBER};
+use shorten_core::arguments::options::Keyword::{Count, Host, Match, Ns, Tag};
+use shorten_core::arguments::options::{self, MAX_NUMBER};
+use shorten_core::key::code;
 use shorten_core::url::{self, Hosts};
-use shorten_core::{Result, code, refuse};
+use shorten_core::{Result, refuse};
 
 use super::{Call, Command, Route};
-use crate::keyspace::Keyspace;
-use crate::link::Link;
+use crate::host::server;
+use crate::links::Link;
+use crate::links::keyspace::Keyspace;
 use crate::redis::{Access, Key, KeyType, Permission, Reply, ServerString, Syntax};
-use crate::server;
 
 const DEFAULT_COUNT: u64 = 10;
 /// COUNT is a hint. A call starts no more pages after this long.

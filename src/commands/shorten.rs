@@ -1,14 +1,15 @@
 //! `SHORTEN url [NS name] [USING strategy] [ENCODING e] [LENGTH n] [DEDUPE|FRESH] [FULL] [rules]`
 
-use shorten_core::options::Keyword::*;
-use shorten_core::rules::{EXPIRY, Rules};
-use shorten_core::{Result, claim};
+use shorten_core::Result;
+use shorten_core::arguments::options::Keyword::*;
+use shorten_core::link::rules::{EXPIRY, Rules};
+use shorten_core::mint::claim;
 
-use super::call::storable;
+use super::shared::call::storable;
 use super::{Call, Command, Route};
-use crate::link::{Content, Fields};
+use crate::links::{Content, Fields};
+use crate::mint::store::ServerStore;
 use crate::redis::{self, Access, Syntax};
-use crate::store::ServerStore;
 
 pub struct Shorten;
 

@@ -1,13 +1,13 @@
 //! `SHORTEN.STATS code [NS name] [DAYS n]`
 
 use shorten_core::Result;
-use shorten_core::options::Keyword::{Days, Ns};
-use shorten_core::options::MAX_NUMBER;
+use shorten_core::arguments::options::Keyword::{Days, Ns};
+use shorten_core::arguments::options::MAX_NUMBER;
 
 use super::{Call, Command, Route};
-use crate::link::Link;
+use crate::links::Link;
+use crate::links::stats::{Dimension, Summary};
 use crate::redis::{Access, Reply, Syntax};
-use crate::stats::{Dimension, Summary};
 
 const DEFAULT_DAYS: u64 = 30;
 

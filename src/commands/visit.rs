@@ -1,13 +1,15 @@
 //! `SHORTEN.VISIT code [NS name] [VISITOR id] [REFERRER host] [BROWSER name] [COUNTRY cc] [BOT]`
 
-use shorten_core::options::Keyword::{self, Bot, Browser, Country, Ns, Referrer, Visitor};
-use shorten_core::status::{Count, Purpose};
+use shorten_core::arguments::options::Keyword::{
+    self, Bot, Browser, Country, Ns, Referrer, Visitor,
+};
+use shorten_core::link::status::{Count, Purpose};
 use shorten_core::{Result, refuse};
 
 use super::{Call, Command, Route};
-use crate::link::{Fields, Link};
+use crate::links::stats::{self, Dimension, Recorder};
+use crate::links::{Fields, Link};
 use crate::redis::{self, Access, ServerString, Syntax};
-use crate::stats::{self, Dimension, Recorder};
 
 const MAX_VALUE_BYTES: usize = 4096;
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::{mem, ptr, slice};
 
 use redis_module::raw;
-use shorten_core::options::Grammar;
+use shorten_core::arguments::options::Grammar;
 use shorten_core::{Error, Result, refuse};
 
 use super::context::c_line;

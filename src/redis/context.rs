@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_int};
 use std::{io, ptr};
 
 use redis_module::raw;
-use shorten_core::release::Release;
+use shorten_core::host::release::Release;
 
 use super::{OK, ServerString};
 

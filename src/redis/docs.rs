@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::mem;
 
 use redis_module::raw::{self, RedisModuleCommandArg as Argument};
-use shorten_core::options::{Keyword, Value};
+use shorten_core::arguments::options::{Keyword, Value};
 
 use super::Syntax;
 use super::context::c_line;

@@ -5,7 +5,7 @@ use std::slice;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use redis_module::raw;
-use shorten_core::release::Release;
+use shorten_core::host::release::Release;
 use shorten_core::{Result, refuse};
 
 use super::guard::{self, guarded};

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::{ptr, slice};
 
 use redis_module::raw;
-use shorten_core::options::parse_number;
+use shorten_core::arguments::options::parse_number;
 
 use super::guard::guarded;
 use super::scan::Cursor;

@@ -22,7 +22,7 @@ impl ServerString {
     }
 
     pub fn of_number(number: u64) -> Self {
-        Self::new(&shorten_core::encoding::Encoding::Decimal.write(number))
+        Self::new(&shorten_core::key::encoding::Encoding::Decimal.write(number))
     }
 
     /// Equal for two references to one string.

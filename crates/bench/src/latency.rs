@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use shorten_core::options::Options;
-use shorten_core::plan::Plan;
-use shorten_core::settings::Settings;
+use shorten_core::arguments::options::Options;
+use shorten_core::host::settings::Settings;
+use shorten_core::mint::plan::Plan;
 use shorten_testkit::{Client, cmd};
 
 use crate::report::{quantile, quotients, spread};
@@ -72,7 +72,7 @@ fn shorten_in_client(client: &mut Client, url: &str, settings: &Settings) -> Str
     let bytes = settings.urls.accept(url.as_bytes()).expect("the URL is valid");
     let plan =
         Plan::new(bytes, &Options::skim(&[], &[]), settings, false, None).expect("no options");
-    let shorten_core::strategy::Source::Hash(hashing) = &plan.strategy.source else {
+    let shorten_core::mint::strategy::Source::Hash(hashing) = &plan.strategy.source else {
         unreachable!("murmur hashes")
     };
     let mut keys =

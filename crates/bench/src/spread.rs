@@ -2,7 +2,7 @@
 
 use std::net::TcpStream;
 
-use shorten_core::slot;
+use shorten_core::key::slot;
 use shorten_testkit::{Cluster, cmd};
 
 use crate::urls::Urls;

@@ -1,6 +1,6 @@
 //! Server CPU for each pipelined command, against the server's own commands.
 
-use shorten_core::strategy::{self, Source};
+use shorten_core::mint::strategy::{self, Source};
 use shorten_testkit::cmd;
 
 use crate::report::{Samples, quotients, spread};

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use shorten_core::encoding::Encoding;
-use shorten_core::settings::Settings;
+use shorten_core::host::settings::Settings;
+use shorten_core::key::encoding::Encoding;
 
 const WORDS: [&str; 16] = [
     "news", "shop", "blog", "docs", "travel", "garden", "review", "science", "market", "photo",

@@ -2,7 +2,7 @@
 
 use std::net::TcpStream;
 
-use shorten_core::encoding::DIGITS;
+use shorten_core::key::encoding::DIGITS;
 use shorten_testkit::{Client, Server, cmd, module, wait_until};
 
 use crate::urls::Urls;

@@ -4,14 +4,11 @@ mod connection;
 mod export;
 mod import;
 mod lifecycle;
-mod link;
-mod namespace;
-mod output;
+mod links;
 mod qr;
 mod serve;
-mod spreadsheet;
 mod stats;
-mod terminal;
+mod text;
 
 use std::io;
 use std::process::ExitCode;
@@ -22,7 +19,8 @@ use tokio::task::LocalSet;
 
 use connection::{RedisArgs, RedisFailure};
 use lifecycle::{Obstacle, unload, upgrade};
-use link::NoSuchLink;
+use links::link::NoSuchLink;
+use text::{output, terminal};
 
 const INCOMPLETE: u8 = 1;
 const BAD_INPUT: u8 = 2;

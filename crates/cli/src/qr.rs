@@ -10,8 +10,8 @@ use qrcode::render::{svg, unicode::Dense1x2};
 use shorten_core::url::Bases;
 
 use crate::connection::{Redis, Reply, Server};
-use crate::link::LinkArgs;
-use crate::output::{Output, has_extension};
+use crate::links::link::LinkArgs;
+use crate::text::output::{Output, has_extension};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,10 +5,10 @@ use indicatif::HumanCount;
 use jiff::{Timestamp, ToSpan, civil::Date, tz::TimeZone};
 
 use crate::connection::Server;
-use crate::link::{Fields, LinkArgs};
-use crate::namespace;
-use crate::output::Output;
-use crate::terminal::{counted, printable};
+use crate::links::link::{Fields, LinkArgs};
+use crate::links::namespace;
+use crate::text::output::Output;
+use crate::text::terminal::{counted, printable};
 
 const BAR_COLUMNS: u128 = 40;
 

@@ -1,25 +1,15 @@
-//! The parts of redis-shorten that need no server.
+//! The parts of redis-shorten that need no server. docs/design.md says what each folder is for.
 
 #![forbid(unsafe_code)]
 
+pub mod arguments;
 pub mod bloom;
-pub mod claim;
-pub mod code;
-pub mod day;
-pub mod encoding;
 mod error;
+pub mod host;
 pub mod key;
-pub mod options;
-pub mod plan;
-pub mod ranking;
-pub mod release;
-pub mod rules;
-pub mod segments;
-pub mod settings;
-pub mod slot;
-pub mod status;
-pub mod strategy;
-pub mod totals;
+pub mod link;
+pub mod mint;
+pub mod stats;
 pub mod url;
 
 pub use error::{Error, Result, quote};

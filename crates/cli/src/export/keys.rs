@@ -1,6 +1,6 @@
 //! Tells links and id counters from the other keys under the module's prefix.
 
-use shorten_core::{code, key};
+use shorten_core::key::{self, code};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

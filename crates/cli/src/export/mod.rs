@@ -12,10 +12,10 @@ use redis::cmd;
 use tokio::signal::ctrl_c;
 
 use crate::connection::{Redis, Server};
-use crate::link::Link;
-use crate::namespace;
-use crate::output::{Output, has_extension};
-use crate::terminal::{self, counted, quoted};
+use crate::links::link::Link;
+use crate::links::namespace;
+use crate::text::output::{Output, has_extension};
+use crate::text::terminal::{self, counted, quoted};
 pub use keys::is_counter_name;
 use keys::{Key, Kind};
 use record::{Format, Record};
@@ -129,7 +129,7 @@ impl Export {
         let replies = self.redis.batch::<Option<Vec<u8>>>(counters.iter().map(read).collect());
         for (key, reply) in counters.iter().zip(replies.await?) {
             let value = reply.with_context(|| format!("cannot read {}", quoted(key.whole)))?;
-            match value.as_deref().map(shorten_core::options::parse_number) {
+            match value.as_deref().map(shorten_core::arguments::options::parse_number) {
                 Some(Some(last_id)) => {
                     records.push(Record::counter(key, last_id));
                     self.counters += 1;

@@ -6,8 +6,8 @@ use jiff::civil::{DateTime, date};
 use serde::Serialize;
 
 use super::keys::Key;
-use crate::link::Link;
-use crate::spreadsheet::guard;
+use crate::links::link::Link;
+use crate::text::spreadsheet::guard;
 
 const HEADER: &str = "kind,namespace,code,url,status,owned,visits,created,expires,notbefore,\
                       maxvisits,title,tags,last_id\n";

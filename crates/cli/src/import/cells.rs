@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::columns::{Columns, Field};
-use crate::spreadsheet;
-use crate::terminal::quoted;
+use crate::text::spreadsheet;
+use crate::text::terminal::quoted;
 
 /// Why a row is refused.
 pub type Reason = String;

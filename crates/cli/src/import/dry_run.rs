@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
 use jiff::Timestamp;
-use shorten_core::options::Options;
-use shorten_core::rules::{ALIAS_OPTIONS, Rules};
+use shorten_core::arguments::options::Options;
+use shorten_core::link::rules::{ALIAS_OPTIONS, Rules};
 
 use super::entry::{Link, words};
 use crate::connection::{Redis, RedisFailure, Reply};
-use crate::link::{self, Status};
-use crate::namespace::command;
+use crate::links::link::{self, Status};
+use crate::links::namespace::command;
 
 pub struct DryRun {
     reserved: Vec<String>,

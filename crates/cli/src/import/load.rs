@@ -12,8 +12,8 @@ use super::dry_run::DryRun;
 use super::entry::{Counter, Entry, Step};
 use super::report::Report;
 use crate::connection::{Redis, RedisFailure, Reply};
-use crate::link::{Link, Status};
-use crate::namespace;
+use crate::links::link::{Link, Status};
+use crate::links::namespace;
 
 /// Enough to keep the server busy while earlier replies are read.
 const BATCHES_IN_FLIGHT: usize = 3;

@@ -20,8 +20,8 @@ use anyhow::{Context, Result, anyhow};
 use tokio::sync::mpsc::{Sender, channel};
 
 use crate::connection::Server;
-use crate::namespace::Namespaces;
-use crate::terminal;
+use crate::links::namespace::Namespaces;
+use crate::text::terminal;
 use entry::{Entry, Step};
 use read::Found;
 use report::Report;

@@ -4,8 +4,8 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::entry::Link;
-use crate::output::{Output, ReaderLeft};
-use crate::terminal::{self, counted, printable, quoted};
+use crate::text::output::{Output, ReaderLeft};
+use crate::text::terminal::{self, counted, printable, quoted};
 
 #[derive(Default)]
 struct Tally {

@@ -2,17 +2,17 @@
 
 use jiff::Timestamp;
 use redis::Cmd;
-use shorten_core::code;
-use shorten_core::encoding::DIGITS;
+use shorten_core::key::code;
+use shorten_core::key::encoding::DIGITS;
 
 use super::Args;
 use super::cells::{Cells, Reason, yes_or_no};
 use super::columns::Field;
 use super::entry::{Counter, Link, Step, words};
 use crate::export::is_counter_name;
-use crate::link::ShortLink;
-use crate::namespace;
-use crate::terminal::quoted;
+use crate::links::link::ShortLink;
+use crate::links::namespace;
+use crate::text::terminal::quoted;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {

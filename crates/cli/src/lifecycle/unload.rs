@@ -6,7 +6,7 @@ use redis::Cmd;
 use super::state::State;
 use super::{MODULE, Obstacle, UNCHANGED, close_clients, unload_module};
 use crate::connection::{Direct, Server, next_reply};
-use crate::terminal::{counted, report};
+use crate::text::terminal::{counted, report};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,7 +7,7 @@ use super::acl::User;
 use super::state::State;
 use super::{MODULE, Obstacle, UNCHANGED, check, close_clients, elf, load_module, unload_module};
 use crate::connection::{Direct, Server, next_reply};
-use crate::terminal::{counted, report};
+use crate::text::terminal::{counted, report};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -51,5 +51,5 @@ impl<'a> Address<'a> {
 
 /// The module would also take a key or a whole URL, which a visitor must not be able to send.
 fn is_code(text: &str) -> bool {
-    shorten_core::code::is_valid(text.as_bytes())
+    shorten_core::key::code::is_valid(text.as_bytes())
 }

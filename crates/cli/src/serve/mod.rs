@@ -26,9 +26,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::connection::Server;
-use crate::namespace::Namespaces;
-use crate::output::Output;
-use crate::terminal::report;
+use crate::links::namespace::Namespaces;
+use crate::text::output::Output;
+use crate::text::terminal::report;
 use metrics::Metrics;
 use upstream::Upstream;
 use worker::{Accepted, Port, Worker};

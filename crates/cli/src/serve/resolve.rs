@@ -4,8 +4,8 @@ use super::pages::Refusal;
 use super::routes::Gateway;
 use super::visitor::Visitor;
 use crate::connection::{RedisFailure, Reply};
-use crate::link::{Link, Status};
-use crate::namespace::command;
+use crate::links::link::{Link, Status};
+use crate::links::namespace::command;
 
 pub enum Outcome {
     Url(Vec<u8>),

@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 use tokio::task::{JoinHandle, spawn_local};
 
 use crate::connection::{Patience, Redis, RedisFailure, Reply, Server};
-use crate::namespace;
+use crate::links::namespace;
 
 /// Requests fail at once for this long after a failed attempt to connect.
 const RECONNECT_PAUSE: Duration = Duration::from_millis(100);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use url::{Host, Url};
 
 use super::parse;
-use crate::settings::words;
+use crate::host::settings::words;
 use crate::{Error, Result, quote};
 
 /// The longest name, and part of a name, that DNS allows.

@@ -8,7 +8,7 @@ mod parse;
 pub use base::Bases;
 pub use host::{Hosts, host_of};
 
-use crate::settings::words;
+use crate::host::settings::words;
 use crate::{Result, quote, refuse};
 use parse::Parts;
 

@@ -8,7 +8,7 @@ use super::lines::{Lines, is_filler};
 use super::{Found, HEAD_LINES, NOT_UTF8, Sink};
 use crate::import::cells::Cells;
 use crate::import::columns::{Columns, URL_NAMES};
-use crate::terminal::quoted;
+use crate::text::terminal::quoted;
 
 /// Makes sure that a file without a known header is a list. The rows of a table, taken for URLs,
 /// would make links that lead nowhere.

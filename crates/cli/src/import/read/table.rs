@@ -9,7 +9,7 @@ use super::lines::{Lines, is_filler};
 use super::{Found, HEAD_LINES, MAX_ROW_BYTES, NOT_UTF8, Sink};
 use crate::import::cells::{Cells, Reason};
 use crate::import::columns::{Columns, Field};
-use crate::terminal::quoted;
+use crate::text::terminal::quoted;
 
 const SEPARATORS: &[u8] = b",;\t|";
 

@@ -1,0 +1,145 @@
+//! A link as SHORTEN.INFO describes it.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use anyhow::Result;
+use percent_encoding::percent_decode_str;
+use redis::{FromRedisValue, ParsingError, Value};
+pub use shorten_core::link::status::Status;
+
+use crate::connection::Redis;
+use crate::links::namespace;
+use crate::text::terminal::quoted;
+
+fn status_named(name: &str) -> Result<Status, ParsingError> {
+    let status = Status::ALL.into_iter().find(|status| status.name() == name);
+    status.ok_or_else(|| format!("unknown link status {name}").into())
+}
+
+pub struct Link {
+    /// Bytes, because a raw SET can store anything.
+    pub url: Vec<u8>,
+    pub status: Status,
+    pub owned: bool,
+    pub visits: u64,
+    pub created: Option<i64>,
+    pub expires_ms: Option<i64>,
+    pub not_before: Option<i64>,
+    pub max_visits: Option<u64>,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+}
+
+impl FromRedisValue for Link {
+    fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
+        let mut fields = Fields::from_redis_value(value)?;
+        Ok(Self {
+            url: fields.take("url")?,
+            status: status_named(&fields.take::<String>("status")?)?,
+            owned: fields.take("owned")?,
+            visits: fields.take("visits")?,
+            created: fields.take("created")?,
+            expires_ms: fields.take("expires_ms")?,
+            not_before: fields.take("notbefore")?,
+            max_visits: fields.take("maxvisits")?,
+            title: fields.take("title")?,
+            tags: fields.take("tags")?,
+        })
+    }
+}
+
+/// A map reply whose entries differ in type.
+pub struct Fields(HashMap<String, Value>);
+
+impl Fields {
+    pub fn take<T: FromRedisValue>(&mut self, name: &str) -> Result<T, ParsingError> {
+        T::from_redis_value(self.0.remove(name).unwrap_or(Value::Nil))
+    }
+}
+
+impl FromRedisValue for Fields {
+    fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
+        HashMap::from_redis_value(value).map(Self)
+    }
+}
+
+#[derive(Debug)]
+pub struct NoSuchLink(String);
+
+impl fmt::Display for NoSuchLink {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for NoSuchLink {}
+
+/// A link named on the command line.
+#[derive(clap::Args)]
+pub struct LinkArgs {
+    /// The link's code, or its whole short URL
+    #[arg(value_name = "CODE")]
+    pub typed: String,
+
+    /// The link's namespace
+    #[arg(long, value_name = "NAME", value_parser = namespace::parse)]
+    ns: Option<String>,
+}
+
+impl LinkArgs {
+    pub fn namespace(&self) -> &str {
+        self.ns.as_deref().unwrap_or_default()
+    }
+
+    pub fn code(&self) -> String {
+        ShortLink::split(&self.typed).code
+    }
+
+    pub async fn find(&self, redis: &Redis) -> Result<Link> {
+        let code = self.code();
+        let mut link: Option<Link> = None;
+        if shorten_core::key::code::is_valid(code.as_bytes()) {
+            let info = namespace::command("SHORTEN.INFO", &code, self.namespace());
+            link = redis.query(&info).await?;
+        }
+        match link {
+            Some(link) if link.status != Status::Deleted => Ok(link),
+            Some(_) => Err(NoSuchLink(format!("the link {} was deleted", quoted(&code))).into()),
+            None => Err(self.missing().into()),
+        }
+    }
+
+    pub fn missing(&self) -> NoSuchLink {
+        let place = match &self.ns {
+            Some(name) => format!("namespace {name}"),
+            None => "the default namespace".into(),
+        };
+        NoSuchLink(format!("no link {} in {place}", quoted(&self.code())))
+    }
+}
+
+/// The parts of `https://host/folder/code`, `host/code`, `/code/` or a bare `code`.
+pub struct ShortLink<'a> {
+    pub host: &'a str,
+    pub folder: &'a str,
+    pub code: String,
+}
+
+impl<'a> ShortLink<'a> {
+    pub fn split(text: &'a str) -> Self {
+        let after_scheme = text.split_once("://").map(|(_, rest)| rest);
+        let rest = after_scheme.unwrap_or(text);
+        let (host, path) = match rest.split_once('/') {
+            Some((host, path)) if after_scheme.is_some() || host.contains(['.', ':']) => {
+                (host, path.split(['?', '#']).next().unwrap_or(path))
+            }
+            None if after_scheme.is_some() => (rest, ""),
+            _ => ("", rest),
+        };
+        let path = path.trim_matches('/');
+        let (folder, code) = path.rsplit_once('/').unwrap_or(("", path));
+        let code = percent_decode_str(code).decode_utf8_lossy().into_owned();
+        Self { host, folder, code }
+    }
+}

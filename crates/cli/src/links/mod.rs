@@ -1,0 +1,4 @@
+//! Links and namespaces as the module's commands show them.
+
+pub mod link;
+pub mod namespace;

@@ -1,0 +1,3 @@
+//! Reading what a client or an operator typed.
+
+pub mod options;

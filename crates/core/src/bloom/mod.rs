@@ -1,0 +1,7 @@
+//! The Bloom filter, and the proof of which slots a scan has put into it.
+
+mod filter;
+mod survey;
+
+pub use filter::Filter;
+pub use survey::{SlotSet, Survey};

@@ -1,0 +1,141 @@
+//! The three-digit tails that take a head into a slot.
+//!
+//! CRC16 is linear, so a tail has to make up the difference between the slot of head + three zero
+//! bytes and the slot that is wanted. For each middle digit, exactly one pair of 7-bit outer bytes
+//! does that, and the tail counts if both are digits. Tables of 3 KB answer this for all 62 middle
+//! digits at once; a table of all tails would cost two cache misses for every code.
+
+use super::{COUNT, CRC16};
+use crate::key::encoding::DIGITS;
+
+pub const TAIL_LENGTH: usize = 3;
+
+/// The first and last byte of a tail.
+type Outer = [u8; 2];
+
+/// The 8 to 22 tails for one head and slot, in the order of their middle digits.
+pub struct Tails {
+    /// What the outer bytes would be around a zero byte.
+    outer: Outer,
+    /// Bit n is set if there is a tail with digit n in the middle.
+    middles: u64,
+}
+
+impl Tails {
+    #[inline]
+    pub fn to(slot: u16, head: &[u8]) -> Self {
+        let mut digest = CRC16.digest();
+        digest.update(head);
+        digest.update(&[0; TAIL_LENGTH]);
+        let outer = TABLES.outer_for(digest.finalize() ^ slot);
+        let [first, last] = [0, 1].map(|side| TABLES.middles[side][usize::from(outer[side])]);
+        Self { outer, middles: first & last }
+    }
+
+    pub fn count(&self) -> usize {
+        self.middles.count_ones() as usize
+    }
+
+    #[inline]
+    pub fn nth(&self, index: usize) -> [u8; TAIL_LENGTH] {
+        let without_earlier = (0..index).fold(self.middles, |bits, _| bits & (bits - 1));
+        let middle = without_earlier.trailing_zeros() as usize;
+        let [first, last] = xor(self.outer, TABLES.shifts[middle]);
+        [first, DIGITS[middle], last]
+    }
+}
+
+struct Tables {
+    /// The outer bytes whose slot is a given value of the low seven bits, and of the high seven.
+    solutions: [[Outer; 128]; 2],
+    /// How the outer bytes must change to cancel each middle digit.
+    shifts: [Outer; DIGITS.len()],
+    /// For each side and outer byte, the middle digits that shift it to a digit.
+    middles: [[u64; 128]; 2],
+}
+
+static TABLES: Tables = Tables::new();
+
+impl Tables {
+    const fn new() -> Self {
+        const CRC: crc::Crc<u16> = crc::Crc::<u16>::new(&crc::CRC_16_XMODEM);
+        let (crc, mut tables) = (
+            CRC,
+            Self {
+                solutions: [[[0; 2]; 128]; 2],
+                shifts: [[0; 2]; DIGITS.len()],
+                middles: [[0; 128]; 2],
+            },
+        );
+
+        let mut pair = 0;
+        while pair < COUNT {
+            let outer = [(pair / 128) as u8, (pair % 128) as u8];
+            match crc.checksum(&[outer[0], 0, outer[1]]) as usize % COUNT {
+                low @ ..128 => tables.solutions[0][low] = outer,
+                high if high % 128 == 0 => tables.solutions[1][high / 128] = outer,
+                _ => {}
+            }
+            pair += 1;
+        }
+
+        let mut middle = 0;
+        while middle < DIGITS.len() {
+            let shift = tables.outer_for(crc.checksum(&[0, DIGITS[middle], 0]));
+            tables.shifts[middle] = shift;
+            let mut digit = 0;
+            while digit < DIGITS.len() {
+                tables.middles[0][(DIGITS[digit] ^ shift[0]) as usize] |= 1 << middle;
+                tables.middles[1][(DIGITS[digit] ^ shift[1]) as usize] |= 1 << middle;
+                digit += 1;
+            }
+            middle += 1;
+        }
+        tables
+    }
+
+    #[inline]
+    const fn outer_for(&self, difference: u16) -> Outer {
+        let bits = difference as usize % COUNT;
+        xor(self.solutions[0][bits % 128], self.solutions[1][bits / 128])
+    }
+}
+
+const fn xor(a: Outer, b: Outer) -> Outer {
+    [a[0] ^ b[0], a[1] ^ b[1]]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::key::slot;
+
+    #[test]
+    fn they_are_the_ones_that_trying_all_tails_finds() {
+        for head in [&b""[..], b"7", b"0123456789abc"] {
+            let mut rows = vec![Vec::new(); COUNT];
+            for middle in DIGITS {
+                for (first, last) in
+                    DIGITS.iter().flat_map(|first| DIGITS.map(|last| (*first, last)))
+                {
+                    let tail = [first, *middle, last];
+                    rows[usize::from(slot::of(&[head, &tail].concat()))].push(tail);
+                }
+            }
+            for (slot, row) in rows.iter().enumerate() {
+                let tails = Tails::to(slot as u16, head);
+                assert!((0..tails.count()).map(|index| tails.nth(index)).eq(row.iter().copied()));
+                assert!((8..=22).contains(&row.len()));
+            }
+        }
+    }
+
+    #[test]
+    fn uneven_rows_add_under_four_percent_to_collisions() {
+        // Two URLs with the same head and slot collide with a chance of one in that row's length.
+        let chance: f64 =
+            (0..COUNT).map(|slot| 1.0 / Tails::to(slot as u16, b"").count() as f64).sum();
+        let against_uniform = chance / (COUNT * COUNT) as f64 * 62_f64.powi(3);
+        assert!((1.0..1.04).contains(&against_uniform), "{against_uniform}");
+    }
+}

@@ -1,0 +1,165 @@
+//! The claim loop: tries a strategy's candidates until one is free or already the URL's.
+
+use std::ops::RangeInclusive;
+
+use crate::arguments::options::MAX_NUMBER;
+use crate::key::code::Code;
+use crate::mint::plan::{Plan, Sharing};
+use crate::mint::strategy::{Hashing, Sequence, Source};
+use crate::{Result, refuse};
+
+const RANDOM_ATTEMPTS: usize = 64;
+
+/// Taken ids are passed one by one this many times, then in doubling leaps, which cross any run
+/// of imported codes in bounded time.
+const SINGLE_STEPS: u32 = 256;
+const LEAPS: u32 = 40;
+
+/// What a candidate's key holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Found {
+    Nothing,
+    /// A plain link to the plan's URL.
+    SameLink,
+    SomethingElse,
+}
+
+/// The keyspace, as one call sees it.
+///
+/// Every reason to refuse a call shows before its link is written: `set_last_id` and `remember`
+/// follow `last_id` and `recall`, which check that those keys may be written.
+pub trait Store {
+    fn look(&mut self, code: &[u8]) -> Result<Found>;
+    /// Like SETNX: writes the link only if it finds nothing.
+    fn claim(&mut self, code: &[u8]) -> Result<Found>;
+    fn count_collision(&mut self);
+
+    fn last_id(&mut self, key: &[u8]) -> Result<u64>;
+    fn set_last_id(&mut self, id: u64);
+    /// The unused ids of the segment that this server holds.
+    fn segment(&mut self) -> Option<RangeInclusive<u64>>;
+    fn set_segment(&mut self, unused: RangeInclusive<u64>);
+
+    /// The code that `DEDUPE` last gave the URL. It may be out of date.
+    fn recall(&mut self) -> Result<Option<Code>>;
+    fn remember(&mut self, code: &[u8]);
+
+    fn random(&mut self) -> u128;
+    fn now_ms(&mut self) -> u64;
+}
+
+/// The code of the plan's link, which is created unless it can be reused.
+pub fn shorten(plan: &Plan, store: &mut impl Store) -> Result<Code> {
+    match &plan.strategy.source {
+        Source::Hash(hashing) => by_hash(hashing, plan, store),
+        Source::Ids(sequence) if plan.sharing == Sharing::Reuse => {
+            if let Some(code) = recalled(store)? {
+                return Ok(code);
+            }
+            let code = by_id(sequence, plan, store)?;
+            store.remember(&code);
+            Ok(code)
+        }
+        Source::Ids(sequence) => by_id(sequence, plan, store),
+    }
+}
+
+/// The code that [`shorten`] would reuse.
+pub fn lookup(plan: &Plan, store: &mut impl Store) -> Result<Option<Code>> {
+    let Source::Hash(hashing) = &plan.strategy.source else {
+        return recalled(store);
+    };
+    for code in hashing.candidates(plan).filter(|code| !plan.settings.is_reserved(code)) {
+        match store.look(&code)? {
+            Found::Nothing => break,
+            Found::SameLink => return Ok(Some(code)),
+            Found::SomethingElse => {}
+        }
+    }
+    Ok(None)
+}
+
+/// The `count` ids that follow `last`.
+pub fn lease(last: u64, count: u64) -> Result<RangeInclusive<u64>> {
+    match last.checked_add(count) {
+        Some(end) if end <= MAX_NUMBER => Ok(last + 1..=end),
+        _ => overflow(),
+    }
+}
+
+fn by_hash(hashing: &Hashing, plan: &Plan, store: &mut impl Store) -> Result<Code> {
+    if !plan.is_owned() {
+        for code in hashing.candidates(plan) {
+            if try_code(&code, true, plan, store)? {
+                return Ok(code);
+            }
+        }
+    }
+    for _ in 0..RANDOM_ATTEMPTS {
+        let code = (hashing.spell)(store.random(), plan);
+        if try_code(&code, !plan.is_owned(), plan, store)? {
+            return Ok(code);
+        }
+    }
+    let remedy = if hashing.has_length { "a greater LENGTH" } else { "another strategy" };
+    refuse!(ERR, "the code space of USING {} is full; use {remedy}", plan.strategy.name)
+}
+
+fn by_id(sequence: &Sequence, plan: &Plan, store: &mut impl Store) -> Result<Code> {
+    let now_ms = store.now_ms();
+    let held = if sequence.leases { store.segment() } else { None };
+    // Ids up to `end` need no write to the counter.
+    let (mut id, mut end) = held.map_or((0, 0), |unused| (unused.start() - 1, *unused.end()));
+    let mut counter = None;
+
+    for attempt in 0..SINGLE_STEPS + LEAPS {
+        id += attempt.checked_sub(SINGLE_STEPS).map_or(0, |leap| 1 << leap);
+        if id >= end && counter.is_none() {
+            id = id.max(*counter.insert(store.last_id(sequence.key)?));
+        }
+        id = (sequence.after)(id, now_ms, plan.settings)?;
+        if id > MAX_NUMBER {
+            return overflow();
+        }
+
+        let code = plan.place(plan.encoding.write(id));
+        if try_code(&code, false, plan, store)? {
+            if counter.is_some() {
+                let spare = if sequence.leases { plan.settings.segment_size - 1 } else { 0 };
+                end = (id + spare).min(MAX_NUMBER);
+                store.set_last_id(end);
+            }
+            if sequence.leases {
+                store.set_segment(id + 1..=end);
+            }
+            return Ok(code);
+        }
+    }
+    refuse!(
+        ERR,
+        "USING {} found every id up to {id} taken; use another strategy",
+        plan.strategy.name
+    )
+}
+
+#[inline]
+fn try_code(code: &[u8], may_reuse: bool, plan: &Plan, store: &mut impl Store) -> Result<bool> {
+    let found =
+        if plan.settings.is_reserved(code) { Found::SomethingElse } else { store.claim(code)? };
+    let is_ours = found == Found::Nothing || (found == Found::SameLink && may_reuse);
+    if !is_ours {
+        store.count_collision();
+    }
+    Ok(is_ours)
+}
+
+fn recalled(store: &mut impl Store) -> Result<Option<Code>> {
+    let Some(code) = store.recall()? else {
+        return Ok(None);
+    };
+    Ok((store.look(&code)? == Found::SameLink).then_some(code))
+}
+
+fn overflow<T>() -> Result<T> {
+    refuse!(ERR, "the ids would overflow {MAX_NUMBER}; use another namespace or a hash strategy")
+}

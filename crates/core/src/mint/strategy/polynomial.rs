@@ -1,0 +1,58 @@
+//! The sum of code point × 1117^i, modulo `polynomial-modulus`, with linear probing.
+
+use super::{Hashing, OnCollision, Source, Strategy};
+use crate::key::code::Code;
+use crate::key::encoding::Encoding;
+use crate::mint::plan::Plan;
+use crate::host::settings::Settings;
+
+pub const STRATEGY: Strategy = Strategy {
+    name: "polynomial",
+    source: Source::Hash(Hashing { hash, on_collision: OnCollision::AddOne, spell, has_length: false }),
+};
+
+const BASE: u64 = 1117;
+
+/// A sum below this takes one more character without overflow.
+const ROOM: u64 = 1 << 53;
+
+fn hash(url: &[u8], settings: &Settings) -> u128 {
+    let modulus = settings.polynomial_modulus;
+    // A URL that is not UTF-8 is refused later; until then any hash will do.
+    let characters = str::from_utf8(url).unwrap_or_default().chars();
+    let sum = characters.rev().fold(0, |sum, c| {
+        // Division is the slow step, so it waits until the sum is about to overflow.
+        let sum = if sum < ROOM { sum } else { sum % modulus };
+        sum * BASE + u64::from(c)
+    });
+    (sum % modulus).into()
+}
+
+fn spell(hash: u128, plan: &Plan) -> Code {
+    let mut code = plan.encoding.write(hash as u64 % plan.settings.polynomial_modulus);
+    if plan.encoding == Encoding::Base62 {
+        code.reverse();
+    }
+    plan.place(code)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn deferred_division_agrees_with_the_definition() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..2000 {
+            let modulus = random.u64(2..=1 << 48) >> random.u32(..40) | 2;
+            let text: String = (0..random.usize(..80)).map(|_| random.char(..)).collect();
+            let (mut sum, mut power) = (0, 1);
+            for c in text.chars() {
+                sum = (sum + u128::from(c) * power) % u128::from(modulus);
+                power = power * 1117 % u128::from(modulus);
+            }
+            let settings = Settings { polynomial_modulus: modulus, ..Settings::BLANK };
+            assert_eq!(hash(text.as_bytes(), &settings), sum);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Top lists of bounded size, by the Space-Saving algorithm.
+//!
+//! In a full list a new name replaces the lightest entry and inherits its weight. So a name with
+//! more than 1/[`MAX_ENTRIES`] of the visits is listed however late it arrives.
+
+use crate::arguments::options::parse_number;
+
+pub const MAX_ENTRIES: usize = 50;
+
+/// With its field's prefix, a name stays within the 64 bytes that keep a hash compact.
+const MAX_NAME_BYTES: usize = 60;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    /// Visits seen since the name was listed. This is what is reported: never too many.
+    pub count: u64,
+    inherited: u64,
+}
+
+impl Tally {
+    /// Reads `COUNT` or `COUNT+INHERITED`.
+    pub fn parse(text: &[u8]) -> Self {
+        let mut numbers = text.split(|&byte| byte == b'+').map(parse_number);
+        let mut next = || numbers.next().flatten().unwrap_or(0);
+        Self { count: next(), inherited: next() }
+    }
+
+    pub fn to_text(self) -> String {
+        match self.inherited {
+            0 => self.count.to_string(),
+            inherited => format!("{}+{inherited}", self.count),
+        }
+    }
+
+    pub fn plus_one(self) -> Self {
+        Self { count: self.count.saturating_add(1), ..self }
+    }
+
+    fn weight(self) -> u64 {
+        self.count.saturating_add(self.inherited)
+    }
+}
+
+/// The first tally of a name that is not among `entries`, and the entry it replaces.
+pub fn admit<N>(entries: Vec<(N, Tally)>) -> (Tally, Option<N>) {
+    let is_full = entries.len() >= MAX_ENTRIES;
+    match entries.into_iter().min_by_key(|(_, tally)| (tally.weight(), tally.count)) {
+        Some((name, lightest)) if is_full => {
+            (Tally { count: 1, inherited: lightest.weight() }, Some(name))
+        }
+        _ => (Tally::default().plus_one(), None),
+    }
+}
+
+/// What a visitor sent, as printable text of bounded size. A strange name must not cost a visit.
+pub fn name(sent: &[u8]) -> String {
+    let text = String::from_utf8_lossy(sent);
+    let mut name = String::new();
+    for c in text.trim().chars().filter(|c| !c.is_control()) {
+        if name.len() + c.len_utf8() > MAX_NAME_BYTES {
+            break;
+        }
+        name.push(c);
+    }
+    name
+}

@@ -1,0 +1,142 @@
+//! The steps that every command shares: its options, its namespace and its declared key.
+
+use std::marker::PhantomData;
+
+use arrayvec::ArrayVec;
+use shorten_core::arguments::options::{Keyword, MAX_WORDS, Options};
+use shorten_core::host::settings::Settings;
+use shorten_core::key::{Scope, code, slot};
+use shorten_core::mint::plan::Plan;
+use shorten_core::{Result, refuse};
+
+use crate::commands::shared::routing;
+use crate::commands::{Command, Route};
+use crate::host::{server, settings};
+use crate::links::keyspace::Keyspace;
+use crate::redis::{Access, Context, Handler, Key, ServerString, WriteKey};
+
+pub struct Call<'a> {
+    pub settings: &'a Settings,
+    pub keyspace: Keyspace<'a>,
+    /// The declared key, which [`crate::commands::shared::routing`] has put first.
+    pub key: &'a ServerString,
+    /// What follows the declared key, or all of them if there is none.
+    pub positionals: &'a [ServerString],
+    pub options: Options<'a>,
+}
+
+pub struct Runner<C>(PhantomData<C>);
+
+impl<C: Command> Handler for Runner<C> {
+    #[inline]
+    fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
+        if C::SYNTAX.access != Access::Read {
+            server::check_can_write()?;
+        }
+        if arguments.len() > MAX_WORDS {
+            refuse!(ERR, "too many arguments; a command takes at most {MAX_WORDS}");
+        }
+        // A code has been replaced by its key, but a URL has had a key put before it.
+        let option_start = C::SYNTAX.positionals.len() + usize::from(C::ROUTE == Route::Url);
+        let Some((positionals, option_arguments)) = arguments.split_at_checked(option_start) else {
+            refuse!(ERR, "wrong number of arguments for '{}' command", C::SYNTAX.name);
+        };
+        let mut words = ArrayVec::<&[u8], MAX_WORDS>::new();
+        words.extend(option_arguments.iter().map(|word| &**word));
+        let options = Options::parse(C::SYNTAX.options, &words)?;
+
+        let settings = &*settings::current();
+        let scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;
+        let (key, is_keyed) = (&positionals[0], C::ROUTE != Route::Keyless);
+        let keyspace = Keyspace::new(context, scope, is_keyed.then_some(key));
+        C::run(&mut Call {
+            settings,
+            keyspace,
+            key,
+            positionals: &positionals[usize::from(is_keyed)..],
+            options,
+        })
+    }
+}
+
+impl<'a> Call<'a> {
+    /// To reply with.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        self.keyspace.context
+    }
+
+    /// The code that the command names, or `None` if it could not be a link's.
+    #[inline]
+    pub fn code(&self) -> Result<Option<&'a [u8]>> {
+        let code = self.keyspace.scope.code_of(self.key);
+        if code.is_some_and(code::is_valid) {
+            return Ok(code);
+        }
+        let typed = code.unwrap_or(self.key);
+        if server::in_cluster()
+            && typed.len() <= self.settings.urls.max_bytes
+            && code::from_short_url(typed).is_some()
+        {
+            refuse!(
+                BADCODE,
+                "a cluster routes by the argument as typed; pass the bare code, not the short URL"
+            );
+        }
+        Ok(None)
+    }
+
+    /// That code and its key, if there is such a key.
+    #[inline]
+    pub fn read_link(&mut self) -> Result<Option<(&'a [u8], Key<'_>)>> {
+        let Some(code) = self.code()? else { return Ok(None) };
+        Ok(self.keyspace.read_link(self.key)?.map(|key| (code, key)))
+    }
+
+    pub fn write_link(&mut self) -> Result<Option<(&'a [u8], WriteKey<'_>)>> {
+        let Some(code) = self.code()? else { return Ok(None) };
+        Ok(self.keyspace.write_declared_link().map(|key| (code, key)))
+    }
+
+    /// The plan for the URL that the command names.
+    #[inline]
+    pub fn plan(&self) -> Result<Plan<'a>> {
+        let (typed, in_cluster) = (&*self.positionals[0], server::in_cluster());
+        let url = self.settings.urls.accept(typed)?;
+        if in_cluster && url.len() != typed.len() {
+            refuse!(BADURL, "a cluster routes by the URL as typed; trim the whitespace around it");
+        }
+        let plan =
+            Plan::new(url, &self.options, self.settings, in_cluster, routing::recall(self.key))?;
+        // A client can put a key of its own choice before the URL.
+        if self.keyspace.scope.code_of(self.key).is_none()
+            || (in_cluster && slot::of(self.key) != plan.slot)
+        {
+            refuse!(ERR, "the first argument must be the URL");
+        }
+        Ok(plan)
+    }
+
+    /// What `FULL` puts before the code, or nothing.
+    #[inline]
+    pub fn base_url(&self) -> Result<&'a [u8]> {
+        if !self.options.has(Keyword::Full) {
+            return Ok(b"");
+        }
+        self.settings.urls.bases.of(self.keyspace.scope.namespace()).map(str::as_bytes)
+    }
+
+    #[inline]
+    pub fn reply_code(&self, base_url: &[u8], code: &[u8]) {
+        match base_url {
+            [] => self.context().reply_bytes(code),
+            _ => self.context().reply_bytes(&[base_url, code].concat()),
+        }
+    }
+}
+
+/// `url` as a string to store. Usually that is the argument itself, with no copy.
+#[inline]
+pub fn storable(url: &[u8], typed: &ServerString) -> ServerString {
+    if url.len() == typed.len() { typed.clone() } else { ServerString::new(url) }
+}

@@ -1,0 +1,4 @@
+//! The steps that all commands share.
+
+pub mod call;
+pub mod routing;

@@ -1,0 +1,96 @@
+//! The `shorten.*` settings: names, defaults and limits. docs/configuration.md explains them.
+
+use std::cell::{Ref, RefMut};
+use std::ffi::CStr;
+
+use shorten_core::Result;
+use shorten_core::host::settings::{LENGTHS, Settings};
+use shorten_core::url::{Bases, Hosts};
+
+use crate::redis::{self, Context, Occasion, ServerCell, Setting, SettingKind, log_warning};
+
+static SETTINGS: ServerCell<Settings> = ServerCell::new(Settings::BLANK);
+
+static TABLE: &[Setting] = &[
+    // These decide a URL's code.
+    fixed(text(c"prefix", c"link:", |prefix, _| edit().set_prefix(prefix))),
+    fixed(text(c"strategy", c"murmur", |name, _| edit().set_strategy(name))),
+    fixed(number(c"length", 7, *LENGTHS.start(), *LENGTHS.end(), |n| edit().length = n as u8)),
+    fixed(number(c"seed", 0, 0, u32::MAX as u64, |n| edit().seed = n as u32)),
+    fixed(number(c"polynomial-modulus", 1_000_000_007, 2, 1 << 48, |n| {
+        edit().polynomial_modulus = n
+    })),
+    text(c"base-url", c"", |list, _| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
+    text(c"schemes", c"http https", |list, _| edit().urls.set_schemes(list)),
+    text(c"allow-hosts", c"", |list, occasion| {
+        hosts("allow-hosts", list, occasion).map(|hosts| edit().urls.allowed_hosts = hosts)
+    }),
+    text(c"deny-hosts", c"", |list, occasion| {
+        hosts("deny-hosts", list, occasion).map(|hosts| edit().urls.denied_hosts = hosts)
+    }),
+    text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list, _| {
+        edit().set_reserved(list)
+    }),
+    number(c"max-url-bytes", 32_768, 16, 1 << 20, |n| edit().urls.max_bytes = n as usize),
+    flag(c"bloom", true, |is_on| edit().bloom = is_on),
+    text(c"bloom-error-rate", c"0.01", |rate, _| edit().set_bloom_error_rate(rate)),
+    number(c"worker-id", 0, 0, 1023, |n| edit().worker_id = n),
+    number(c"stride", 1, 1, 1_000_000, |n| edit().stride = n),
+    number(c"segment-size", 1000, 1, 1_000_000_000, |n| edit().segment_size = n),
+    number(c"stats-days", 90, 1, 731, |n| edit().stats_days = n),
+];
+
+pub fn load(context: &Context) -> Result<()> {
+    redis::load_settings(context, TABLE)
+}
+
+pub fn forget() {
+    SETTINGS.replace(Settings::BLANK);
+}
+
+#[inline]
+pub fn current() -> Ref<'static, Settings> {
+    SETTINGS.borrow()
+}
+
+fn edit() -> RefMut<'static, Settings> {
+    SETTINGS.borrow_mut()
+}
+
+/// An entry that could never match is refused, but does not keep the server from starting.
+fn hosts(setting: &str, list: &str, occasion: Occasion) -> Result<Hosts> {
+    let (hosts, complaints) = Hosts::parse_entries(list);
+    for complaint in complaints {
+        match occasion {
+            Occasion::Change => return Err(complaint),
+            Occasion::Load => {
+                log_warning(&format!(
+                    "an entry of shorten.{setting} matches nothing: {}",
+                    complaint.message
+                ));
+            }
+            Occasion::Rollback => {}
+        }
+    }
+    Ok(hosts)
+}
+
+const fn text(
+    name: &'static CStr,
+    default: &'static CStr,
+    set: fn(&str, Occasion) -> Result<()>,
+) -> Setting {
+    Setting { name, is_fixed: false, kind: SettingKind::Text { default, set } }
+}
+
+const fn number(name: &'static CStr, default: u64, least: u64, most: u64, set: fn(u64)) -> Setting {
+    Setting { name, is_fixed: false, kind: SettingKind::Number { default, least, most, set } }
+}
+
+const fn flag(name: &'static CStr, default: bool, set: fn(bool)) -> Setting {
+    Setting { name, is_fixed: false, kind: SettingKind::Flag { default, set } }
+}
+
+const fn fixed(setting: Setting) -> Setting {
+    Setting { is_fixed: true, ..setting }
+}

@@ -1,0 +1,162 @@
+//! One command's way to its keys.
+//!
+//! The server has checked the declared key. Any other gets the same two checks here: the caller's
+//! ACL, and in a cluster, that a key missing from this node is not just on the other side of a
+//! slot migration.
+
+use std::cell::OnceCell;
+
+use shorten_core::key::Scope;
+use shorten_core::{Result, quote, refuse};
+
+use crate::bloom;
+use crate::host::server;
+use crate::redis::{Context, Key, KeyType, Permission, ServerString, User, WriteKey};
+
+/// One key is open at a time. Between two, another module may have changed anything, so a command
+/// that comes back to a key reads it again.
+pub struct Keyspace<'a> {
+    pub context: &'a mut Context,
+    pub scope: Scope<'a>,
+    declared: Option<&'a ServerString>,
+    user: OnceCell<User>,
+    /// Whether a missing key is known not to be on another node.
+    slot_is_still: bool,
+}
+
+impl<'a> Keyspace<'a> {
+    #[inline]
+    pub fn new(
+        context: &'a mut Context,
+        scope: Scope<'a>,
+        declared: Option<&'a ServerString>,
+    ) -> Self {
+        let slot_is_still = declared.is_none() || !server::in_cluster();
+        Self { context, scope, declared, user: OnceCell::new(), slot_is_still }
+    }
+
+    #[inline]
+    pub fn name(&self, tag: &[u8], suffix: &[u8]) -> ServerString {
+        match self.declared {
+            Some(declared) if suffix.is_empty() && self.scope.code_of(declared) == Some(tag) => {
+                declared.clone()
+            }
+            _ => ServerString::new(&self.scope.name(tag, suffix)),
+        }
+    }
+
+    /// Opens a link's key, unless the Bloom filter knows that there is none.
+    #[inline]
+    pub fn read_link(&mut self, name: &ServerString) -> Result<Option<Key<'_>>> {
+        self.check(Permission::Read, name)?;
+        let answer = bloom::ask(self.context, name);
+        let key = answer.may_exist().then(|| Key::open(self.context, name));
+        let key = key.filter(|key| key.kind() != KeyType::Missing);
+        if key.is_none() {
+            answer.was_missing();
+        }
+        Ok(key)
+    }
+
+    /// The same, to change the link of the declared key.
+    pub fn write_declared_link(&mut self) -> Option<WriteKey<'_>> {
+        let name = self.declared?;
+        let answer = bloom::ask(self.context, name);
+        let key = answer.may_exist().then(|| self.reopen(name));
+        let key = key.filter(|key| key.kind() != KeyType::Missing);
+        if key.is_none() {
+            answer.was_missing();
+        }
+        key
+    }
+
+    /// Opens a key of the module's that is not a link, and is missing or of type `kind`.
+    pub fn read_own(&mut self, name: &ServerString, kind: KeyType) -> Result<Key<'_>> {
+        self.check(Permission::Read, name)?;
+        let key = Key::open(self.context, name);
+        check_kind(&key, name, kind).map(|()| key)
+    }
+
+    pub fn write_own(&mut self, name: &ServerString, kind: KeyType) -> Result<WriteKey<'_>> {
+        let key = self.write(name)?;
+        check_kind(&key, name, kind).map(|()| key)
+    }
+
+    /// Whether there is a key of type `kind` on this node. If there is, the caller must be allowed
+    /// to tidy it up.
+    pub fn has_to_tidy(&mut self, name: &ServerString, kind: KeyType) -> Result<bool> {
+        if self.reopen(name).kind() != kind {
+            return Ok(false);
+        }
+        self.check_permission(Permission::ReadWrite, name).map(|()| true)
+    }
+
+    #[inline]
+    pub fn write(&mut self, name: &ServerString) -> Result<WriteKey<'_>> {
+        self.check(Permission::ReadWrite, name)?;
+        Ok(self.reopen(name))
+    }
+
+    /// Opens a key that this command has checked already.
+    #[inline]
+    pub fn reopen(&mut self, name: &ServerString) -> WriteKey<'_> {
+        WriteKey::open(self.context, name.clone())
+    }
+
+    pub fn may(&self, permission: Permission, name: &ServerString) -> bool {
+        self.user.get_or_init(|| User::calling(self.context)).may(permission, name)
+    }
+
+    #[inline]
+    fn check(&mut self, permission: Permission, name: &ServerString) -> Result<()> {
+        if self.declared.is_some_and(|declared| declared.address() == name.address()) {
+            return Ok(());
+        }
+        self.check_permission(permission, name)?;
+        match self.declared {
+            Some(declared) if !self.slot_is_still => self.check_is_not_elsewhere(declared, name),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_permission(&self, permission: Permission, name: &ServerString) -> Result<()> {
+        if !self.may(permission, name) {
+            refuse!(NOPERM, "this user has no permissions to access the {} key", quote(name));
+        }
+        Ok(())
+    }
+
+    /// The API does not say whether a slot is moving. But on both nodes of a migration, the server
+    /// turns away a command for two of its keys when one is missing.
+    fn check_is_not_elsewhere(
+        &mut self,
+        declared: &ServerString,
+        name: &ServerString,
+    ) -> Result<()> {
+        if self.reopen(name).kind() != KeyType::Missing {
+            return Ok(());
+        }
+        if self.context.call(c"EXISTS", &[declared, name]).is_err() {
+            if !self.context.has_command(c"EXISTS") {
+                refuse!(
+                    ERR,
+                    "in a cluster this command needs EXISTS, which rename-command has taken away"
+                );
+            }
+            refuse!(TRYAGAIN, "the link's slot is moving between nodes; retry shortly");
+        }
+        self.slot_is_still = true;
+        Ok(())
+    }
+}
+
+fn check_kind(key: &Key, name: &ServerString, kind: KeyType) -> Result<()> {
+    if ![kind, KeyType::Missing].contains(&key.kind()) {
+        refuse!(
+            ERR,
+            "the key {} holds a value that the module did not write; rename or delete it",
+            quote(name)
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! Links and their statistics as they are stored, and checked access to their keys.
+//! docs/storage.md is the reference for the format.
+
+pub mod keyspace;
+mod read;
+pub mod stats;
+mod write;
+
+pub use read::Link;
+pub use write::{Content, Fields, clear, create};

@@ -1,0 +1,5 @@
+//! Claiming a code in the keyspace.
+
+pub mod dedupe;
+pub mod ids;
+pub mod store;
