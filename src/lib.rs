@@ -2,7 +2,6 @@
 
 mod bloom;
 mod commands;
-mod events;
 mod host;
 mod links;
 mod mint;
@@ -10,12 +9,11 @@ mod redis;
 
 use std::ffi::CStr;
 
-use shorten_core::{Result, quote, refuse};
+use shorten_core::Result;
 
-use commands::shared::routing;
-use host::{info, server, settings, unload};
-use mint::ids;
-use redis::{Context, Module, ServerString};
+use redis::{
+    Context, InfoSection, KeyEvent, Listener, Module, Reporter, ServerEvent, ServerString,
+};
 
 struct Shorten;
 
@@ -24,33 +22,52 @@ impl Module for Shorten {
     const CHECK_NAME: &CStr = c"shorten-check";
 
     fn load(context: &mut Context) -> Result<()> {
-        settings::load(context)?;
+        host::settings::load(context)?;
         commands::register(context)?;
-        server::inspect(context);
-        redis::register_reporter::<info::Report>(context);
-        redis::register_rewriter::<routing::Router>(context);
-        redis::listen_to_server::<events::Events>(context);
-        bloom::load::<events::Events>(context);
+        host::server::inspect(context);
+        redis::register_reporter::<Self>(context);
+        redis::register_command_filter::<commands::Router>(context);
+        redis::listen_to_server::<Self>(context);
+        bloom::load::<Self>(context);
         Ok(())
     }
 
-    fn check(context: &Context, wanted: &[ServerString]) -> Result<()> {
-        if let Some(name) = wanted.iter().find(|name| commands::named(name).is_none()) {
-            refuse!(ERR, "this release has no command {}", quote(name));
-        }
-        settings::load(context)
+    fn check(context: &Context, command_names: &[ServerString]) -> Result<()> {
+        commands::check_all_exist(command_names)?;
+        host::settings::load(context)
     }
 
     fn before_unload(context: &mut Context) -> Result<()> {
-        unload::make_safe(context)
+        host::unload::make_safe(context, commands::exists)
+    }
+}
+
+impl Reporter for Shorten {
+    fn report(section: &InfoSection) {
+        host::info::report(section);
+        bloom::report(section);
+    }
+}
+
+impl Listener for Shorten {
+    fn on_server_event(context: &Context, event: ServerEvent) {
+        host::server::on_server_event(context, event);
+        mint::ids::on_server_event(event);
+        bloom::on_server_event::<Self>(context, event);
     }
 
-    fn unload() {
-        bloom::unload();
-        ids::forget_segments();
-        info::reset();
-        server::forget();
-        settings::forget();
+    #[inline]
+    fn on_key_event(context: &Context, key: &[u8], event: KeyEvent) {
+        bloom::on_key_event(context, key, event);
+    }
+
+    fn on_turn(context: &Context) {
+        bloom::on_turn(context);
+    }
+
+    fn on_panic() {
+        bloom::distrust();
+        mint::ids::forget_segments();
     }
 }
 

@@ -4,8 +4,8 @@ use redis::Value;
 use shorten_testkit::{Client, Server, cmd, faulty_module, neighbour, wait_until};
 
 use crate::support::{
-    E, assert_planted, filter_on, filtered, filters_several_databases, load_module, plant, url,
-    wait_for_filter,
+    E, assert_planted, bloom_on, bloom_takes_several_databases, load_module, plant, url,
+    wait_for_bloom, with_bloom,
 };
 
 const PROBES: usize = 20_000;
@@ -32,20 +32,20 @@ fn strangers() -> impl Iterator<Item = String> {
 
 #[test]
 fn it_grows_with_the_data_at_its_error_rate() {
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut client = server.client();
     for links in [1000, 30_000, 200_000] {
         // One script, so that the filter must cope before any rebuild.
         plant(&mut client, links);
         assert!(error_rate(&mut client, strangers()) < 0.0125);
-        wait_for_filter(&mut client);
+        wait_for_bloom(&mut client);
         assert!(error_rate(&mut client, strangers()) < 0.0125);
     }
     assert!(client.stat("bloom_bytes") < 3 * 200_000);
     assert_planted(&mut client, 0..200_000);
 
     client.run("CONFIG SET shorten.bloom-error-rate 0.0001");
-    wait_for_filter(&mut client);
+    wait_for_bloom(&mut client);
     assert!(error_rate(&mut client, strangers()) < 0.0005);
 }
 
@@ -58,15 +58,15 @@ fn it_forgets_and_shrinks_after_mass_removal() {
         each("'PEXPIRE', 'link:{' .. n .. '}', 1"),
         cmd!("FLUSHALL"),
     ] {
-        let server = filtered(&[]);
+        let server = with_bloom(&[]);
         let mut client = server.client();
         plant(&mut client, 100_000);
-        wait_for_filter(&mut client);
+        wait_for_bloom(&mut client);
         assert!(client.stat("bloom_bytes") > 100_000);
 
         client.run(removal);
         wait_until("the links are gone", || client.number("DBSIZE") <= 1000);
-        wait_for_filter(&mut client);
+        wait_for_bloom(&mut client);
         assert!(client.stat("bloom_bytes") < 20_000);
         assert!(error_rate(&mut client, (1000..).map(|n| n.to_string())) < 0.0125);
         let left = client.number("DBSIZE") as usize;
@@ -76,7 +76,7 @@ fn it_forgets_and_shrinks_after_mass_removal() {
 
 #[test]
 fn it_is_sized_by_the_links_not_by_the_hosts_keys() {
-    let server = Server::without_module(&[filter_on()]);
+    let server = Server::without_module(&[bloom_on()]);
     let mut client = server.client();
     client.run("DEBUG POPULATE 200000");
     plant(&mut client, 100);
@@ -90,7 +90,7 @@ fn it_is_sized_by_the_links_not_by_the_hosts_keys() {
 
 #[test]
 fn loading_onto_a_million_links_hides_none_during_or_after_the_build() {
-    let server = Server::without_module(&[filter_on()]);
+    let server = Server::without_module(&[bloom_on()]);
     let mut client = server.client();
     plant(&mut client, 1_000_000);
     load_module(&mut client);
@@ -109,12 +109,12 @@ fn loading_onto_a_million_links_hides_none_during_or_after_the_build() {
 
 #[test]
 fn a_link_expands_however_it_arrived() {
-    let (server, other) = (filtered(&[]), Server::without_module(&[]));
+    let (server, other) = (with_bloom(&[]), Server::without_module(&[]));
     let (mut client, mut sender) = (server.client(), other.client());
     client.run(format!("MSET a {E} b {E}"));
     let dump: Vec<u8> = client.get("DUMP a");
     sender.run(format!("SET link:{{migrated}} {E}"));
-    wait_for_filter(&mut client);
+    wait_for_bloom(&mut client);
 
     sender.run(format!("MIGRATE 127.0.0.1 {} link:{{migrated}} 0 60000", server.port));
     client.run(format!("SET link:{{set}} {E}"));
@@ -160,7 +160,7 @@ fn it_is_off_where_a_listener_breaks_move_and_on_where_the_release_has_the_fix()
 
 #[test]
 fn a_build_ends_and_misses_nothing_however_often_databases_are_swapped() {
-    if !filters_several_databases() {
+    if !bloom_takes_several_databases() {
         return;
     }
     // The links' own database, with one that the scan has passed; then two empty ones.
@@ -183,14 +183,14 @@ fn a_build_ends_and_misses_nothing_however_often_databases_are_swapped() {
 
 #[test]
 fn it_shrinks_after_flushdb_whatever_other_databases_hold() {
-    if !filters_several_databases() {
+    if !bloom_takes_several_databases() {
         return;
     }
     let server = Server::start();
     let mut client = server.client();
     client.batch::<Value>(["SELECT 1", "DEBUG POPULATE 100000", "SELECT 0"]);
     plant(&mut client, 100_000);
-    wait_for_filter(&mut client);
+    wait_for_bloom(&mut client);
     assert!(client.stat("bloom_bytes") > 100_000);
     client.run("FLUSHDB");
     wait_until("the filter has shrunk", || client.stat("bloom_bytes") < 20_000);
@@ -198,10 +198,10 @@ fn it_shrinks_after_flushdb_whatever_other_databases_hold() {
 
 #[test]
 fn it_shrinks_while_links_keep_coming_and_going() {
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut client = server.client();
     plant(&mut client, 100_000);
-    wait_for_filter(&mut client);
+    wait_for_bloom(&mut client);
     client.run(cmd!(
         "EVAL",
         "for n = 100, 99999 do redis.call('DEL', 'link:{' .. n .. '}') end",
@@ -215,14 +215,14 @@ fn it_shrinks_while_links_keep_coming_and_going() {
 
 #[test]
 fn it_can_be_switched_off_and_on() {
-    let server = filtered(&["shorten.bloom no"]);
+    let server = with_bloom(&["shorten.bloom no"]);
     let mut client = server.client();
     for links in [1000, 2000] {
         assert_eq!(client.info("shorten", "shorten_bloom_state"), "off");
         plant(&mut client, links);
         assert_planted(&mut client, 0..links);
         client.run("CONFIG SET shorten.bloom yes");
-        wait_for_filter(&mut client);
+        wait_for_bloom(&mut client);
         assert_planted(&mut client, 0..links);
         client.run("CONFIG SET shorten.bloom no");
         client.settle();
@@ -232,7 +232,7 @@ fn it_can_be_switched_off_and_on() {
 
 #[test]
 fn a_wrong_filter_overwrites_nothing() {
-    let server = Server::custom(Some(faulty_module()), &[filter_on()]);
+    let server = Server::custom(Some(faulty_module()), &[bloom_on()]);
     let mut client = server.client();
     client.run("SHORTEN.FAULT NO-UPKEEP");
     client.run(format!("SET link:{{TlvtlK8}} {E}/other"));

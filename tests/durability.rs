@@ -5,7 +5,7 @@ use std::thread;
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
 use crate::support::{
-    E, Load, Specimens, assert_planted, filter_on, filtered, plant, url, wait_for_filter,
+    E, Load, Specimens, assert_planted, bloom_on, plant, url, wait_for_bloom, with_bloom,
 };
 
 fn digest(server: &Server) -> String {
@@ -31,7 +31,7 @@ fn files_restore_everything_with_or_without_the_module() {
         (&["appendonly yes", "aof-use-rdb-preamble no"], rewrite_aof),
     ];
     for (settings, save) in ways {
-        let mut server = filtered(settings);
+        let mut server = with_bloom(settings);
         let specimens = Specimens::create(&mut server.client());
         save(&mut server.client());
         let before = digest(&server);
@@ -45,15 +45,15 @@ fn files_restore_everything_with_or_without_the_module() {
 
 #[test]
 fn debug_reload_hides_nothing() {
-    let server = filtered(&["appendonly yes"]);
+    let server = with_bloom(&["appendonly yes"]);
     let mut client = server.client();
     let specimens = Specimens::create(&mut client);
     // The file has links that the current filter has never seen.
     client.run("SAVE");
     client.run("FLUSHDB");
-    wait_for_filter(&mut client);
+    wait_for_bloom(&mut client);
     client.run("CONFIG SET shorten.bloom-error-rate 0.001");
-    wait_for_filter(&mut client);
+    wait_for_bloom(&mut client);
     for reload in ["DEBUG RELOAD NOSAVE", "DEBUG RELOAD"] {
         client.run(reload);
         specimens.assert_now_and_later(&mut client);
@@ -62,7 +62,7 @@ fn debug_reload_hides_nothing() {
 
 #[test]
 fn kill_9_under_load_loses_no_acknowledged_link() {
-    let mut server = filtered(&["appendonly yes", "appendfsync always"]);
+    let mut server = with_bloom(&["appendonly yes", "appendfsync always"]);
     let mut acknowledged = Vec::new();
     for round in 0..3 {
         let mut client = server.client();
@@ -77,7 +77,7 @@ fn kill_9_under_load_loses_no_acknowledged_link() {
 
         server.restart();
         let mut client = server.client();
-        wait_for_filter(&mut client);
+        wait_for_bloom(&mut client);
         assert!(acknowledged.len() >= 100 * (round + 1));
         for (code, target) in &acknowledged {
             assert_eq!(&client.text(cmd!("EXPAND", code)), target);
@@ -88,11 +88,11 @@ fn kill_9_under_load_loses_no_acknowledged_link() {
 #[test]
 fn a_full_sync_and_a_promotion_hide_nothing() {
     for (sends, loads) in [("no", "disabled"), ("yes", "on-empty-db"), ("yes", "swapdb")] {
-        let primary = filtered(&[&format!("repl-diskless-sync {sends}")]);
-        let replica = filtered(&[&format!("repl-diskless-load {loads}")]);
+        let primary = with_bloom(&[&format!("repl-diskless-sync {sends}")]);
+        let replica = with_bloom(&[&format!("repl-diskless-load {loads}")]);
         let specimens = Specimens::create(&mut primary.client());
         let mut client = replica.client();
-        wait_for_filter(&mut client);
+        wait_for_bloom(&mut client);
 
         replica.follow(&primary);
         specimens.assert_now_and_later(&mut client);
@@ -106,11 +106,11 @@ fn a_full_sync_and_a_promotion_hide_nothing() {
 #[test]
 fn the_replication_stream_needs_no_module_and_survives_a_partial_sync() {
     let (primary, replica, bare) =
-        (filtered(&[]), filtered(&[]), Server::without_module(&[filter_on()]));
+        (with_bloom(&[]), with_bloom(&[]), Server::without_module(&[bloom_on()]));
     replica.follow(&primary);
     bare.follow(&primary);
     let mut client = primary.client();
-    wait_for_filter(&mut replica.client());
+    wait_for_bloom(&mut replica.client());
     plant(&mut client, 1000);
     replica.catch_up(&primary);
     assert_planted(&mut replica.client(), 0..1000);
@@ -133,11 +133,11 @@ fn the_replication_stream_needs_no_module_and_survives_a_partial_sync() {
 #[test]
 fn old_links_expand_during_a_swapdb_sync_and_after_it_fails() {
     let (primary, replica) =
-        (filtered(&["repl-diskless-sync yes"]), filtered(&["repl-diskless-load swapdb"]));
+        (with_bloom(&["repl-diskless-sync yes"]), with_bloom(&["repl-diskless-load swapdb"]));
     let (mut source, mut client) = (primary.client(), replica.client());
     let specimens = Specimens::create(&mut source);
     replica.follow(&primary);
-    wait_for_filter(&mut client);
+    wait_for_bloom(&mut client);
 
     // A backlog that overflows forces a full sync, which the delay then holds open.
     source.run("CONFIG SET repl-backlog-size 16384 rdb-key-save-delay 2000 rdbcompression no");
@@ -157,7 +157,7 @@ fn old_links_expand_during_a_swapdb_sync_and_after_it_fails() {
 
 #[test]
 fn a_paused_command_is_rewritten_only_once() {
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut admin = server.client();
     admin.run(format!("SHORTEN.ALIAS docs {E} NS acme"));
     for (line, expected) in

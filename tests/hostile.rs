@@ -3,10 +3,10 @@
 use redis::{Cmd, Value};
 use shorten_testkit::{Server, cmd, faulty_module};
 
-use crate::support::{E, filter_on, keys, wait_for_filter, writes};
+use crate::support::{E, bloom_on, keys, wait_for_bloom, writes};
 
 fn checked_server() -> Server {
-    Server::custom(Some(faulty_module()), &[filter_on()])
+    Server::custom(Some(faulty_module()), &[bloom_on()])
 }
 
 #[test]
@@ -171,11 +171,11 @@ fn a_panic_is_logged_and_answered_and_the_module_goes_on() {
     client.refuses("SHORTEN.FAULT PANIC", "ERR", "internal error");
     assert!(server.log().contains("SHORTEN.FAULT asked for it"));
 
-    // The filter misses this key, so it must not be trusted until it has been rebuilt.
+    // The Bloom filter misses this key, so it must not be trusted until it has been rebuilt.
     client.run("SHORTEN.FAULT PANIC-IN-UPKEEP");
     client.run(format!("SET link:{{unheard}} {E}"));
     assert_eq!(client.text("EXPAND unheard"), E);
-    wait_for_filter(&mut client);
+    wait_for_bloom(&mut client);
     assert_eq!(client.text("EXPAND unheard"), E);
     client.run("MODULE UNLOAD shorten");
 }

@@ -3,7 +3,7 @@
 use shorten_testkit::{Client, Server, cmd, faulty_module, module, wait_until};
 
 use crate::support::{
-    E, Load, Specimens, filter_on, filtered, load_module, plant, url, wait_for_filter, writes,
+    E, Load, Specimens, bloom_on, load_module, plant, url, wait_for_bloom, with_bloom, writes,
 };
 
 fn used_memory(client: &mut Client) -> i64 {
@@ -13,7 +13,7 @@ fn used_memory(client: &mut Client) -> i64 {
 
 #[test]
 fn a_new_build_replaces_the_old_one_under_traffic() {
-    let server = Server::without_module(&[filter_on()]);
+    let server = Server::without_module(&[bloom_on()]);
     let path = server.directory().join("libshorten.so");
     let mut admin = server.client();
     let install = |admin: &mut Client, build| {
@@ -102,7 +102,7 @@ fn unloading_is_refused_while_an_acl_rule_names_a_command() {
 
 #[test]
 fn the_documented_upgrade_is_one_step() {
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut admin = server.client();
     let specimens = Specimens::create(&mut server.client());
     let path = module().to_str().unwrap();
@@ -118,7 +118,7 @@ fn the_documented_upgrade_is_one_step() {
 #[test]
 fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
     let server =
-        Server::without_module(&[filter_on(), "latency-tracking no", "slowlog-log-slower-than -1"]);
+        Server::without_module(&[bloom_on(), "latency-tracking no", "slowlog-log-slower-than -1"]);
     let mut client = server.client();
     plant(&mut client, 50_000);
     let mut cycle = |number: usize| {
@@ -130,7 +130,7 @@ fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
         let scratch: Vec<String> = client.get("KEYS link:scratch:*");
         client.run(cmd!("DEL", scratch));
         if number.is_multiple_of(4) {
-            wait_for_filter(&mut client);
+            wait_for_bloom(&mut client);
         }
         client.run("MODULE UNLOAD shorten");
         used_memory(&mut client)
@@ -175,7 +175,7 @@ fn nothing_is_written_that_could_not_be_replicated() {
 
 #[test]
 fn at_maxmemory_writes_are_refused_and_reads_go_on() {
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut client = server.client();
     let specimens = Specimens::create(&mut client);
     let digest = client.text("DEBUG DIGEST");

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use redis::Value;
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
-use crate::support::{E, STRATEGIES, filtered, keys, now_ms, url};
+use crate::support::{E, STRATEGIES, keys, now_ms, url, with_bloom};
 
 fn status(client: &mut Client, code: &str) -> String {
     client.entry(cmd!("SHORTEN.INFO", code), "status")
@@ -186,7 +186,7 @@ fn edits_change_what_they_name() {
 
 #[test]
 fn a_retired_code_is_never_reissued_until_it_is_purged() {
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut client = server.client();
     client.run(format!("SHORTEN {E}/p"));
     client.run("SHORTEN.VISIT TlvtlK8 VISITOR ann");

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use redis::Value;
 use shorten_testkit::{Client, Cluster, Server, cmd, faulty_module, module, skip};
 
-use crate::support::{Crowd, filter_on, filtered, filters_several_databases, start_rebuild, url};
+use crate::support::{
+    Crowd, bloom_on, bloom_takes_several_databases, start_rebuild, url, with_bloom,
+};
 
 const STEPS: usize = 1500;
 
@@ -163,21 +165,21 @@ fn run(server: &Server, seed: u64) -> Result<(), String> {
 #[test]
 fn every_answer_matches_a_plain_map() {
     for seed in 0..3 {
-        let server = filtered(&[]);
+        let server = with_bloom(&[]);
         run(&server, seed).unwrap();
-        assert!(server.client().stat("bloom_rejections") > 1000, "the filter took part");
+        assert!(server.client().stat("bloom_rejections") > 1000, "the Bloom filter took part");
     }
     run(&Server::start(), 3).unwrap();
 }
 
 #[test]
 fn the_model_notices_when_the_filters_upkeep_is_removed() {
-    let server = Server::custom(Some(faulty_module()), &[filter_on()]);
+    let server = Server::custom(Some(faulty_module()), &[bloom_on()]);
     server.client().run("SHORTEN.FAULT NO-UPKEEP");
     assert!(run(&server, 0).unwrap_err().ends_with("gave None"));
 }
 
-/// One node that keeps giving up slots and taking them back while its filter is rebuilt.
+/// One node that keeps giving up slots and taking them back while its Bloom filter is rebuilt.
 struct SlotModel {
     random: fastrand::Rng,
     /// For each slot: its number, whether it is served, and its links in each database.
@@ -257,7 +259,7 @@ fn run_with_slot_changes(settings: &[&'static str], databases: usize, seed: u64)
 
 #[test]
 fn slots_that_come_and_go_during_rebuilds_hide_no_link() {
-    assert_eq!(run_with_slot_changes(&[], 1, 4), 1, "the filter took part");
+    assert_eq!(run_with_slot_changes(&[], 1, 4), 1, "the Bloom filter took part");
 }
 
 #[test]
@@ -266,7 +268,7 @@ fn nor_do_they_with_several_databases() {
     if Server::try_custom(Some(module()), &[SETTING]).is_err() {
         return skip("this server has one database in a cluster");
     }
-    if filters_several_databases() {
-        assert_eq!(run_with_slot_changes(&[SETTING], 3, 5), 1, "the filter took part");
+    if bloom_takes_several_databases() {
+        assert_eq!(run_with_slot_changes(&[SETTING], 3, 5), 1, "the Bloom filter took part");
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use redis::Value;
 use shorten_testkit::{Client, cmd, neighbour};
 
-use crate::support::{E, filtered, keys, writes};
+use crate::support::{E, keys, with_bloom, writes};
 
 const ELSEWHERE: &str = "https://example.org/elsewhere";
 const FOREIGN: &str = "RPUSH foreign";
@@ -95,7 +95,7 @@ fn check_untouched(client: &mut Client, foreign_keys: &[String]) -> Result<(), S
 
 /// Springs the trap at each event of each scene in turn, and returns the events' names.
 fn disturb_every_event(replacement: &str) -> BTreeSet<String> {
-    let server = filtered(&[&format!("loadmodule \"{}\"", neighbour().display())]);
+    let server = with_bloom(&[&format!("loadmodule \"{}\"", neighbour().display())]);
     let (mut client, mut events) = (server.client(), BTreeSet::new());
     client.run("DEBUG SET-ACTIVE-EXPIRE 0");
     for (before, line) in scenes() {

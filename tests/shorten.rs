@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use shorten_testkit::{Server, cmd};
 
-use crate::support::{E, at_once, block_candidates, filtered, keys, url};
+use crate::support::{E, at_once, block_candidates, keys, url, with_bloom};
 
 #[test]
 fn a_link_is_one_plain_string_key() {
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut client = server.client();
     assert_eq!(client.maybe(format!("SHORTEN.LOOKUP {E}/p")), None);
     assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
@@ -73,7 +73,7 @@ fn full_gives_a_short_url_that_expands() {
 
 #[test]
 fn whatever_sits_at_a_candidate_is_a_collision_and_stays() {
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut client = server.client();
     let obstacles = [
         format!("SET KEY {E}/other"),
@@ -133,7 +133,7 @@ fn when_attempts_run_out_the_code_is_random() {
 fn real_collisions_many_deep_lose_nothing() {
     // One hash tag confines these to a slot's 56,000 or so five-character codes.
     let urls: Vec<String> = (0..30_000).map(|n| url(format!("{{tag}}/{n}"))).collect();
-    let server = filtered(&[]);
+    let server = with_bloom(&[]);
     let mut client = server.client();
     let shorten = || urls.iter().map(|url| cmd!("SHORTEN", url, "LENGTH", 5));
     let codes: Vec<String> = client.batch(shorten());

@@ -23,26 +23,26 @@ pub fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as u64
 }
 
-/// The setting under which the filter is in use. On some Valkey releases it needs one database.
-pub fn filter_on() -> &'static str {
+/// The setting under which the Bloom filter is in use. On some Valkey releases it needs one database.
+pub fn bloom_on() -> &'static str {
     static IS_OFF: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
         Server::start().client().info("shorten", "shorten_bloom_state") == "off"
     });
     if *IS_OFF { "databases 1" } else { "databases 16" }
 }
 
-/// Whether the filter can be in use with several databases. If not, it says that the test is skipped.
-pub fn filters_several_databases() -> bool {
-    let does = filter_on() != "databases 1";
+/// Whether the Bloom filter can be in use with several databases. If not, it says that the test is skipped.
+pub fn bloom_takes_several_databases() -> bool {
+    let does = bloom_on() != "databases 1";
     if !does {
-        skip("on this server the filter is off with several databases");
+        skip("on this server the Bloom filter is off with several databases");
     }
     does
 }
 
-/// A server whose filter is in use.
-pub fn filtered(settings: &[&str]) -> Server {
-    Server::with(&[&[filter_on()], settings].concat())
+/// A server whose Bloom filter is in use.
+pub fn with_bloom(settings: &[&str]) -> Server {
+    Server::with(&[&[bloom_on()], settings].concat())
 }
 
 pub fn load_module(client: &mut Client) {
@@ -50,7 +50,7 @@ pub fn load_module(client: &mut Client) {
 }
 
 #[track_caller]
-pub fn wait_for_filter(client: &mut Client) {
+pub fn wait_for_bloom(client: &mut Client) {
     client.settle();
     assert_eq!(client.info("shorten", "shorten_bloom_state"), "ready");
 }
@@ -159,11 +159,11 @@ impl Specimens {
         assert_eq!(client.batch::<Value>(self.questions.clone()), self.answers);
     }
 
-    /// Also once the filter has been rebuilt.
+    /// Also once the Bloom filter has been rebuilt.
     #[track_caller]
     pub fn assert_now_and_later(&self, client: &mut Client) {
         self.assert_on(client);
-        wait_for_filter(client);
+        wait_for_bloom(client);
         self.assert_on(client);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use redis::Value;
 use shorten_testkit::{Client, Server, cmd};
 
-use crate::support::{E, at_once, filtered, keys, now_ms, start_rebuild};
+use crate::support::{E, at_once, keys, now_ms, start_rebuild, with_bloom};
 
 fn top(client: &mut Client, command: &str, list: &str) -> Vec<(String, u64)> {
     client.entry(command, list)
@@ -177,7 +177,7 @@ fn statistics_stay_small_and_true_whatever_visitors_send() {
 
 #[test]
 fn a_new_link_does_not_inherit_statistics() {
-    for server in [filtered(&[]), Server::with(&["shorten.bloom no"])] {
+    for server in [with_bloom(&[]), Server::with(&["shorten.bloom no"])] {
         let mut client = server.client();
         client.run(format!("SHORTEN {E}/p"));
         client.run("SHORTEN.VISIT TlvtlK8 VISITOR ann");
@@ -198,7 +198,7 @@ fn a_new_link_inherits_nothing_that_eviction_left_of_an_old_one() {
     for evicted in
         ["link:{docs}", "link:{docs} link:{docs}:stats", "link:{docs} link:{docs}:visitors"]
     {
-        let server = filtered(&[]);
+        let server = with_bloom(&[]);
         let mut client = server.client();
         client.run(format!("SHORTEN.ALIAS docs {E}/old"));
         client.run("SHORTEN.VISIT docs VISITOR ann");

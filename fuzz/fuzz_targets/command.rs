@@ -48,7 +48,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     else {
         return;
     };
-    assert_eq!(routed.unwrap().code, plan.route().code);
+    assert_eq!(routed.unwrap().first_candidate, plan.route().first_candidate);
     if let Source::Hash(hashing) = &plan.strategy.source {
         for code in hashing.candidates(&plan).take(5) {
             let name = scope.name(&code, b"");

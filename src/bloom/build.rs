@@ -1,6 +1,6 @@
 //! Building a filter from the keyspace, in steps of a few microseconds.
 
-use shorten_core::bloom::Filter;
+use shorten_core::bloom::BloomFilter;
 use shorten_core::key;
 
 use super::census::Census;
@@ -19,7 +19,7 @@ pub fn capacity_for(links: u64) -> u64 {
 pub struct Build {
     /// `None` while the links are counted. Sizing by all keys instead could take a lot of the
     /// host's memory for a few links.
-    filter: Option<Filter>,
+    filter: Option<BloomFilter>,
     is_filling: bool,
     walk: Walk,
     pub census: Census,
@@ -101,10 +101,10 @@ impl Build {
     }
 
     pub fn bytes(&self) -> usize {
-        self.filter.as_ref().map_or(0, Filter::bytes)
+        self.filter.as_ref().map_or(0, BloomFilter::bytes)
     }
 
-    pub fn abandon(self) -> Option<Filter> {
+    pub fn abandon(self) -> Option<BloomFilter> {
         self.filter
     }
 
@@ -115,7 +115,7 @@ impl Build {
     }
 }
 
-fn unallocated_filter(links: u64) -> Filter {
+fn unallocated_filter(links: u64) -> BloomFilter {
     let error_rate = settings::current().bloom_error_rate;
-    Filter::unallocated(capacity_for(links), error_rate, redis::random_bytes())
+    BloomFilter::unallocated(capacity_for(links), error_rate, redis::random_bytes())
 }

@@ -6,69 +6,41 @@
 //! - A new filter is used only after a complete scan, during which it too hears of every arrival.
 //! - In a cluster it answers only for the slots that this scan is proven to have read whole.
 
+mod answer;
 mod build;
 mod census;
+#[cfg(feature = "faults")]
+pub mod fault;
 mod need;
 mod pace;
 mod upkeep;
 mod view;
 mod walk;
 
-use crate::host::info;
 use crate::redis::{self, Context, InfoSection, KeyEvent, Listener, ServerCell, ServerEvent};
+use answer::Answer;
 use upkeep::Upkeep;
 
-static INDEX: ServerCell<Option<Upkeep>> = ServerCell::new(None);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Answer {
-    /// There is no such link, nor statistics left from one.
-    No,
-    Maybe,
-    Unknown,
-}
-
-impl Answer {
-    #[inline]
-    pub fn may_exist(self) -> bool {
-        self != Self::No
-    }
-
-    /// Tells the filter's counters what the keyspace said.
-    #[inline]
-    pub fn was_missing(self) {
-        if self == Self::Maybe {
-            info::BLOOM_FALSE_POSITIVES.add_one();
-        }
-    }
-}
+static UPKEEP: ServerCell<Option<Upkeep>> = ServerCell::new(None);
 
 #[inline]
 pub fn ask(context: &Context, link_key: &[u8]) -> Answer {
-    let index = INDEX.borrow();
-    let view = index.as_ref().and_then(Upkeep::view);
-    let answer = view.map_or(Answer::Unknown, |view| view.ask(context, link_key));
-    if answer == Answer::No {
-        info::BLOOM_REJECTIONS.add_one();
-    }
-    answer
+    let upkeep = UPKEEP.borrow();
+    let view = upkeep.as_ref().and_then(Upkeep::view);
+    view.map_or(Answer::Unknown, |view| view.ask(context, link_key)).counted()
 }
 
 /// Starts loading what [`ask`] will read. The server's own checks then hide the cache misses.
 #[inline]
 pub fn expect_question(link_key: &[u8]) {
-    if let Some(view) = INDEX.borrow().as_ref().and_then(Upkeep::view) {
+    if let Some(view) = UPKEEP.borrow().as_ref().and_then(Upkeep::view) {
         view.filter.foresee(link_key, redis::prefetch);
     }
 }
 
 pub fn load<L: Listener>(context: &Context) {
-    INDEX.replace(Some(Upkeep::new(context)));
+    UPKEEP.replace(Some(Upkeep::new(context)));
     on_server_event::<L>(context, ServerEvent::Tick);
-}
-
-pub fn unload() {
-    INDEX.take();
 }
 
 pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent) {
@@ -78,7 +50,7 @@ pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent) {
 #[inline]
 pub fn on_key_event(context: &Context, name: &[u8], event: KeyEvent) {
     #[cfg(feature = "faults")]
-    if crate::commands::fault::upkeep_is_broken() {
+    if fault::swallows_event() {
         return;
     }
     with(|upkeep| upkeep.on_key_event(context, name, event));
@@ -93,12 +65,13 @@ pub fn distrust() {
 }
 
 pub fn report(section: &InfoSection) {
-    if let Some(upkeep) = &*INDEX.borrow() {
+    answer::report(section);
+    if let Some(upkeep) = &*UPKEEP.borrow() {
         upkeep.report(section);
     }
 }
 
 #[inline]
 fn with(action: impl FnOnce(&mut Upkeep)) {
-    INDEX.borrow_mut().as_mut().map(action);
+    UPKEEP.borrow_mut().as_mut().map(action);
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use shorten_core::bloom::Filter;
+use shorten_core::bloom::BloomFilter;
 
 use super::build::capacity_for;
 use super::census::Census;
@@ -82,7 +82,7 @@ impl Gauge {
         self.rest_until = Instant::now() + REST_PER_OTHER_KEY.mul_f64(other_keys as f64);
     }
 
-    pub fn need(&self, filter: &Filter) -> Option<Need> {
+    pub fn need(&self, filter: &BloomFilter) -> Option<Need> {
         let (inserted, capacity, links) =
             (filter.inserted(), filter.capacity(), self.census.total());
         let is_stale = inserted.saturating_sub(links) > (inserted / 4).max(FEW);
@@ -96,7 +96,7 @@ impl Gauge {
     }
 
     /// Returns whether to replace `filter` now.
-    pub fn tick(&mut self, context: &Context, filter: &Filter) -> bool {
+    pub fn tick(&mut self, context: &Context, filter: &BloomFilter) -> bool {
         if server::in_cluster() {
             self.unannounced_keys = self.expected_keys.abs_diff(context.total_keys());
         }

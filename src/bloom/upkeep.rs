@@ -1,6 +1,6 @@
 //! The filter in use, the one being built, and how the server's events change them.
 
-use shorten_core::bloom::Filter;
+use shorten_core::bloom::BloomFilter;
 use shorten_core::key;
 
 use super::build::Build;
@@ -15,7 +15,7 @@ pub struct Upkeep {
     current: Option<View>,
     build: Option<Build>,
     /// Filters that are being freed, a shard at a time.
-    retired: Vec<Filter>,
+    retired: Vec<BloomFilter>,
     gauge: Gauge,
     pace: Pace,
 
@@ -136,7 +136,7 @@ impl Upkeep {
             None => self.is_on(),
         };
         let filters = self.retired.iter().chain(self.current.iter().map(|view| &view.filter));
-        let bytes = filters.map(Filter::bytes).chain(self.build.iter().map(Build::bytes));
+        let bytes = filters.map(BloomFilter::bytes).chain(self.build.iter().map(Build::bytes));
         section.add(c"bloom_state", state);
         section.add(c"bloom_in_use", u8::from(self.current.is_some()));
         section.add(c"bloom_bytes", bytes.sum::<usize>());

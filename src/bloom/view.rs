@@ -1,13 +1,13 @@
 //! A filter, and the part of the keyspace that it can speak for.
 
-use shorten_core::bloom::{Filter, SlotSet};
+use shorten_core::bloom::{BloomFilter, SlotSet};
 use shorten_core::key::slot;
 
-use super::Answer;
+use super::answer::Answer;
 use crate::redis::Context;
 
 pub struct View {
-    pub filter: Filter,
+    pub filter: BloomFilter,
     /// For each database, the slots that the scan is proven to have read whole. `None` is all.
     pub proven_slots: Option<Vec<SlotSet>>,
 }

@@ -8,8 +8,7 @@ use shorten_core::link::status::State;
 use shorten_core::url::Policy;
 use shorten_core::{Result, quote, refuse};
 
-use super::shared::call::storable;
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route, storable};
 use crate::links::stats::Recorder;
 use crate::links::{self, Content, Fields, Link};
 use crate::redis::{self, Access, Key, Syntax};

@@ -4,7 +4,7 @@ use shorten_core::Result;
 use shorten_core::arguments::options::Keyword::{Ns, Purge};
 use shorten_core::link::status::State;
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::links::{Fields, Link, stats};
 use crate::mint::dedupe;
 use crate::redis::{Access, Key, Syntax};

@@ -6,7 +6,7 @@ use shorten_core::link::rules::{self, EXPIRY, Rules};
 use shorten_core::link::status::{State, Terms};
 use shorten_core::{Error, Result, refuse};
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::links::{self, Fields, Link, stats};
 use crate::mint::dedupe;
 use crate::redis::{self, Access, Key, Syntax};

@@ -4,7 +4,7 @@ use shorten_core::Result;
 use shorten_core::arguments::options::Keyword::Ns;
 use shorten_core::link::status::Purpose;
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::links::Link;
 use crate::redis::{self, Access, Syntax};
 

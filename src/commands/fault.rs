@@ -3,17 +3,9 @@
 
 use shorten_core::Result;
 
-use super::{Call, Command, Route};
-use crate::redis::{Access, ServerCell, ServerString, Syntax};
-
-#[derive(Clone, Copy)]
-enum Upkeep {
-    Works,
-    PanicsOnce,
-    HearsNothing,
-}
-
-static UPKEEP: ServerCell<Upkeep> = ServerCell::new(Upkeep::Works);
+use super::shared::{Call, Command, Route};
+use crate::bloom::fault::{FAULT, UpkeepFault};
+use crate::redis::{Access, ServerString, Syntax};
 
 pub struct Fault;
 
@@ -30,29 +22,17 @@ impl Command for Fault {
     const ROUTE: Route = Route::Keyless;
 
     fn run(call: &mut Call) -> Result<()> {
-        UPKEEP.replace(match &*call.positionals[0] {
-            b"PANIC-IN-UPKEEP" => Upkeep::PanicsOnce,
-            b"NO-UPKEEP" => Upkeep::HearsNothing,
+        FAULT.replace(match &*call.positionals[0] {
+            b"PANIC-IN-UPKEEP" => Some(UpkeepFault::PanicsOnce),
+            b"NO-UPKEEP" => Some(UpkeepFault::HearsNothing),
             b"VISIT-WITHOUT-USER" => {
                 // As another module would call it.
                 call.keyspace.context.call(c"SHORTEN.VISIT", &[&ServerString::new(b"docs")])?;
-                Upkeep::Works
+                None
             }
             _ => panic!("SHORTEN.FAULT asked for it"),
         });
         call.context().reply_null();
         Ok(())
-    }
-}
-
-pub fn upkeep_is_broken() -> bool {
-    let state = *UPKEEP.borrow();
-    match state {
-        Upkeep::Works => false,
-        Upkeep::HearsNothing => true,
-        Upkeep::PanicsOnce => {
-            UPKEEP.replace(Upkeep::Works);
-            panic!("SHORTEN.FAULT asked for it")
-        }
     }
 }

@@ -3,7 +3,7 @@
 use shorten_core::Result;
 use shorten_core::arguments::options::Keyword::Ns;
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::links::{Link, stats};
 use crate::redis::{self, Access, Reply, Syntax};
 

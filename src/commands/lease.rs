@@ -6,7 +6,7 @@ use shorten_core::mint::claim;
 use shorten_core::mint::strategy::COUNTER;
 use shorten_core::{Result, refuse};
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::host::server;
 use crate::mint::ids;
 use crate::redis::{Access, Reply, Syntax};

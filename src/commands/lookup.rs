@@ -4,7 +4,7 @@ use shorten_core::Result;
 use shorten_core::arguments::options::Keyword::{Encoding, Length, Ns, Using};
 use shorten_core::mint::claim;
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::mint::store::ServerStore;
 use crate::redis::{Access, Syntax};
 

@@ -5,20 +5,20 @@ mod del;
 mod edit;
 mod expand;
 #[cfg(feature = "faults")]
-pub mod fault;
+mod fault;
 mod info;
 mod lease;
 mod lookup;
 mod scan;
-pub mod shared;
+mod shared;
 mod shorten;
 mod stats;
 mod visit;
 
-use shorten_core::Result;
+use shorten_core::{Result, quote, refuse};
 
-use crate::redis::{self, Context, Syntax};
-use shared::call::{self, Call};
+use crate::redis::{self, CommandFilter, Context, PendingCommand, ServerString, Syntax};
+use shared::{Command, Route, Runner, routing};
 
 static TABLE: &[Entry] = &[
     entry::<expand::Expand>(),
@@ -36,34 +36,14 @@ static TABLE: &[Entry] = &[
     entry::<fault::Fault>(),
 ];
 
-/// What a command's first argument is, and so how [`crate::commands::shared::routing`] finds its key.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Route {
-    Url,
-    Code,
-    CodeOrShortUrl,
-    Keyless,
-}
-
-pub trait Command {
-    const SYNTAX: Syntax;
-    const ROUTE: Route;
-
-    fn run(call: &mut Call) -> Result<()>;
-}
-
-pub struct Entry {
-    pub syntax: Syntax,
-    pub route: Route,
+struct Entry {
+    syntax: Syntax,
+    route: Route,
     register: fn(&Context, &Syntax, bool) -> Result<()>,
 }
 
 const fn entry<C: Command>() -> Entry {
-    Entry {
-        syntax: C::SYNTAX,
-        route: C::ROUTE,
-        register: redis::register_command::<call::Runner<C>>,
-    }
+    Entry { syntax: C::SYNTAX, route: C::ROUTE, register: redis::register_command::<Runner<C>> }
 }
 
 pub fn register(context: &Context) -> Result<()> {
@@ -72,8 +52,31 @@ pub fn register(context: &Context) -> Result<()> {
     })
 }
 
+pub struct Router;
+
+impl CommandFilter for Router {
+    /// Every command of the server comes through here.
+    #[inline]
+    fn rewrite(command: &mut PendingCommand) {
+        if let Some(entry) = command.word(0).and_then(named) {
+            routing::declare_key(command, &entry.syntax, entry.route);
+        }
+    }
+}
+
+pub fn exists(name: &[u8]) -> bool {
+    named(name).is_some()
+}
+
+pub fn check_all_exist(names: &[ServerString]) -> Result<()> {
+    match names.iter().find(|name| !exists(name)) {
+        Some(name) => refuse!(ERR, "this release has no command {}", quote(name)),
+        None => Ok(()),
+    }
+}
+
 #[inline]
-pub fn named(name: &[u8]) -> Option<&'static Entry> {
+fn named(name: &[u8]) -> Option<&'static Entry> {
     // GET, SET and most other commands leave at this test.
     if name.len() < "expand".len() {
         return None;

@@ -9,7 +9,7 @@ use shorten_core::key::code;
 use shorten_core::url::{self, Hosts};
 use shorten_core::{Result, refuse};
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::host::server;
 use crate::links::Link;
 use crate::links::keyspace::Keyspace;
@@ -23,7 +23,7 @@ const PAGE: u64 = 50;
 /// Parsing a host, or matching a long pattern, can cost fifty times as much as opening a key.
 const COSTLY_PAGE: u64 = 8;
 const CHEAP_PATTERN_BYTES: usize = 16;
-const MAX_FILTER_BYTES: usize = 256;
+const MAX_CRITERION_BYTES: usize = 256;
 
 pub struct Scan;
 
@@ -49,9 +49,9 @@ impl Command for Scan {
             );
         }
         let cursor = options::number("cursor", &call.positionals[0], 0..=u64::MAX)?;
-        let filter = Filter::parse(call)?;
+        let criteria = Criteria::parse(call)?;
         let pattern = call.options.get(Match).unwrap_or(b"*");
-        let is_costly = filter.host.is_some() || pattern.len() > CHEAP_PATTERN_BYTES;
+        let is_costly = criteria.host.is_some() || pattern.len() > CHEAP_PATTERN_BYTES;
         let mut left = call.options.number(Count, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_COUNT);
 
         let glob = call.keyspace.scope.glob(pattern);
@@ -65,7 +65,7 @@ impl Command for Scan {
             let words = [&cursor, &match_word, &glob, &count_word, &ServerString::of_number(count)];
             let page = call.keyspace.context.call(c"SCAN", &words)?;
             let names = (0..page.length(&[1])).map(|index| page.text(&[1, index]));
-            let listed = names.filter_map(|name| filter.code_if_listed(&mut call.keyspace, name));
+            let listed = names.filter_map(|name| criteria.code_if_listed(&mut call.keyspace, name));
             codes.extend(listed.map(Reply::text));
             cursor = ServerString::new(page.text(&[0]));
             if *cursor == *b"0" || left == 0 || start.elapsed() >= TIME_LIMIT {
@@ -77,16 +77,16 @@ impl Command for Scan {
     }
 }
 
-struct Filter<'a> {
+struct Criteria<'a> {
     tags: BTreeSet<&'a [u8]>,
     host: Option<Hosts>,
 }
 
-impl<'a> Filter<'a> {
+impl<'a> Criteria<'a> {
     fn parse(call: &Call<'a>) -> Result<Self> {
         for keyword in [Match, Host] {
-            if call.options.get(keyword).is_some_and(|text| text.len() > MAX_FILTER_BYTES) {
-                refuse!(ERR, "{} takes at most {MAX_FILTER_BYTES} bytes", keyword.token());
+            if call.options.get(keyword).is_some_and(|text| text.len() > MAX_CRITERION_BYTES) {
+                refuse!(ERR, "{} takes at most {MAX_CRITERION_BYTES} bytes", keyword.token());
             }
         }
         let host = call.options.get(Host).map(|name| Hosts::parse(&String::from_utf8_lossy(name)));

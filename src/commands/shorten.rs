@@ -5,8 +5,7 @@ use shorten_core::arguments::options::Keyword::*;
 use shorten_core::link::rules::{EXPIRY, Rules};
 use shorten_core::mint::claim;
 
-use super::shared::call::storable;
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route, storable};
 use crate::links::{Content, Fields};
 use crate::mint::store::ServerStore;
 use crate::redis::{self, Access, Syntax};

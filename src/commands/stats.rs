@@ -4,7 +4,7 @@ use shorten_core::Result;
 use shorten_core::arguments::options::Keyword::{Days, Ns};
 use shorten_core::arguments::options::MAX_NUMBER;
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::links::Link;
 use crate::links::stats::{Dimension, Summary};
 use crate::redis::{Access, Reply, Syntax};

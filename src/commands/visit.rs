@@ -6,7 +6,7 @@ use shorten_core::arguments::options::Keyword::{
 use shorten_core::link::status::{Count, Purpose};
 use shorten_core::{Result, refuse};
 
-use super::{Call, Command, Route};
+use super::shared::{Call, Command, Route};
 use crate::links::stats::{self, Dimension, Recorder};
 use crate::links::{Fields, Link};
 use crate::redis::{self, Access, ServerString, Syntax};

@@ -4,8 +4,9 @@ use std::ffi::CStr;
 
 use shorten_core::{Result, refuse};
 
-use crate::redis::{Change, Context, ServerCell, log_warning};
+use crate::redis::{Change, Context, ServerCell, ServerEvent, log_warning};
 
+#[derive(Default)]
 struct Facts {
     in_cluster: bool,
     may_hide_slots: bool,
@@ -38,8 +39,10 @@ pub fn inspect(context: &Context) {
     watch_eviction_policy(context);
 }
 
-pub fn forget() {
-    FACTS.replace(UNKNOWN);
+pub fn on_server_event(context: &Context, event: ServerEvent) {
+    if event == ServerEvent::ConfigChanged {
+        watch_eviction_policy(context);
+    }
 }
 
 #[inline]
@@ -75,7 +78,7 @@ pub fn check_can_write() -> Result<()> {
 }
 
 /// Warns once of each policy that can evict links.
-pub fn watch_eviction_policy(context: &Context) {
+fn watch_eviction_policy(context: &Context) {
     let risky_policy =
         context.info_field(c"memory", c"maxmemory_policy").filter(|policy| policy != "noeviction");
     let mut facts = FACTS.borrow_mut();

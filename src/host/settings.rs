@@ -44,10 +44,6 @@ pub fn load(context: &Context) -> Result<()> {
     redis::load_settings(context, TABLE)
 }
 
-pub fn forget() {
-    SETTINGS.replace(Settings::BLANK);
-}
-
 #[inline]
 pub fn current() -> Ref<'static, Settings> {
     SETTINGS.borrow()

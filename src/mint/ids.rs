@@ -8,9 +8,21 @@ use shorten_core::mint::segments::Segments;
 use shorten_core::{Result, quote, refuse};
 
 use crate::links::keyspace::Keyspace;
-use crate::redis::{Key, KeyType, ServerCell, ServerString};
+use crate::redis::{Key, KeyType, ServerCell, ServerEvent, ServerString};
 
 static SEGMENTS: ServerCell<Segments> = ServerCell::new(Segments::NONE);
+
+pub fn on_server_event(event: ServerEvent) {
+    match event {
+        ServerEvent::Tick | ServerEvent::FlushStarted | ServerEvent::ConfigChanged => {}
+        // After any of these, a counter may no longer cover the segment that was leased off it.
+        ServerEvent::LoadStarted
+        | ServerEvent::LoadEnded
+        | ServerEvent::Flushed(_)
+        | ServerEvent::DatabasesSwapped(..)
+        | ServerEvent::RoleChanged => forget_segments(),
+    }
+}
 
 pub fn forget_segments() {
     SEGMENTS.take();

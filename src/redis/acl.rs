@@ -1,13 +1,12 @@
 //! Key permissions, for keys that the server did not check itself.
 
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw;
 
 use super::call::CallReply;
 use super::context::last_errno;
-use super::{Context, OK, ServerString};
+use super::{Context, OK, ServerCell, ServerString};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Permission {
@@ -48,7 +47,7 @@ impl User {
 }
 
 /// The latest client that was found by its id. Such a client always has a user.
-static KNOWN_CLIENT: AtomicU64 = AtomicU64::new(0);
+static KNOWN_CLIENT: ServerCell<u64> = ServerCell::new(0);
 
 fn user_name(context: &Context) -> Option<ServerString> {
     // SAFETY: the context is live, and each name is null or a new reference. `GetCurrentUserName`
@@ -56,12 +55,12 @@ fn user_name(context: &Context) -> Option<ServerString> {
     unsafe {
         let current = || ServerString::adopt(api!(RedisModule_GetCurrentUserName)(context.0));
         let id = api!(RedisModule_GetClientId)(context.0);
-        if id == KNOWN_CLIENT.load(Relaxed) {
+        if id == *KNOWN_CLIENT.borrow() {
             return current();
         }
         let by_id = ServerString::adopt(api!(RedisModule_GetClientUserNameById)(context.0, id));
         by_id
-            .inspect(|_| KNOWN_CLIENT.store(id, Relaxed))
+            .inspect(|_| *KNOWN_CLIENT.borrow_mut() = id)
             .or_else(|| has_user(context).then(current)?)
     }
 }

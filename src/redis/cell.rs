@@ -1,47 +1,87 @@
-//! Global state without locks, which the server's own lock makes unnecessary.
+//! The module's global state. It needs no locks, because the server has one.
 
-use std::cell::RefCell;
-use std::ops::Deref;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::cell::{Cell, Ref, RefCell, RefMut};
 
-/// A `RefCell` that can be a static. Do not hold a mutable borrow across a keyspace access, which
-/// can call back into the module.
-pub struct ServerCell<T>(RefCell<T>);
+/// A `RefCell` that can be a static, and that unloading sets back to its type's default. The
+/// library may stay mapped, so the next load would otherwise find the old values.
+///
+/// Do not hold a mutable borrow while a key is opened or written: that can call back into the module.
+pub struct ServerCell<T> {
+    value: RefCell<T>,
+    is_listed: Cell<bool>,
+}
 
 // SAFETY: the module's code only runs under the server's global lock.
 unsafe impl<T> Sync for ServerCell<T> {}
 
-impl<T> ServerCell<T> {
-    pub const fn new(value: T) -> Self {
-        Self(RefCell::new(value))
+/// Every cell that has been changed since the load. A cell adds itself, so none can be forgotten.
+static CHANGED: ServerCell<Vec<&dyn Reset>> = ServerCell::new(Vec::new());
+
+pub(super) fn reset_all() {
+    CHANGED.value.take().into_iter().for_each(Reset::reset);
+}
+
+impl<T: Default> ServerCell<T> {
+    /// `blank` is the type's default, which cannot be called in a static.
+    pub const fn new(blank: T) -> Self {
+        Self { value: RefCell::new(blank), is_listed: Cell::new(false) }
+    }
+
+    #[inline]
+    pub fn borrow(&self) -> Ref<'_, T> {
+        self.value.borrow()
+    }
+
+    #[inline]
+    pub fn borrow_mut(&'static self) -> RefMut<'static, T> {
+        if !self.is_listed.get() {
+            self.list();
+        }
+        self.value.borrow_mut()
+    }
+
+    #[inline]
+    pub fn replace(&'static self, value: T) -> T {
+        std::mem::replace(&mut self.borrow_mut(), value)
+    }
+
+    #[inline]
+    pub fn take(&self) -> T {
+        self.value.take()
+    }
+
+    #[cold]
+    fn list(&'static self) {
+        self.is_listed.set(true);
+        CHANGED.value.borrow_mut().push(self);
     }
 }
 
-impl<T> Deref for ServerCell<T> {
-    type Target = RefCell<T>;
+trait Reset {
+    fn reset(&self);
+}
 
-    fn deref(&self) -> &RefCell<T> {
-        &self.0
+impl<T: Default> Reset for ServerCell<T> {
+    fn reset(&self) {
+        self.is_listed.set(false);
+        self.value.take();
     }
 }
 
-pub struct Counter(AtomicU64);
+/// A figure of INFO.
+pub struct Counter(ServerCell<u64>);
 
 impl Counter {
     pub const fn new() -> Self {
-        Self(AtomicU64::new(0))
+        Self(ServerCell::new(0))
     }
 
-    /// A load and a store: with one writer, a locked add would be wasted.
-    pub fn add_one(&self) {
-        self.0.store(self.get() + 1, Relaxed);
+    #[inline]
+    pub fn add_one(&'static self) {
+        *self.0.borrow_mut() += 1;
     }
 
     pub fn get(&self) -> u64 {
-        self.0.load(Relaxed)
-    }
-
-    pub fn reset(&self) {
-        self.0.store(0, Relaxed);
+        *self.0.borrow()
     }
 }

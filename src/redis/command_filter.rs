@@ -7,7 +7,7 @@ use redis_module::raw;
 use super::guard::guarded;
 use super::{Context, ServerString, string};
 
-pub trait Rewriter {
+pub trait CommandFilter {
     fn rewrite(command: &mut PendingCommand);
 }
 
@@ -42,11 +42,11 @@ impl PendingCommand {
     }
 }
 
-pub fn register_rewriter<R: Rewriter>(context: &Context) {
+pub fn register_command_filter<F: CommandFilter>(context: &Context) {
     // SAFETY: the server drops the filter when it unloads the module.
-    unsafe { api!(RedisModule_RegisterCommandFilter)(context.0, Some(on_command::<R>), 0) };
+    unsafe { api!(RedisModule_RegisterCommandFilter)(context.0, Some(on_command::<F>), 0) };
 }
 
-unsafe extern "C" fn on_command<R: Rewriter>(command: *mut raw::RedisModuleCommandFilterCtx) {
-    guarded(|| R::rewrite(&mut PendingCommand(command)));
+unsafe extern "C" fn on_command<F: CommandFilter>(command: *mut raw::RedisModuleCommandFilterCtx) {
+    guarded(|| F::rewrite(&mut PendingCommand(command)));
 }

@@ -68,10 +68,6 @@ pub(super) fn confirm_settings() {
     }
 }
 
-pub(super) fn forget_settings() {
-    SHOWN.take();
-}
-
 fn register(context: &Context, setting: &Setting, index: *mut c_void) -> c_int {
     let (context, name) = (context.0, setting.name.as_ptr());
     let flags = if setting.is_fixed { raw::REDISMODULE_CONFIG_IMMUTABLE } else { 0 };

@@ -2,14 +2,13 @@
 
 use std::ffi::{CStr, c_int, c_void};
 use std::slice;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use redis_module::raw;
 use shorten_core::host::release::Release;
 use shorten_core::{Result, refuse};
 
 use super::guard::{self, guarded};
-use super::{Context, FAILED, OK, ServerString, config, log_warning};
+use super::{Context, FAILED, OK, ServerCell, ServerString, cell, log_warning};
 
 pub trait Module {
     const NAME: &CStr;
@@ -25,16 +24,16 @@ pub trait Module {
 
     /// The last chance to use the server. An error keeps the module loaded.
     fn before_unload(context: &mut Context) -> Result<()>;
-
-    /// Frees all state. The library may stay mapped, and be loaded again with these statics.
-    fn unload();
 }
 
 /// What this copy of the library is loaded as. Loading one file twice would share its statics.
-static ROLE: AtomicU8 = AtomicU8::new(UNUSED);
-const UNUSED: u8 = 0;
-const SERVING: u8 = 1;
-const CHECKING: u8 = 2;
+static ROLE: ServerCell<Option<Role>> = ServerCell::new(None);
+
+#[derive(PartialEq)]
+enum Role {
+    Serving,
+    Checking,
+}
 
 /// Defines the two symbols that the server looks for.
 #[macro_export]
@@ -74,12 +73,13 @@ const SURVIVES_SLOT_MIGRATION: c_int = 1 << 5;
 /// The parameters are what the server passed to `RedisModule_OnLoad`.
 pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, count: c_int) -> c_int {
     let (context, api_version) = (context.cast(), raw::REDISMODULE_APIVER_1 as c_int);
-    let (name, role) = if count > 0 { (M::CHECK_NAME, CHECKING) } else { (M::NAME, SERVING) };
+    let (name, role) =
+        if count > 0 { (M::CHECK_NAME, Role::Checking) } else { (M::NAME, Role::Serving) };
     // SAFETY: this fills in the API's function pointers. Nothing may allocate before it.
     if unsafe { raw::Export_RedisModule_Init(context, name.as_ptr(), VERSION, api_version) } != OK {
         return FAILED;
     }
-    if ROLE.compare_exchange(UNUSED, role, Relaxed, Relaxed).is_err() {
+    if ROLE.borrow().is_some() {
         guarded(|| log_warning("cannot load: this very file is loaded already"));
         return FAILED;
     }
@@ -91,6 +91,7 @@ pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, coun
         _ => &[],
     };
     let outcome = guarded(|| {
+        ROLE.replace(Some(role));
         prepare(&context)?;
         match arguments {
             [] => M::load(&mut context),
@@ -108,7 +109,7 @@ pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, coun
         Some(Err(error)) => log_warning(&format!("cannot load: {}", error.message)),
         None => {}
     }
-    free_state::<M>();
+    guarded(cell::reset_all);
     FAILED
 }
 
@@ -116,22 +117,14 @@ pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, coun
 ///
 /// `context` is what the server passed to `RedisModule_OnUnload`.
 pub unsafe fn unload<M: Module>(context: *mut c_void) -> c_int {
-    if ROLE.load(Relaxed) == SERVING
+    if *ROLE.borrow() == Some(Role::Serving)
         && let Some(Err(error)) = guarded(|| M::before_unload(&mut Context(context.cast())))
     {
         log_warning(&format!("cannot unload: {}", error.message));
         return FAILED;
     }
-    free_state::<M>();
+    guarded(cell::reset_all);
     OK
-}
-
-fn free_state<M: Module>() {
-    guarded(|| {
-        M::unload();
-        config::forget_settings();
-    });
-    ROLE.store(UNUSED, Relaxed);
 }
 
 fn prepare(context: &Context) -> Result<()> {

@@ -1,62 +1,24 @@
-//! The steps that every command shares: its options, its namespace and its declared key.
+//! One call of a command: its options, its namespace and its declared key.
 
-use std::marker::PhantomData;
-
-use arrayvec::ArrayVec;
-use shorten_core::arguments::options::{Keyword, MAX_WORDS, Options};
+use shorten_core::arguments::options::{Keyword, Options};
 use shorten_core::host::settings::Settings;
-use shorten_core::key::{Scope, code, slot};
+use shorten_core::key::{code, slot};
 use shorten_core::mint::plan::Plan;
 use shorten_core::{Result, refuse};
 
-use crate::commands::shared::routing;
-use crate::commands::{Command, Route};
-use crate::host::{server, settings};
+use super::routing;
+use crate::host::server;
 use crate::links::keyspace::Keyspace;
-use crate::redis::{Access, Context, Handler, Key, ServerString, WriteKey};
+use crate::redis::{Context, Key, ServerString, WriteKey};
 
 pub struct Call<'a> {
     pub settings: &'a Settings,
     pub keyspace: Keyspace<'a>,
-    /// The declared key, which [`crate::commands::shared::routing`] has put first.
+    /// The declared key, which [`routing`] has put first.
     pub key: &'a ServerString,
     /// What follows the declared key, or all of them if there is none.
     pub positionals: &'a [ServerString],
     pub options: Options<'a>,
-}
-
-pub struct Runner<C>(PhantomData<C>);
-
-impl<C: Command> Handler for Runner<C> {
-    #[inline]
-    fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
-        if C::SYNTAX.access != Access::Read {
-            server::check_can_write()?;
-        }
-        if arguments.len() > MAX_WORDS {
-            refuse!(ERR, "too many arguments; a command takes at most {MAX_WORDS}");
-        }
-        // A code has been replaced by its key, but a URL has had a key put before it.
-        let option_start = C::SYNTAX.positionals.len() + usize::from(C::ROUTE == Route::Url);
-        let Some((positionals, option_arguments)) = arguments.split_at_checked(option_start) else {
-            refuse!(ERR, "wrong number of arguments for '{}' command", C::SYNTAX.name);
-        };
-        let mut words = ArrayVec::<&[u8], MAX_WORDS>::new();
-        words.extend(option_arguments.iter().map(|word| &**word));
-        let options = Options::parse(C::SYNTAX.options, &words)?;
-
-        let settings = &*settings::current();
-        let scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;
-        let (key, is_keyed) = (&positionals[0], C::ROUTE != Route::Keyless);
-        let keyspace = Keyspace::new(context, scope, is_keyed.then_some(key));
-        C::run(&mut Call {
-            settings,
-            keyspace,
-            key,
-            positionals: &positionals[usize::from(is_keyed)..],
-            options,
-        })
-    }
 }
 
 impl<'a> Call<'a> {

@@ -1,4 +1,9 @@
 //! The steps that all commands share.
 
-pub mod call;
+mod call;
 pub mod routing;
+mod runner;
+
+pub use call::{Call, storable};
+pub use routing::Route;
+pub use runner::{Command, Runner};

@@ -15,9 +15,17 @@ use shorten_core::key::{self, Scope, code, slot};
 use shorten_core::mint::plan::{Plan, Routed};
 
 use crate::bloom;
-use crate::commands::{self, Entry, Route};
 use crate::host::{server, settings};
-use crate::redis::{PendingCommand, Rewriter, ServerCell, ServerString};
+use crate::redis::{PendingCommand, ServerCell, ServerString, Syntax};
+
+/// What a command's first argument is, and so how its key is found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    Url,
+    Code,
+    CodeOrShortUrl,
+    Keyless,
+}
 
 /// The address of the key that the latest of our commands was given, and what went into it.
 ///
@@ -31,64 +39,38 @@ pub fn recall(key: &ServerString) -> Option<Routed> {
     LATEST.take().filter(|(address, _)| *address == key.address()).map(|(_, routed)| routed)
 }
 
-pub struct Router;
-
-impl Rewriter for Router {
-    /// Every command of the server comes through here.
-    #[inline]
-    fn rewrite(command: &mut PendingCommand) {
-        if let Some(entry) = command.word(0).and_then(commands::named) {
-            declare_key(command, entry);
-        }
-    }
-}
-
 #[inline(never)]
-fn declare_key(command: &mut PendingCommand, entry: &Entry) {
+pub fn declare_key(command: &mut PendingCommand, syntax: &Syntax, route: Route) {
     LATEST.take();
-    let Some(key) = real_key(command, entry) else { return };
-    bloom::expect_question(&key);
-    match entry.route {
-        Route::Url => command.insert(1, key),
-        _ => command.replace(1, key),
+    match real_key(command, syntax, route) {
+        Some(key) if route == Route::Url => command.insert(1, key),
+        Some(key) => command.replace(1, key),
+        None => {}
     }
 }
 
 /// `None` leaves the command as it is.
 #[inline]
-fn real_key(command: &PendingCommand, entry: &Entry) -> Option<ServerString> {
+fn real_key(command: &PendingCommand, syntax: &Syntax, route: Route) -> Option<ServerString> {
     let mut words = ArrayVec::<&[u8], MAX_WORDS>::new();
     words.extend((1..=MAX_WORDS).map_while(|position| command.word(position)));
-    let (&typed, option_words) = (words.first()?, words.get(entry.syntax.positionals.len()..)?);
+    let (&typed, option_words) = (words.first()?, words.get(syntax.positionals.len()..)?);
 
     let settings = settings::current();
-    let options = Options::skim(entry.syntax.options, option_words);
+    let options = Options::skim(syntax.options, option_words);
     let scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))
         .unwrap_or(Scope::default_of(&settings.prefix));
-    let key_of = |code: &[u8]| ServerString::new(&scope.name(code, b""));
 
-    match entry.route {
+    match route {
         Route::Keyless => None,
         Route::Url if words.len() > 1 && key::is_link(&settings.prefix, typed) => None,
-        Route::Url => {
-            let Some(routed) = route_url(typed, &options, &settings) else {
-                // The refusal has to come from the node that the client chose.
-                return Some(key_of(&slot::tag(if server::in_cluster() {
-                    slot::of(typed)
-                } else {
-                    0
-                })));
-            };
-            let key = key_of(&routed.code);
-            LATEST.replace(Some((key.address(), routed)));
-            Some(key)
-        }
+        Route::Url => Some(key_for_url(typed, &options, scope, &settings)),
         _ if scope.code_of(typed).is_some() => None,
         // With a brace in it, or empty, a code would change its slot by being wrapped.
         _ if server::in_cluster() => {
             let keeps_slot = (1..=code::MAX_BYTES).contains(&typed.len())
                 && !typed.iter().any(|byte| b"{}".contains(byte));
-            keeps_slot.then(|| key_of(typed))
+            keeps_slot.then(|| link_key(scope, typed))
         }
         route => {
             let may_be_url = route == Route::CodeOrShortUrl
@@ -97,9 +79,36 @@ fn real_key(command: &PendingCommand, entry: &Entry) -> Option<ServerString> {
             let from_url = if may_be_url { code::from_short_url(typed) } else { None };
             let code = from_url.as_deref().unwrap_or(typed);
             // Even nonsense gets a key of its namespace, so that a tenant is told what is wrong.
-            Some(key_of(if code.len() <= code::MAX_BYTES { code } else { b"" }))
+            Some(link_key(scope, if code.len() <= code::MAX_BYTES { code } else { b"" }))
         }
     }
+}
+
+#[inline]
+fn key_for_url(typed: &[u8], options: &Options, scope: Scope, settings: &Settings) -> ServerString {
+    let Some(routed) = route_url(typed, options, settings) else {
+        // The refusal has to come from the node that the client chose.
+        return placeholder_key(scope, if server::in_cluster() { slot::of(typed) } else { 0 });
+    };
+    let key = match &routed.first_candidate {
+        Some(code) => link_key(scope, code),
+        None => placeholder_key(scope, routed.slot),
+    };
+    LATEST.replace(Some((key.address(), routed)));
+    key
+}
+
+/// A key that the command will ask the Bloom filter about.
+#[inline]
+fn link_key(scope: Scope, code: &[u8]) -> ServerString {
+    let name = scope.name(code, b"");
+    bloom::expect_question(&name);
+    ServerString::new(&name)
+}
+
+/// A key that only names a namespace and a slot, for a command whose code is not known yet.
+fn placeholder_key(scope: Scope, slot: u16) -> ServerString {
+    ServerString::new(&scope.name(&slot::tag(slot), b""))
 }
 
 /// `None` if the command is going to be refused.

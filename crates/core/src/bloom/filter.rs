@@ -20,7 +20,7 @@ const FIRST_LAYER_SHARE: f64 = 0.7;
 /// What the crate puts before a layer's bits.
 const HEADER_BYTES: usize = 45;
 
-pub struct Filter {
+pub struct BloomFilter {
     shards: Vec<Shard>,
     shard_count: u64,
     capacity: u64,
@@ -41,7 +41,7 @@ struct Shard {
     room: u64,
 }
 
-impl Filter {
+impl BloomFilter {
     /// An empty filter, usable once [`Self::allocate_shard`] has returned false.
     pub fn unallocated(capacity: u64, error_rate: f64, seed: [u8; 32]) -> Self {
         let shard_count = capacity.div_ceil(SHARD_CAPACITY);
@@ -177,9 +177,9 @@ fn layer(capacity: u64, error_rate: f64, seed: &[u8; 32]) -> Bloom<u64> {
 mod tests {
     use super::*;
 
-    fn filled(capacity: u64, error_rate: f64, keys: u32) -> Filter {
+    fn filled(capacity: u64, error_rate: f64, keys: u32) -> BloomFilter {
         let mut filter =
-            Filter::unallocated(capacity, error_rate, std::array::from_fn(|i| i as u8));
+            BloomFilter::unallocated(capacity, error_rate, std::array::from_fn(|i| i as u8));
         while filter.allocate_shard() {}
         for key in 0..keys {
             filter.insert(&key.to_le_bytes());

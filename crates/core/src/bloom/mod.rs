@@ -3,5 +3,5 @@
 mod filter;
 mod survey;
 
-pub use filter::Filter;
+pub use filter::BloomFilter;
 pub use survey::{SlotSet, Survey};

@@ -26,6 +26,12 @@ pub struct Settings {
     pub stats_days: u64,
 }
 
+impl Default for Settings {
+    fn default() -> Self {
+        Self::BLANK
+    }
+}
+
 impl Settings {
     pub const BLANK: Self = Self {
         prefix: String::new(),

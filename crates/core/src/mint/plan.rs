@@ -26,9 +26,8 @@ pub enum Sharing {
 #[derive(Clone)]
 pub struct Routed {
     pub slot: u16,
-    /// The code whose key stands for the command in ACL checks and redirects: the first candidate
-    /// if the URL decides it, and otherwise some code of the URL's slot.
-    pub code: Code,
+    /// `None` if the URL does not decide the code.
+    pub first_candidate: Option<Code>,
 }
 
 pub struct Plan<'a> {
@@ -113,7 +112,7 @@ impl<'a> Plan<'a> {
             Source::Hash(hashing) if !self.is_owned() => hashing.candidates(self).next(),
             _ => None,
         };
-        Routed { slot: self.slot, code: first_candidate.unwrap_or_else(|| slot::tag(self.slot)) }
+        Routed { slot: self.slot, first_candidate }
     }
 
     /// Whoever guesses the code of a visit-limited link can spend its visits.

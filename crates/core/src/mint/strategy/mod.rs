@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use crate::host::settings::Settings;
 use crate::key::code::Code;
-use crate::mint::plan::Plan;
+use crate::mint::plan::{Plan, Routed};
 use crate::{Result, quote, refuse};
 
 macro_rules! table {
@@ -78,7 +78,9 @@ impl Hashing {
         let mut first_hash = None;
         (0..attempts).map(move |attempt| {
             let hash = match (&plan.routed, &self.on_collision) {
-                (Some(routed), _) if attempt == 0 => return routed.code.clone(),
+                (Some(Routed { first_candidate: Some(code), .. }), _) if attempt == 0 => {
+                    return code.clone();
+                }
                 (_, OnCollision::Rehash) => hash_of(attempt),
                 (_, OnCollision::AddOne) => {
                     *first_hash.get_or_insert_with(|| hash_of(0)) + u128::from(attempt)

@@ -1,0 +1,55 @@
+//! What a command must provide, and the steps that run before its own.
+
+use std::marker::PhantomData;
+
+use arrayvec::ArrayVec;
+use shorten_core::arguments::options::{Keyword, MAX_WORDS, Options};
+use shorten_core::key::Scope;
+use shorten_core::{Result, refuse};
+
+use super::call::Call;
+use super::routing::Route;
+use crate::host::{server, settings};
+use crate::links::keyspace::Keyspace;
+use crate::redis::{Access, Context, Handler, ServerString, Syntax};
+
+pub trait Command {
+    const SYNTAX: Syntax;
+    const ROUTE: Route;
+
+    fn run(call: &mut Call) -> Result<()>;
+}
+
+pub struct Runner<C>(PhantomData<C>);
+
+impl<C: Command> Handler for Runner<C> {
+    #[inline]
+    fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
+        if C::SYNTAX.access != Access::Read {
+            server::check_can_write()?;
+        }
+        if arguments.len() > MAX_WORDS {
+            refuse!(ERR, "too many arguments; a command takes at most {MAX_WORDS}");
+        }
+        // A code has been replaced by its key, but a URL has had a key put before it.
+        let option_start = C::SYNTAX.positionals.len() + usize::from(C::ROUTE == Route::Url);
+        let Some((positionals, option_arguments)) = arguments.split_at_checked(option_start) else {
+            refuse!(ERR, "wrong number of arguments for '{}' command", C::SYNTAX.name);
+        };
+        let mut words = ArrayVec::<&[u8], MAX_WORDS>::new();
+        words.extend(option_arguments.iter().map(|word| &**word));
+        let options = Options::parse(C::SYNTAX.options, &words)?;
+
+        let settings = &*settings::current();
+        let scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;
+        let (key, is_keyed) = (&positionals[0], C::ROUTE != Route::Keyless);
+        let keyspace = Keyspace::new(context, scope, is_keyed.then_some(key));
+        C::run(&mut Call {
+            settings,
+            keyspace,
+            key,
+            positionals: &positionals[usize::from(is_keyed)..],
+            options,
+        })
+    }
+}
