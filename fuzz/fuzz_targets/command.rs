@@ -2,27 +2,17 @@
 
 #![no_main]
 
-use shorten_core::arguments::options::Keyword::*;
-use shorten_core::arguments::options::{Grammar, Options};
-use shorten_core::host::settings::Settings;
+use shorten_core::arguments::Keyword::{Clear, Dedupe, Encoding, Fresh, Length, Ns, Using};
+use shorten_core::arguments::{Grammar, Options};
 use shorten_core::key::{Scope, code, slot};
-use shorten_core::link::rules::{self, EXPIRY, Rules};
+use shorten_core::link::{Rule, Rules, cleared_rules};
 use shorten_core::mint::plan::Plan;
+use shorten_core::mint::settings::MintSettings;
 use shorten_core::mint::strategy::Source;
 
-const GRAMMAR: Grammar = &[
-    &[Ns],
-    &[Using],
-    &[Encoding],
-    &[Length],
-    &[Dedupe, Fresh],
-    EXPIRY,
-    &[NotBefore],
-    &[MaxVisits],
-    &[Title],
-    &[Tag],
-    &[Clear],
-];
+const GRAMMAR: &Grammar =
+    &Grammar::of(&[&[Ns], &[Using], &[Encoding], &[Length], &[Dedupe, Fresh], &[Clear]])
+        .including(Rule::GRAMMAR);
 
 /// A byte below the length of this list stands for that word, so that keywords are easy to find.
 const WORDS: [&str; 9] =
@@ -30,19 +20,20 @@ const WORDS: [&str; 9] =
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let known: Vec<&str> =
-        WORDS.into_iter().chain(GRAMMAR.concat().iter().map(|keyword| keyword.token())).collect();
+        WORDS.into_iter().chain(GRAMMAR.keywords().map(|keyword| keyword.token())).collect();
     let words = input.split(|&byte| byte == b' ').map(|word| match word {
         &[index] if usize::from(index) < known.len() => known[usize::from(index)].as_bytes(),
         word => word,
     });
     let words: Vec<&[u8]> = words.collect();
     let (url, skimmed) = (words[0], Options::skim(GRAMMAR, &words[1..]));
-    let settings = Settings { length: 7, polynomial_modulus: 101, ..Settings::BLANK };
+    let mut settings = MintSettings::BLANK;
+    (settings.length, settings.tuning.polynomial_modulus) = (7, 101);
     let routed = Plan::new(url, &skimmed, &settings, true, None).map(|plan| plan.route());
 
     let Ok(options) = Options::parse(GRAMMAR, &words[1..]) else { return };
     assert_eq!(options.get(Ns), skimmed.get(Ns));
-    let _ = (Rules::parse(&options, 1_800_000_000_000), rules::cleared(&options));
+    let _ = (Rules::parse(&options, 1_800_000_000_000), cleared_rules(&options));
     let (Ok(plan), Ok(scope)) =
         (Plan::new(url, &options, &settings, true, None), Scope::new("link:", options.get(Ns)))
     else {
@@ -50,7 +41,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     };
     assert_eq!(routed.unwrap().first_candidate, plan.route().first_candidate);
     if let Source::Hash(hashing) = &plan.strategy.source {
-        for code in hashing.candidates(&plan).take(5) {
+        for code in plan.candidates(hashing).take(5) {
             let name = scope.name(&code, b"");
             assert!(code::is_valid(&code) && slot::of(&name) == slot::of(url));
             assert_eq!(scope.code_of(&name), Some(&code[..]));

@@ -27,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let _ = (Bases::parse(text), Hosts::parse(text), settings.urls.set_schemes(text));
         let _ = (
             settings.set_prefix(text),
-            settings.set_reserved(text),
+            settings.mint.set_reserved(text),
             settings.set_bloom_error_rate(text),
         );
     }

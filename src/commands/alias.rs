@@ -1,10 +1,9 @@
 //! `SHORTEN.ALIAS code url [NS name] [FULL] [rules] [CREATED t] [VISITS n] [DISABLED|RETIRED|PLAIN]`
 
-use shorten_core::arguments::options::Keyword::{Created, Disabled, Plain, Retired, Visits};
-use shorten_core::arguments::options::MAX_NUMBER;
+use shorten_core::arguments::Keyword::{Created, Disabled, Plain, Retired, Visits};
+use shorten_core::arguments::MAX_NUMBER;
 use shorten_core::key::code;
-use shorten_core::link::rules::{self, EXPIRY, MAX_TIME, Rules};
-use shorten_core::link::status::State;
+use shorten_core::link::{ALIAS_GRAMMAR, MAX_TIME, Rule, Rules, State};
 use shorten_core::url::Policy;
 use shorten_core::{Result, quote, refuse};
 
@@ -23,13 +22,13 @@ impl Command for Alias {
         access: Access::Insert,
         is_fast: true,
         positionals: &["code", "url"],
-        options: rules::ALIAS_OPTIONS,
+        options: ALIAS_GRAMMAR,
     };
     const ROUTE: Route = Route::Code;
 
     fn run(call: &mut Call) -> Result<()> {
         let Some(code) = call.code()? else { refuse!(BADCODE, "{}", code::RULE) };
-        if call.settings.is_reserved(code) {
+        if call.settings.mint.is_reserved(code) {
             refuse!(BADCODE, "{} is in shorten.reserved; choose another code", quote(code));
         }
         let accept =
@@ -62,10 +61,10 @@ impl Command for Alias {
 
 fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<Fields<'a>> {
     let (options, now_ms) = (&call.options, redis::now_ms());
-    options.keep_apart(Retired, EXPIRY, "a retired code stays retired")?;
-    for others in [rules::KEYWORDS, &[Created]] {
-        options.keep_apart(Plain, others, "a plain link holds only its URL")?;
-    }
+    let expiries = Rule::Expiry.keywords().iter().copied();
+    options.keep_apart(Retired, expiries, "a retired code stays retired")?;
+    let extras = Rule::GRAMMAR.keywords().chain([Created]);
+    options.keep_apart(Plain, extras, "a plain link holds only its URL")?;
     let state = options.first_of(&[Disabled, Retired]);
     Ok(Fields {
         url: Some(url),

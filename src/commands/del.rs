@@ -1,8 +1,9 @@
 //! `SHORTEN.DEL code [NS name] [PURGE]`
 
 use shorten_core::Result;
-use shorten_core::arguments::options::Keyword::{Ns, Purge};
-use shorten_core::link::status::State;
+use shorten_core::arguments::Grammar;
+use shorten_core::arguments::Keyword::{Ns, Purge};
+use shorten_core::link::State;
 
 use super::shared::{Call, Command, Route};
 use crate::links::{Fields, Link, stats};
@@ -19,7 +20,7 @@ impl Command for Del {
         access: Access::Delete,
         is_fast: true,
         positionals: &["code"],
-        options: &[&[Ns], &[Purge]],
+        options: &Grammar::of(&[&[Ns], &[Purge]]),
     };
     const ROUTE: Route = Route::Code;
 

@@ -1,9 +1,8 @@
 //! `SHORTEN.EDIT code [NS name] [URL url] [DISABLE|ENABLE] [CLEAR rule] [FORCE] [rules]`
 
-use shorten_core::arguments::options::Keyword::{self, *};
-use shorten_core::arguments::options::Options;
-use shorten_core::link::rules::{self, EXPIRY, Rules};
-use shorten_core::link::status::{State, Terms};
+use shorten_core::arguments::Grammar;
+use shorten_core::arguments::Keyword::{Clear, Disable, Enable, Force, Ns, Url};
+use shorten_core::link::{Rule, Rules, State, Terms, check_window, cleared_rules};
 use shorten_core::{Error, Result, refuse};
 
 use super::shared::{Call, Command, Route};
@@ -21,18 +20,8 @@ impl Command for Edit {
         access: Access::Update,
         is_fast: true,
         positionals: &["code"],
-        options: &[
-            &[Ns],
-            &[Url],
-            &[Disable, Enable],
-            &[Clear],
-            &[Force],
-            EXPIRY,
-            &[NotBefore],
-            &[MaxVisits],
-            &[Title],
-            &[Tag],
-        ],
+        options: &Grammar::of(&[&[Ns], &[Url], &[Disable, Enable], &[Clear], &[Force]])
+            .including(Rule::GRAMMAR),
     };
     const ROUTE: Route = Route::Code;
 
@@ -44,9 +33,10 @@ impl Command for Edit {
 }
 
 struct Changes<'a> {
-    options: Options<'a>,
     set: Fields<'a>,
-    cleared: Vec<Keyword>,
+    cleared: Vec<Rule>,
+    enables: bool,
+    is_forced: bool,
 }
 
 /// Returns whether there was such a link.
@@ -54,7 +44,7 @@ fn edit(call: &mut Call) -> Result<bool> {
     let (changes, settings) = (Changes::parse(call)?, call.settings);
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
     let Some(link) = changes.check(&key)? else { return Ok(false) };
-    let (is_plain, before, after) = (link.is_plain(), link.terms(), changes.terms_for(&link));
+    let (is_plain, before, after) = (link.is_plain(), link.terms(), changes.terms_after(&link));
     let url = link.into_url();
     drop(key);
 
@@ -66,7 +56,7 @@ fn edit(call: &mut Call) -> Result<bool> {
             format!("{}; so this link can only be opened with another URL", refusal.message);
         return Err(Error { message, ..refusal });
     }
-    let moves_expiry = changes.set.rules.expires_ms.is_some() || changes.cleared.contains(&Ex);
+    let moves_expiry = changes.touches(Rule::Expiry);
     if moves_expiry {
         stats::check_writable(&mut call.keyspace, code)?;
     }
@@ -77,13 +67,16 @@ fn edit(call: &mut Call) -> Result<bool> {
     let mut key = call.keyspace.reopen(call.key);
     let Some(link) = changes.check(&key)? else { return Ok(false) };
     if link.is_plain() {
-        let url = link.into_url();
-        let rules = Rules { expires_ms: key.expires_ms(), ..Rules::default() };
+        let (expires_ms, url) = (key.expires_ms(), link.into_url());
         key.delete();
-        Fields { url: Some(&url), rules, ..Fields::default() }.write_to(&mut key);
+        Fields { url: Some(&url), ..Fields::default() }.write_to(&mut key);
+        key.set_expiry(expires_ms);
     }
     for &rule in &changes.cleared {
-        links::clear(&mut key, rule);
+        links::clear_rule(&mut key, rule);
+    }
+    if changes.enables {
+        links::clear_state(&mut key);
     }
     changes.set.write_to(&mut key);
     let expires_ms = key.expires_ms();
@@ -107,10 +100,8 @@ fn opens(call: &mut Call, code: &[u8], before: Terms, after: Terms) -> Result<bo
 impl<'a> Changes<'a> {
     fn parse(call: &Call<'a>) -> Result<Self> {
         let options = call.options;
-        if options
-            .first_of(&[Url, Disable, Enable, Clear])
-            .or(options.first_of(rules::KEYWORDS))
-            .is_none()
+        if options.first_of(&[Url, Disable, Enable, Clear]).is_none()
+            && !options.has_any(Rule::GRAMMAR)
         {
             refuse!(ERR, "nothing to change; give URL, DISABLE, ENABLE, CLEAR or a rule");
         }
@@ -120,36 +111,33 @@ impl<'a> Changes<'a> {
             rules: Rules::parse(&options, redis::now_ms())?,
             ..Fields::default()
         };
-        let mut cleared = rules::cleared(&options)?;
-        cleared.extend(options.has(Enable).then_some(Disable));
-        Ok(Self { options, set, cleared })
+        let cleared = cleared_rules(&options)?;
+        Ok(Self { set, cleared, enables: options.has(Enable), is_forced: options.has(Force) })
     }
 
     /// The link, if there is one to edit.
     fn check<'k>(&self, key: &'k Key) -> Result<Option<Link<'k>>> {
         let Some(link) = Link::of(key).filter(|link| !link.is_retired()) else { return Ok(None) };
-        if link.is_plain() && !self.options.has(Force) {
+        if link.is_plain() && !self.is_forced {
             refuse!(
                 SHARED,
                 "others may have been given this plain link; make your own with SHORTEN ... FRESH, or add FORCE"
             );
         }
-        let expires_ms = self.set.rules.expires_ms.or(self.kept(Ex, key.expires_ms()));
-        rules::check_window(self.terms_for(&link).not_before, expires_ms)?;
+        check_window(|rule| self.number_after(&link, rule))?;
         Ok(Some(link))
     }
 
-    fn terms_for(&self, link: &Link) -> Terms {
-        let (set, old) = (&self.set, link.terms());
-        let limit = set.rules.max_visits.or(self.kept(MaxVisits, link.max_visits()));
-        Terms {
-            state: set.state.or(self.kept(Disable, old.state)),
-            not_before: set.rules.not_before.or(self.kept(NotBefore, old.not_before)),
-            visits_left: limit.map(|limit| limit.saturating_sub(link.own_visits())),
-        }
+    fn touches(&self, rule: Rule) -> bool {
+        self.set.rules.get(rule).is_some() || self.cleared.contains(&rule)
     }
 
-    fn kept<T>(&self, rule: Keyword, value: Option<T>) -> Option<T> {
-        value.filter(|_| !self.cleared.contains(&rule))
+    fn terms_after(&self, link: &Link) -> Terms {
+        let state = self.set.state.or(link.state().filter(|_| !self.enables));
+        Terms::new(state, |rule| self.number_after(link, rule), || link.own_visits())
+    }
+
+    fn number_after(&self, link: &Link, rule: Rule) -> Option<u64> {
+        if self.touches(rule) { self.set.rules.number(rule) } else { link.number(rule) }
     }
 }

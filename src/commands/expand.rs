@@ -1,8 +1,9 @@
 //! `EXPAND code [NS name]`
 
 use shorten_core::Result;
-use shorten_core::arguments::options::Keyword::Ns;
-use shorten_core::link::status::Purpose;
+use shorten_core::arguments::Grammar;
+use shorten_core::arguments::Keyword::Ns;
+use shorten_core::link::Purpose;
 
 use super::shared::{Call, Command, Route};
 use crate::links::Link;
@@ -18,7 +19,7 @@ impl Command for Expand {
         access: Access::Read,
         is_fast: true,
         positionals: &["code"],
-        options: &[&[Ns]],
+        options: &Grammar::of(&[&[Ns]]),
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 

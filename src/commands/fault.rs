@@ -2,6 +2,7 @@
 //! `faults` feature.
 
 use shorten_core::Result;
+use shorten_core::arguments::Grammar;
 
 use super::shared::{Call, Command, Route};
 use crate::bloom::fault::{FAULT, UpkeepFault};
@@ -17,7 +18,7 @@ impl Command for Fault {
         access: Access::Read,
         is_fast: true,
         positionals: &["fault"],
-        options: &[],
+        options: &Grammar::of(&[]),
     };
     const ROUTE: Route = Route::Keyless;
 

@@ -1,7 +1,9 @@
 //! `SHORTEN.INFO code [NS name]`
 
 use shorten_core::Result;
-use shorten_core::arguments::options::Keyword::Ns;
+use shorten_core::arguments::Grammar;
+use shorten_core::arguments::Keyword::Ns;
+use shorten_core::link::{EXACT_EXPIRY, Form, Rule, RuleValue};
 
 use super::shared::{Call, Command, Route};
 use crate::links::{Link, stats};
@@ -17,7 +19,7 @@ impl Command for Info {
         access: Access::Read,
         is_fast: true,
         positionals: &["code"],
-        options: &[&[Ns]],
+        options: &Grammar::of(&[&[Ns]]),
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 
@@ -31,19 +33,10 @@ impl Command for Info {
 fn describe(call: &mut Call) -> Result<Reply> {
     let Some((code, key)) = call.read_link()? else { return Ok(Reply::Null) };
     let Some(link) = Link::of(&key) else { return Ok(Reply::Null) };
-    let (expires_ms, tags) = (key.expires_ms(), link.tags());
-    let details = [
-        ("created", link.created().map(Reply::Number)),
-        ("expires", expires_ms.map(|ms| Reply::Number(ms / 1000))),
-        ("expires_ms", expires_ms.map(Reply::Number)),
-        ("notbefore", link.not_before().map(Reply::Number)),
-        ("maxvisits", link.max_visits().map(Reply::Number)),
-        ("title", link.title().as_deref().map(Reply::text)),
-        (
-            "tags",
-            (!tags.is_empty()).then(|| Reply::Array(tags.into_iter().map(Reply::text).collect())),
-        ),
-    ];
+    let mut details = Vec::from_iter(link.created().map(|time| ("created", Reply::Number(time))));
+    for &rule in Rule::ALL {
+        details.extend(link.rule(rule).into_iter().flat_map(|value| entries(rule, value)));
+    }
     let (url, is_plain) = (Reply::text(link.url()), link.is_plain());
     let (terms, own_visits) = (link.terms(), link.own_visits());
     drop(key);
@@ -56,6 +49,20 @@ fn describe(call: &mut Call) -> Result<Reply> {
         ("owned", Reply::Number((!is_plain).into())),
         ("visits", Reply::Number(own_visits.saturating_add(counted))),
     ];
-    let details = details.into_iter().filter_map(|(name, value)| Some((name, value?)));
     Ok(Reply::map(always.into_iter().chain(details)))
+}
+
+fn entries(rule: Rule, value: RuleValue) -> Vec<(&'static str, Reply)> {
+    let reply = match value {
+        RuleValue::Number(ms) if rule.form() == Form::KeyExpiry => {
+            return vec![
+                (rule.name(), Reply::Number(ms / 1000)),
+                (EXACT_EXPIRY, Reply::Number(ms)),
+            ];
+        }
+        RuleValue::Number(number) => Reply::Number(number),
+        RuleValue::Text(text) => Reply::Text(text),
+        RuleValue::List(items) => Reply::Array(items.into_iter().map(Reply::Text).collect()),
+    };
+    vec![(rule.name(), reply)]
 }

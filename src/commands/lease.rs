@@ -1,7 +1,7 @@
 //! `SHORTEN.LEASE count [NS name]`
 
-use shorten_core::arguments::options::Keyword::Ns;
-use shorten_core::arguments::options::{self, MAX_NUMBER};
+use shorten_core::arguments::Keyword::Ns;
+use shorten_core::arguments::{Grammar, MAX_NUMBER, number_in};
 use shorten_core::mint::claim;
 use shorten_core::mint::strategy::COUNTER;
 use shorten_core::{Result, refuse};
@@ -21,7 +21,7 @@ impl Command for Lease {
         access: Access::Update,
         is_fast: true,
         positionals: &["count"],
-        options: &[&[Ns]],
+        options: &Grammar::of(&[&[Ns]]),
     };
     const ROUTE: Route = Route::Keyless;
 
@@ -32,7 +32,7 @@ impl Command for Lease {
                 "SHORTEN.LEASE needs one counter, and a cluster has one per slot; use USING segment"
             );
         }
-        let count = options::number("count", &call.positionals[0], 1..=MAX_NUMBER)?;
+        let count = number_in("count", &call.positionals[0], 1..=MAX_NUMBER)?;
         let name = ids::key_name(&call.keyspace, None, COUNTER);
         let last_id = ids::last_id(&mut call.keyspace, &name)?;
         let (first, last) = claim::lease(last_id, count)?.into_inner();

@@ -1,7 +1,8 @@
 //! `SHORTEN.LOOKUP url [NS name] [USING strategy] [ENCODING e] [LENGTH n]`
 
 use shorten_core::Result;
-use shorten_core::arguments::options::Keyword::{Encoding, Length, Ns, Using};
+use shorten_core::arguments::Grammar;
+use shorten_core::arguments::Keyword::{Encoding, Length, Ns, Using};
 use shorten_core::mint::claim;
 
 use super::shared::{Call, Command, Route};
@@ -18,7 +19,7 @@ impl Command for Lookup {
         access: Access::Read,
         is_fast: true,
         positionals: &["url"],
-        options: &[&[Ns], &[Using], &[Encoding], &[Length]],
+        options: &Grammar::of(&[&[Ns], &[Using], &[Encoding], &[Length]]),
     };
     const ROUTE: Route = Route::Url;
 

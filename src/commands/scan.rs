@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use shorten_core::arguments::options::Keyword::{Count, Host, Match, Ns, Tag};
-use shorten_core::arguments::options::{self, MAX_NUMBER};
+use shorten_core::arguments::Keyword::{Count, Host, Match, Ns, Tag};
+use shorten_core::arguments::{Grammar, MAX_NUMBER, number_in};
 use shorten_core::key::code;
+use shorten_core::link::{Rule, RuleValue};
 use shorten_core::url::{self, Hosts};
 use shorten_core::{Result, refuse};
 
@@ -36,7 +37,7 @@ impl Command for Scan {
         access: Access::Read,
         is_fast: false,
         positionals: &["cursor"],
-        options: &[&[Ns], &[Match], &[Tag], &[Host], &[Count]],
+        options: &Grammar::of(&[&[Ns], &[Match], &[Tag], &[Host], &[Count]]),
     };
     const ROUTE: Route = Route::Keyless;
 
@@ -48,7 +49,7 @@ impl Command for Scan {
                 "in a cluster SHORTEN.SCAN reads many slots, so it cannot run in MULTI or a script"
             );
         }
-        let cursor = options::number("cursor", &call.positionals[0], 0..=u64::MAX)?;
+        let cursor = number_in("cursor", &call.positionals[0], 0..=u64::MAX)?;
         let criteria = Criteria::parse(call)?;
         let pattern = call.options.get(Match).unwrap_or(b"*");
         let is_costly = criteria.host.is_some() || pattern.len() > CHEAP_PATTERN_BYTES;
@@ -104,7 +105,7 @@ impl<'a> Criteria<'a> {
         }
         let link = Link::of(&key)?;
         let has_tags = || {
-            let tags = link.tags();
+            let Some(RuleValue::List(tags)) = link.rule(Rule::Tags) else { return false };
             self.tags.is_subset(&tags.iter().map(Vec::as_slice).collect())
         };
         let has_host = |host: &Hosts| host.covers(url::host_of(link.url()).as_bytes());

@@ -1,8 +1,9 @@
 //! `SHORTEN url [NS name] [USING strategy] [ENCODING e] [LENGTH n] [DEDUPE|FRESH] [FULL] [rules]`
 
 use shorten_core::Result;
-use shorten_core::arguments::options::Keyword::*;
-use shorten_core::link::rules::{EXPIRY, Rules};
+use shorten_core::arguments::Grammar;
+use shorten_core::arguments::Keyword::*;
+use shorten_core::link::{Rule, Rules};
 use shorten_core::mint::claim;
 
 use super::shared::{Call, Command, Route, storable};
@@ -20,19 +21,15 @@ impl Command for Shorten {
         access: Access::Insert,
         is_fast: true,
         positionals: &["url"],
-        options: &[
+        options: &Grammar::of(&[
             &[Ns],
             &[Using],
             &[Encoding],
             &[Length],
             &[Dedupe, Fresh],
             &[Full],
-            EXPIRY,
-            &[NotBefore],
-            &[MaxVisits],
-            &[Title],
-            &[Tag],
-        ],
+        ])
+        .including(Rule::GRAMMAR),
     };
     const ROUTE: Route = Route::Url;
 

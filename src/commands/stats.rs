@@ -1,8 +1,8 @@
 //! `SHORTEN.STATS code [NS name] [DAYS n]`
 
 use shorten_core::Result;
-use shorten_core::arguments::options::Keyword::{Days, Ns};
-use shorten_core::arguments::options::MAX_NUMBER;
+use shorten_core::arguments::Keyword::{Days, Ns};
+use shorten_core::arguments::{Grammar, MAX_NUMBER};
 
 use super::shared::{Call, Command, Route};
 use crate::links::Link;
@@ -21,7 +21,7 @@ impl Command for Stats {
         access: Access::Read,
         is_fast: false,
         positionals: &["code"],
-        options: &[&[Ns], &[Days]],
+        options: &Grammar::of(&[&[Ns], &[Days]]),
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 

@@ -1,9 +1,8 @@
 //! `SHORTEN.VISIT code [NS name] [VISITOR id] [REFERRER host] [BROWSER name] [COUNTRY cc] [BOT]`
 
-use shorten_core::arguments::options::Keyword::{
-    self, Bot, Browser, Country, Ns, Referrer, Visitor,
-};
-use shorten_core::link::status::{Count, Purpose};
+use shorten_core::arguments::Grammar;
+use shorten_core::arguments::Keyword::{self, Bot, Browser, Country, Ns, Referrer, Visitor};
+use shorten_core::link::{Count, Purpose};
 use shorten_core::{Result, refuse};
 
 use super::shared::{Call, Command, Route};
@@ -23,7 +22,7 @@ impl Command for Visit {
         access: Access::Update,
         is_fast: true,
         positionals: &["code"],
-        options: &[&[Ns], &[Visitor], &[Referrer], &[Browser], &[Country], &[Bot]],
+        options: &Grammar::of(&[&[Ns], &[Visitor], &[Referrer], &[Browser], &[Country], &[Bot]]),
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 

@@ -4,7 +4,8 @@ use std::cell::{Ref, RefMut};
 use std::ffi::CStr;
 
 use shorten_core::Result;
-use shorten_core::host::settings::{LENGTHS, Settings};
+use shorten_core::host::settings::Settings;
+use shorten_core::mint::settings::LENGTHS;
 use shorten_core::url::{Bases, Hosts};
 
 use crate::redis::{self, Context, Occasion, ServerCell, Setting, SettingKind, log_warning};
@@ -14,11 +15,11 @@ static SETTINGS: ServerCell<Settings> = ServerCell::new(Settings::BLANK);
 static TABLE: &[Setting] = &[
     // These decide a URL's code.
     fixed(text(c"prefix", c"link:", |prefix, _| edit().set_prefix(prefix))),
-    fixed(text(c"strategy", c"murmur", |name, _| edit().set_strategy(name))),
-    fixed(number(c"length", 7, *LENGTHS.start(), *LENGTHS.end(), |n| edit().length = n as u8)),
-    fixed(number(c"seed", 0, 0, u32::MAX as u64, |n| edit().seed = n as u32)),
+    fixed(text(c"strategy", c"murmur", |name, _| edit().mint.set_strategy(name))),
+    fixed(number(c"length", 7, *LENGTHS.start(), *LENGTHS.end(), |n| edit().mint.length = n as u8)),
+    fixed(number(c"seed", 0, 0, u32::MAX as u64, |n| edit().mint.tuning.seed = n as u32)),
     fixed(number(c"polynomial-modulus", 1_000_000_007, 2, 1 << 48, |n| {
-        edit().polynomial_modulus = n
+        edit().mint.tuning.polynomial_modulus = n
     })),
     text(c"base-url", c"", |list, _| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
     text(c"schemes", c"http https", |list, _| edit().urls.set_schemes(list)),
@@ -29,14 +30,14 @@ static TABLE: &[Setting] = &[
         hosts("deny-hosts", list, occasion).map(|hosts| edit().urls.denied_hosts = hosts)
     }),
     text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list, _| {
-        edit().set_reserved(list)
+        edit().mint.set_reserved(list)
     }),
     number(c"max-url-bytes", 32_768, 16, 1 << 20, |n| edit().urls.max_bytes = n as usize),
     flag(c"bloom", true, |is_on| edit().bloom = is_on),
     text(c"bloom-error-rate", c"0.01", |rate, _| edit().set_bloom_error_rate(rate)),
-    number(c"worker-id", 0, 0, 1023, |n| edit().worker_id = n),
-    number(c"stride", 1, 1, 1_000_000, |n| edit().stride = n),
-    number(c"segment-size", 1000, 1, 1_000_000_000, |n| edit().segment_size = n),
+    number(c"worker-id", 0, 0, 1023, |n| edit().mint.tuning.worker_id = n),
+    number(c"stride", 1, 1, 1_000_000, |n| edit().mint.tuning.stride = n),
+    number(c"segment-size", 1000, 1, 1_000_000_000, |n| edit().mint.tuning.segment_size = n),
     number(c"stats-days", 90, 1, 731, |n| edit().stats_days = n),
 ];
 

@@ -1,10 +1,11 @@
 //! Links and their statistics as they are stored, and checked access to their keys.
 //! docs/storage.md is the reference for the format.
 
+mod format;
 pub mod keyspace;
 mod read;
 pub mod stats;
 mod write;
 
 pub use read::Link;
-pub use write::{Content, Fields, clear, create};
+pub use write::{Content, Fields, clear_rule, clear_state, create};

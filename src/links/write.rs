@@ -1,17 +1,13 @@
 //! Creating links and changing their fields.
 
-use std::ffi::CStr;
-
 use shorten_core::Result;
-use shorten_core::arguments::options::Keyword;
-use shorten_core::link::rules::Rules;
-use shorten_core::link::status::State;
+use shorten_core::link::{Form, Rule, RuleValue, Rules, State};
 
-use super::read::{CREATED, FORMAT, MAX_VISITS, NOT_BEFORE, STATE, TAGS, TITLE, URL, VISITS};
+use super::format::{CREATED, CURRENT_FORMAT, FORMAT, LIST_SEPARATOR, STATE, URL, VISITS};
+use super::keyspace::Keyspace;
+use super::stats;
 use crate::bloom;
 use crate::host::info;
-use crate::links::keyspace::Keyspace;
-use crate::links::stats;
 use crate::redis::{Key, KeyType, ServerString, WriteKey};
 
 /// What to set on an owned link. `None` leaves a field as it is.
@@ -21,47 +17,56 @@ pub struct Fields<'a> {
     pub state: Option<State>,
     pub created: Option<u64>,
     pub visits: Option<u64>,
-    pub rules: Rules<'a>,
+    pub rules: Rules,
 }
 
 impl Fields<'_> {
     pub fn write_to(&self, key: &mut WriteKey) {
         let text = |text: Option<&[u8]>| text.map(ServerString::new);
         let number = |number: Option<u64>| number.map(ServerString::of_number);
-        let values = [
-            (FORMAT.0, text((key.kind() == KeyType::Missing).then_some(FORMAT.1))),
+        let own_fields = [
+            (FORMAT, text((key.kind() == KeyType::Missing).then_some(CURRENT_FORMAT))),
             (URL, text(self.url)),
             (STATE, text(self.state.map(|state| state.status().name().as_bytes()))),
             (CREATED, number(self.created)),
             (VISITS, number(self.visits)),
-            (NOT_BEFORE, number(self.rules.not_before)),
-            (MAX_VISITS, number(self.rules.max_visits)),
-            (TITLE, text(self.rules.title)),
-            (TAGS, text(self.rules.tags.as_deref())),
         ];
-        let pairs = values.into_iter().filter_map(|(name, value)| Some([field_name(name), value?]));
+        let rules = self.rules.iter().filter(|(rule, _)| rule.form() != Form::KeyExpiry);
+        let fields = own_fields
+            .into_iter()
+            .chain(rules.map(|(rule, value)| (rule.name(), Some(stored(value)))));
+        let pairs = fields.filter_map(|(name, value)| value.map(|value| [field_name(name), value]));
         key.set_fields(&pairs.flatten().collect::<Vec<_>>());
-        if self.rules.expires_ms.is_some() {
-            key.set_expiry(self.rules.expires_ms);
+        if let Some(expires_ms) = self.rules.number(Rule::Expiry) {
+            key.set_expiry(Some(expires_ms));
         }
     }
 }
 
-/// Takes a rule off an owned link. [`Keyword::Ex`] stands for the expiry, `Disable` for the state.
-pub fn clear(key: &mut WriteKey, rule: Keyword) {
-    let name = match rule {
-        Keyword::NotBefore => NOT_BEFORE,
-        Keyword::MaxVisits => MAX_VISITS,
-        Keyword::Title => TITLE,
-        Keyword::Tag => TAGS,
-        Keyword::Disable => STATE,
-        _ => return key.set_expiry(None),
-    };
-    key.delete_fields(&[field_name(name)]);
+fn stored(value: &RuleValue) -> ServerString {
+    match value {
+        RuleValue::Number(number) => ServerString::of_number(*number),
+        RuleValue::Text(text) => ServerString::new(text),
+        RuleValue::List(items) => ServerString::new(&items.join(&LIST_SEPARATOR)),
+    }
 }
 
-fn field_name(name: &CStr) -> ServerString {
-    ServerString::new(name.to_bytes())
+/// Takes a rule off an owned link.
+pub fn clear_rule(key: &mut WriteKey, rule: Rule) {
+    match rule.form() {
+        Form::KeyExpiry => key.set_expiry(None),
+        Form::Time | Form::Count | Form::Text | Form::List => {
+            key.delete_fields(&[field_name(rule.name())]);
+        }
+    }
+}
+
+pub fn clear_state(key: &mut WriteKey) {
+    key.delete_fields(&[field_name(STATE)]);
+}
+
+fn field_name(name: &str) -> ServerString {
+    ServerString::new(name.as_bytes())
 }
 
 pub enum Content<'a> {

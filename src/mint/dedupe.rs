@@ -45,5 +45,5 @@ fn is_within_reach(code: &[u8], url: &[u8]) -> bool {
 }
 
 fn field(plan: &Plan) -> ServerString {
-    ServerString::new(format!("{}:{}", plan.strategy.name, plan.encoding.name()).as_bytes())
+    ServerString::new(format!("{}:{}", plan.strategy.name, plan.shape.encoding.name()).as_bytes())
 }

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use shorten_core::arguments::options::{MAX_NUMBER, parse_number};
-use shorten_core::key::slot;
+use shorten_core::arguments::{MAX_NUMBER, parse_number};
+use shorten_core::mint::counter;
 use shorten_core::mint::segments::Segments;
 use shorten_core::{Result, quote, refuse};
 
@@ -28,9 +28,8 @@ pub fn forget_segments() {
     SEGMENTS.take();
 }
 
-/// The key of one sequence. A cluster has one for each slot, and is given the slot.
 pub fn key_name(keyspace: &Keyspace, slot: Option<u16>, suffix: &[u8]) -> ServerString {
-    keyspace.name(slot.map(slot::tag).as_deref().unwrap_or(b"ids"), suffix)
+    ServerString::new(&counter::key_name(keyspace.scope, slot, suffix))
 }
 
 /// Also checks that the key may be written.

@@ -34,7 +34,8 @@ impl<'a, 'k> ServerStore<'a, 'k> {
     }
 
     fn sequence_key(&self, suffix: &[u8]) -> ServerString {
-        ids::key_name(self.keyspace, self.plan.in_cluster.then_some(self.plan.slot), suffix)
+        let shape = &self.plan.shape;
+        ids::key_name(self.keyspace, shape.in_cluster.then_some(shape.slot), suffix)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::{mem, ptr, slice};
 
 use redis_module::raw;
-use shorten_core::arguments::options::Grammar;
+use shorten_core::arguments::Grammar;
 use shorten_core::{Error, Result, refuse};
 
 use super::context::c_line;
@@ -30,7 +30,7 @@ pub struct Syntax {
     pub access: Access,
     pub is_fast: bool,
     pub positionals: &'static [&'static str],
-    pub options: Grammar,
+    pub options: &'static Grammar,
 }
 
 pub trait Handler {

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::mem;
 
 use redis_module::raw::{self, RedisModuleCommandArg as Argument};
-use shorten_core::arguments::options::{Keyword, Value};
+use shorten_core::arguments::{Keyword, Value};
 
 use super::Syntax;
 use super::context::c_line;
@@ -20,7 +20,7 @@ impl Arena {
     pub fn arguments(&mut self, syntax: &Syntax) -> *mut Argument {
         let mut list: Vec<Argument> =
             syntax.positionals.iter().map(|name| self.argument(name, Value::Text(name))).collect();
-        for group in syntax.options {
+        for group in syntax.options.groups() {
             let mut choices: Vec<Argument> =
                 group.iter().map(|&keyword| self.option(keyword)).collect();
             let mut argument = match choices.len() {

@@ -1,10 +1,10 @@
 //! Reading a key.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::{ptr, slice};
 
 use redis_module::raw;
-use shorten_core::arguments::options::parse_number;
+use shorten_core::arguments::parse_number;
 
 use super::guard::guarded;
 use super::scan::Cursor;
@@ -76,8 +76,8 @@ impl<'a> Key<'a> {
     }
 
     /// A field, if the key is a hash that has it.
-    pub fn field(&self, name: &CStr) -> Option<ServerString> {
-        self.field_named(&ServerString::new(name.to_bytes()))
+    pub fn field(&self, name: &str) -> Option<ServerString> {
+        self.field_named(&ServerString::new(name.as_bytes()))
     }
 
     pub fn field_named(&self, name: &ServerString) -> Option<ServerString> {
@@ -101,7 +101,7 @@ impl<'a> Key<'a> {
     }
 
     /// A field that holds a count or a time. One that holds anything else reads as `unreadable`.
-    pub fn number(&self, name: &CStr, unreadable: u64) -> Option<u64> {
+    pub fn number(&self, name: &str, unreadable: u64) -> Option<u64> {
         self.field(name).map(|text| parse_number(&text).unwrap_or(unreadable))
     }
 

@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
-use shorten_core::arguments::options::Options;
+use shorten_core::arguments::Options;
 use shorten_core::host::settings::Settings;
+use shorten_core::link::Rule;
 use shorten_core::mint::plan::Plan;
 use shorten_testkit::{Client, cmd};
 
@@ -70,13 +71,13 @@ fn timed<T>(micros: &mut Vec<f64>, action: impl FnOnce() -> T) -> T {
 /// What an app without the module would do: the same checks and hash, then `SET NX GET`.
 fn shorten_in_client(client: &mut Client, url: &str, settings: &Settings) -> String {
     let bytes = settings.urls.accept(url.as_bytes()).expect("the URL is valid");
-    let plan =
-        Plan::new(bytes, &Options::skim(&[], &[]), settings, false, None).expect("no options");
+    let no_options = Options::skim(Rule::GRAMMAR, &[]);
+    let plan = Plan::new(bytes, &no_options, &settings.mint, false, None).expect("no options");
     let shorten_core::mint::strategy::Source::Hash(hashing) = &plan.strategy.source else {
         unreachable!("murmur hashes")
     };
     let mut keys =
-        hashing.candidates(&plan).map(|code| key(CONTROL, &String::from_utf8_lossy(&code)));
+        plan.candidates(hashing).map(|code| key(CONTROL, &String::from_utf8_lossy(&code)));
     keys.find(|key| client.maybe(cmd!("SET", key, url, "NX", "GET")).is_none_or(|held| held == url))
         .expect("a free code")
 }

@@ -18,7 +18,8 @@ pub enum Urls {
 
 /// The module's defaults, as far as a client needs them to do the module's job.
 pub fn client_settings() -> Settings {
-    let mut settings = Settings { length: 7, ..Settings::BLANK };
+    let mut settings = Settings::BLANK;
+    settings.mint.length = 7;
     settings.urls.max_bytes = 32_768;
     settings.urls.set_schemes("http https").expect("they are schemes");
     settings

@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 use indicatif::HumanCount;
-use jiff::{Timestamp, ToSpan, civil::Date, tz::TimeZone};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
+use shorten_core::link::{Rule, RuleValue};
 
 use crate::connection::Server;
 use crate::links::link::{Fields, LinkArgs};
@@ -37,7 +40,9 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
     let mut stats = stats.ok_or_else(|| args.link.missing())?;
 
     let mut lines = vec![format!("{code} → {}", String::from_utf8_lossy(&link.url))];
-    lines.extend(link.title);
+    if let Some(RuleValue::Text(title)) = link.rules.get(Rule::Title) {
+        lines.push(String::from_utf8_lossy(title).into());
+    }
     lines.push(format!(
         "{}: {}, {}, {}",
         link.status.name(),

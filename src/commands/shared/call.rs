@@ -1,6 +1,6 @@
 //! One call of a command: its options, its namespace and its declared key.
 
-use shorten_core::arguments::options::{Keyword, Options};
+use shorten_core::arguments::{Keyword, Options};
 use shorten_core::host::settings::Settings;
 use shorten_core::key::{code, slot};
 use shorten_core::mint::plan::Plan;
@@ -68,11 +68,16 @@ impl<'a> Call<'a> {
         if in_cluster && url.len() != typed.len() {
             refuse!(BADURL, "a cluster routes by the URL as typed; trim the whitespace around it");
         }
-        let plan =
-            Plan::new(url, &self.options, self.settings, in_cluster, routing::recall(self.key))?;
+        let plan = Plan::new(
+            url,
+            &self.options,
+            &self.settings.mint,
+            in_cluster,
+            routing::recall(self.key),
+        )?;
         // A client can put a key of its own choice before the URL.
         if self.keyspace.scope.code_of(self.key).is_none()
-            || (in_cluster && slot::of(self.key) != plan.slot)
+            || (in_cluster && slot::of(self.key) != plan.shape.slot)
         {
             refuse!(ERR, "the first argument must be the URL");
         }

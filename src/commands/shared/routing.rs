@@ -9,7 +9,7 @@
 //! rewritten command is left alone, and no handler takes its key on trust.
 
 use arrayvec::ArrayVec;
-use shorten_core::arguments::options::{Keyword, MAX_WORDS, Options};
+use shorten_core::arguments::{Keyword, MAX_WORDS, Options};
 use shorten_core::host::settings::Settings;
 use shorten_core::key::{self, Scope, code, slot};
 use shorten_core::mint::plan::{Plan, Routed};
@@ -116,5 +116,5 @@ fn placeholder_key(scope: Scope, slot: u16) -> ServerString {
 fn route_url(typed: &[u8], options: &Options, settings: &Settings) -> Option<Routed> {
     let in_cluster = server::in_cluster();
     let url = settings.urls.trim(typed).filter(|url| !in_cluster || url.len() == typed.len())?;
-    Plan::new(url, options, settings, in_cluster, None).ok().map(|plan| plan.route())
+    Plan::new(url, options, &settings.mint, in_cluster, None).ok().map(|plan| plan.route())
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use arrayvec::ArrayVec;
-use shorten_core::arguments::options::{Keyword, MAX_WORDS, Options};
+use shorten_core::arguments::{Keyword, MAX_WORDS, Options};
 use shorten_core::key::Scope;
 use shorten_core::{Result, refuse};
 

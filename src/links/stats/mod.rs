@@ -4,9 +4,7 @@
 mod record;
 mod summary;
 
-use std::ffi::CStr;
-
-use shorten_core::arguments::options::parse_number;
+use shorten_core::arguments::parse_number;
 use shorten_core::stats::totals::Totals;
 use shorten_core::{Result, key};
 
@@ -16,8 +14,8 @@ pub use summary::Summary;
 use crate::links::keyspace::Keyspace;
 use crate::redis::{Key, KeyType};
 
-const VISITS: &CStr = c"visits";
-const BOTS: &CStr = c"bots";
+const VISITS: &str = "visits";
+const BOTS: &str = "bots";
 
 /// A top list. Its entries are the fields that start with its prefix.
 #[derive(Clone, Copy)]

@@ -58,17 +58,17 @@ impl<'a> Recorder<'a> {
 
     pub fn restore_visits(self, visits: u64) {
         let totals = Totals { visits, ..Totals::default() };
-        self.finish(&[ServerString::new(VISITS.to_bytes()), ServerString::new(&totals.to_text())]);
+        self.finish(&[ServerString::new(VISITS.as_bytes()), ServerString::new(&totals.to_text())]);
     }
 
     pub fn count_bot(self) {
         let bots = self.counts.number(BOTS, 0).unwrap_or(0).saturating_add(1);
-        self.finish(&[ServerString::new(BOTS.to_bytes()), ServerString::of_number(bots)]);
+        self.finish(&[ServerString::new(BOTS.as_bytes()), ServerString::of_number(bots)]);
     }
 
     /// Without `adds_to_total`, the caller keeps this visit in the link's own count.
     pub fn count(mut self, visit: &Visit, adds_to_total: bool) {
-        let field = ServerString::new(VISITS.to_bytes());
+        let field = ServerString::new(VISITS.as_bytes());
         let mut totals =
             self.counts.field_named(&field).map(|text| Totals::parse(&text)).unwrap_or_default();
         totals.visits = totals.visits.saturating_add(adds_to_total.into());

@@ -1,6 +1,6 @@
 //! Reading a link's statistics.
 
-use shorten_core::arguments::options::parse_number;
+use shorten_core::arguments::parse_number;
 use shorten_core::stats::day;
 use shorten_core::stats::ranking::Tally;
 use shorten_core::stats::totals::Totals;

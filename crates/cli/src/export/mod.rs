@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use redis::cmd;
+use shorten_core::key;
 use tokio::signal::ctrl_c;
 
 use crate::connection::{Redis, Server};
@@ -16,8 +17,7 @@ use crate::links::link::Link;
 use crate::links::namespace;
 use crate::text::output::{Output, has_extension};
 use crate::text::terminal::{self, counted, quoted};
-pub use keys::is_counter_name;
-use keys::{Key, Kind};
+use keys::Key;
 use record::{Format, Record};
 
 const SCAN_COUNT: usize = 1000;
@@ -74,7 +74,10 @@ async fn export_all(args: &Args, server: &Server) -> Result<u64> {
     };
     export.output.write(format.header().as_bytes())?;
 
-    let pattern = keys::pattern(&prefix, args.ns.as_deref());
+    let pattern = match &args.ns {
+        Some(name) => namespace::scope(&prefix, name).glob_of_all(),
+        None => key::glob_of_prefix(&prefix),
+    };
     for node in layout.primaries() {
         let mut cursor = 0;
         loop {
@@ -105,10 +108,10 @@ async fn export_all(args: &Args, server: &Server) -> Result<u64> {
 impl Export {
     async fn write(&mut self, keys: Vec<Key<'_>>) -> Result<()> {
         let (links, counters): (Vec<_>, Vec<_>) =
-            keys.into_iter().partition(|key| key.kind == Kind::Link);
+            keys.into_iter().partition(|key| key.name.is_link());
         let mut records = Vec::new();
 
-        let describe = |key: &Key| namespace::command("SHORTEN.INFO", key.name, key.namespace);
+        let describe = |key: &Key| namespace::command("SHORTEN.INFO", key.name.tag, key.namespace);
         let replies = self.redis.batch::<Option<Link>>(links.iter().map(describe).collect());
         for (key, reply) in links.iter().zip(replies.await?) {
             // A link that is gone has expired or been purged since the scan.
@@ -129,7 +132,7 @@ impl Export {
         let replies = self.redis.batch::<Option<Vec<u8>>>(counters.iter().map(read).collect());
         for (key, reply) in counters.iter().zip(replies.await?) {
             let value = reply.with_context(|| format!("cannot read {}", quoted(key.whole)))?;
-            match value.as_deref().map(shorten_core::arguments::options::parse_number) {
+            match value.as_deref().map(shorten_core::arguments::parse_number) {
                 Some(Some(last_id)) => {
                     records.push(Record::counter(key, last_id));
                     self.counters += 1;

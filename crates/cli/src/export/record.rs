@@ -3,15 +3,22 @@
 use anyhow::Result;
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use shorten_core::link::{Form, Rule, RuleValue};
 
 use super::keys::Key;
 use crate::links::link::Link;
 use crate::text::spreadsheet::guard;
 
-const HEADER: &str = "kind,namespace,code,url,status,owned,visits,created,expires,notbefore,\
-                      maxvisits,title,tags,last_id\n";
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+
+const BEFORE_RULES: [&str; 8] =
+    ["kind", "namespace", "code", "url", "status", "owned", "visits", "created"];
+
+fn columns() -> impl Iterator<Item = &'static str> {
+    BEFORE_RULES.into_iter().chain(Rule::ALL.iter().map(|rule| rule.name())).chain(["last_id"])
+}
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -19,84 +26,69 @@ pub enum Format {
     Jsonl,
 }
 
-#[derive(Default, Serialize)]
-pub struct Record<'a> {
-    kind: &'static str,
-    namespace: &'a str,
-    code: &'a str,
-    url: Option<String>,
-    status: Option<&'static str>,
-    owned: Option<bool>,
-    visits: Option<u64>,
-    created: Option<String>,
-    expires: Option<String>,
-    notbefore: Option<String>,
-    maxvisits: Option<u64>,
-    title: Option<String>,
-    tags: Vec<String>,
-    /// Text, because many JSON readers round a number of 63 bits.
-    last_id: Option<String>,
+/// A value for each of [`columns`].
+pub struct Record(Vec<Value>);
+
+impl Record {
+    /// `None` if the URL is not UTF-8.
+    pub fn link(key: &Key, link: Link) -> Option<Self> {
+        let before_rules = [
+            "link".into(),
+            key.namespace.into(),
+            key.name.tag.into(),
+            String::from_utf8(link.url).ok()?.into(),
+            link.status.name().into(),
+            link.owned.into(),
+            link.visits.into(),
+            link.created.map(SignedDuration::from_secs).map(time).into(),
+        ];
+        Some(Self::new(before_rules, |rule| link.rules.get(rule), Value::Null))
+    }
+
+    pub fn counter(key: &Key, last_id: u64) -> Self {
+        let mut before_rules = BEFORE_RULES.map(|_| Value::Null);
+        let names = ["counter", key.namespace, &key.name.to_string()].map(Value::from);
+        before_rules[..names.len()].clone_from_slice(&names);
+        // As text, because many JSON readers round a number of 63 bits.
+        Self::new(before_rules, |_| None, last_id.to_string().into())
+    }
+
+    fn new<'a>(
+        before_rules: [Value; BEFORE_RULES.len()],
+        value_of: impl Fn(Rule) -> Option<&'a RuleValue>,
+        last_id: Value,
+    ) -> Self {
+        let rules = Rule::ALL.iter().map(|&rule| exported(rule.form(), value_of(rule)));
+        Self(before_rules.into_iter().chain(rules).chain([last_id]).collect())
+    }
 }
 
-impl<'a> Record<'a> {
-    pub fn link(key: &Key<'a>, link: Link) -> Option<Self> {
-        Some(Self {
-            kind: "link",
-            namespace: key.namespace,
-            code: key.name,
-            url: Some(String::from_utf8(link.url).ok()?),
-            status: Some(link.status.name()),
-            owned: Some(link.owned),
-            visits: Some(link.visits),
-            created: link.created.map(SignedDuration::from_secs).map(time),
-            expires: link.expires_ms.map(SignedDuration::from_millis).map(time),
-            notbefore: link.not_before.map(SignedDuration::from_secs).map(time),
-            maxvisits: link.max_visits,
-            title: link.title,
-            tags: link.tags,
-            last_id: None,
-        })
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(columns().zip(&self.0))
     }
+}
 
-    pub fn counter(key: &Key<'a>, last_id: u64) -> Self {
-        Self {
-            kind: "counter",
-            namespace: key.namespace,
-            code: key.name,
-            last_id: Some(last_id.to_string()),
-            ..Self::default()
-        }
-    }
-
-    /// In the order of [`HEADER`].
-    fn cells(&self) -> Result<[String; 14]> {
-        fn text(value: Option<impl ToString>) -> String {
-            value.map(|value| value.to_string()).unwrap_or_default()
-        }
-        Ok([
-            self.kind.into(),
-            self.namespace.into(),
-            self.code.into(),
-            text(self.url.as_ref()),
-            text(self.status),
-            text(self.owned),
-            text(self.visits),
-            text(self.created.as_ref()),
-            text(self.expires.as_ref()),
-            text(self.notbefore.as_ref()),
-            text(self.maxvisits),
-            text(self.title.as_ref()),
-            tags_cell(&self.tags)?,
-            text(self.last_id.as_ref()),
-        ])
+fn exported(form: Form, value: Option<&RuleValue>) -> Value {
+    let text = |text: &Vec<u8>| Value::from(String::from_utf8_lossy(text));
+    match (value, form) {
+        (None, Form::List) => Value::Array(Vec::new()),
+        (None, _) => Value::Null,
+        (Some(RuleValue::Text(value)), _) => text(value),
+        (Some(RuleValue::List(items)), _) => items.iter().map(text).collect(),
+        (Some(&RuleValue::Number(number)), _) => match form {
+            Form::KeyExpiry => time(SignedDuration::from_millis(number.cast_signed())).into(),
+            Form::Time => time(SignedDuration::from_secs(number.cast_signed())).into(),
+            Form::Count | Form::Text | Form::List => number.into(),
+        },
     }
 }
 
 impl Format {
-    pub fn header(self) -> &'static str {
+    pub fn header(self) -> String {
         match self {
-            Self::Csv => HEADER,
-            Self::Jsonl => "",
+            Self::Csv => columns().collect::<Vec<_>>().join(",") + "\n",
+            Self::Jsonl => String::new(),
         }
     }
 
@@ -105,9 +97,9 @@ impl Format {
         match self {
             Self::Csv => {
                 let mut table = csv::Writer::from_writer(&mut lines);
-                for record in records {
-                    for cell in record.cells()? {
-                        table.write_field(guard(&cell).as_bytes())?;
+                for Record(values) in records {
+                    for value in values {
+                        table.write_field(guard(&cell(value)).as_bytes())?;
                     }
                     table.write_record(None::<&[u8]>)?;
                 }
@@ -128,11 +120,15 @@ fn time(since_epoch: SignedDuration) -> String {
     format!("{}Z", EPOCH.saturating_add(since_epoch))
 }
 
-/// `a|b`, or a JSON array where that would not read back the same.
-fn tags_cell(tags: &[String]) -> Result<String> {
-    let is_simple = |tag: &String| !tag.contains(['|', ',', '[']) && tag.trim() == tag;
-    Ok(match tags.iter().all(is_simple) {
-        true => tags.join("|"),
-        false => serde_json::to_string(tags)?,
-    })
+/// A list is written as `a|b`, or as a JSON array where that would not read back the same.
+fn cell(value: &Value) -> String {
+    let is_simple = |item: &str| !item.contains(['|', ',', '[']) && item.trim() == item;
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) if items.iter().filter_map(Value::as_str).all(is_simple) => {
+            items.iter().map(cell).collect::<Vec<_>>().join("|")
+        }
+        other => other.to_string(),
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::columns::{Columns, Field};
+use super::columns::{Column, Columns};
 use crate::text::spreadsheet;
 use crate::text::terminal::quoted;
 
@@ -16,37 +16,42 @@ pub struct Cells<'a> {
 }
 
 impl<'a> Cells<'a> {
-    /// The empty string if the file has no such field.
-    pub fn text(&self, field: Field) -> &'a str {
-        let value = self.columns.place(field).and_then(|place| self.values.get(place));
+    /// The empty string if the file has no such column.
+    pub fn text(&self, column: impl Column) -> &'a str {
+        self.exact_text(column).trim()
+    }
+
+    /// The same, but the spaces around it are kept if the file is an export of ours.
+    pub fn exact_text(&self, column: impl Column) -> &'a str {
+        let value = self.columns.place(column).and_then(|place| self.values.get(place));
         let value = value.map_or("", String::as_str);
-        if !self.columns.is_own_export() {
-            return tidy(value);
+        match self.columns.is_own_export() {
+            true if self.is_csv => spreadsheet::unguard(value),
+            true => value,
+            false => tidy(value),
         }
-        let value = if self.is_csv { spreadsheet::unguard(value) } else { value };
-        if field == Field::Title { value } else { value.trim() }
     }
 
     /// Reads a cell that is not empty. `read` says what is wrong with a bad one.
     pub fn parse<T>(
         &self,
-        field: Field,
+        column: impl Column,
         read: impl FnOnce(&str) -> Result<T, &'static str>,
     ) -> Result<Option<T>, Reason> {
-        let text = self.text(field);
-        let Some(place) = self.columns.place(field).filter(|_| !text.is_empty()) else {
+        let text = self.text(column);
+        let Some(place) = self.columns.place(column).filter(|_| !text.is_empty()) else {
             return Ok(None);
         };
         let name = &self.columns.names()[place];
         read(text).map(Some).map_err(|fault| format!("{name} {} {fault}", quoted(text)))
     }
 
-    pub fn count(&self, field: Field) -> Result<Option<i64>, Reason> {
-        self.parse(field, count)
+    pub fn count(&self, column: impl Column) -> Result<Option<i64>, Reason> {
+        self.parse(column, count)
     }
 
-    pub fn is_set(&self, field: Field) -> bool {
-        is_set(self.text(field))
+    pub fn is_set(&self, column: impl Column) -> bool {
+        is_set(self.text(column))
     }
 
     /// Why the link was not open to everyone, if it was not.
@@ -57,8 +62,8 @@ impl<'a> Cells<'a> {
     }
 
     /// From `a|b`, `a, b`, or a JSON array of texts or of objects with a name.
-    pub fn list(&self, field: Field) -> Vec<String> {
-        let text = self.text(field);
+    pub fn list(&self, column: impl Column) -> Vec<String> {
+        let text = self.text(column);
         if let Ok(items) = serde_json::from_str::<Vec<Value>>(text) {
             let name = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
             return items.iter().map(|item| name(item.get("name").unwrap_or(item))).collect();

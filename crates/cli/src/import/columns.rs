@@ -1,5 +1,8 @@
 //! What other shorteners call their columns. Layouts differ in nothing else that matters here.
 
+use shorten_core::link::Rule;
+
+/// What a column can hold, besides a rule.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Field {
     Url,
@@ -7,13 +10,8 @@ pub enum Field {
     ShortLink,
     CustomLinks,
     Domain,
-    Title,
-    Tags,
     Visits,
     Created,
-    Expires,
-    NotBefore,
-    MaxVisits,
     Status,
     Disabled,
     Enabled,
@@ -24,25 +22,17 @@ pub enum Field {
 }
 
 /// In lower case, letters and digits only. If a file has two names of a field, the earlier wins.
-const NAMES: [(Field, &str); 19] = [
+const NAMES: [(Field, &str); 14] = [
     (Field::Url, "longurl destinationurl originalurl targeturl longlink destination target url"),
     (Field::Code, "shortcode code keyword slug alias backhalf address key"),
     (Field::ShortLink, "shorturl shortlink bitlink link source"),
     (Field::CustomLinks, "customlink customlinks custombitlinks"),
     (Field::Domain, "domain"),
-    (Field::Title, "title description"),
-    (Field::Tags, "tags tag"),
     (
         Field::Visits,
         "visits visitcount visitscount clicks totalclicks engagements totalengagements hits",
     ),
     (Field::Created, "createdat created datecreated creationdate timestamp date"),
-    (
-        Field::Expires,
-        "expires expiresat expirein validuntil expiry expiration expirationdate expirydate",
-    ),
-    (Field::NotBefore, "notbefore validsince"),
-    (Field::MaxVisits, "maxvisits maxclicks"),
     (Field::Status, "status"),
     (Field::Disabled, "disabled disabledat"),
     (Field::Enabled, "enabled active isactive"),
@@ -51,6 +41,37 @@ const NAMES: [(Field, &str); 19] = [
     (Field::Owned, "owned"),
     (Field::LastId, "lastid"),
 ];
+
+fn names_of(rule: Rule) -> &'static str {
+    match rule {
+        Rule::Expiry => {
+            "expires expiresat expirein validuntil expiry expiration expirationdate expirydate"
+        }
+        Rule::NotBefore => "notbefore validsince",
+        Rule::MaxVisits => "maxvisits maxclicks",
+        Rule::Title => "title description",
+        Rule::Tags => "tags tag",
+    }
+}
+
+/// A [`Field`] or a [`Rule`].
+pub trait Column: Copy {
+    fn index(self) -> usize;
+}
+
+impl Column for Field {
+    fn index(self) -> usize {
+        self as usize
+    }
+}
+
+impl Column for Rule {
+    fn index(self) -> usize {
+        NAMES.len() + self as usize
+    }
+}
+
+const COLUMNS: usize = NAMES.len() + Rule::ALL.len();
 
 /// Every column with one of these in its name counts: overlooking one would open a locked link.
 const LOCKS: [(&str, &str); 4] = [
@@ -65,7 +86,7 @@ pub const URL_NAMES: &str = "\"url\", \"long url\", \"destination url\" or \"tar
 /// Where each field is among the cells of a row.
 pub struct Columns {
     names: Vec<String>,
-    places: [Option<usize>; NAMES.len()],
+    places: [Option<usize>; COLUMNS],
     /// The places of the columns that can lock a link, and the reason that each gives.
     pub locks: Vec<(usize, &'static str)>,
 }
@@ -73,10 +94,12 @@ pub struct Columns {
 impl Columns {
     pub fn new(names: Vec<String>) -> Self {
         let keys: Vec<String> = names.iter().map(|name| simplified(name)).collect();
-        let mut places = [None; NAMES.len()];
-        for (field, spellings) in NAMES {
+        let mut places = [None; COLUMNS];
+        let fields = NAMES.map(|(field, spellings)| (field.index(), spellings));
+        let rules = Rule::ALL.iter().map(|&rule| (rule.index(), names_of(rule)));
+        for (index, spellings) in fields.into_iter().chain(rules) {
             let place = |spelling| keys.iter().position(|key| key == spelling);
-            places[field as usize] = spellings.split(' ').find_map(place);
+            places[index] = spellings.split(' ').find_map(place);
         }
         let lock = |key: &String| LOCKS.into_iter().find(|(word, _)| key.contains(word));
         let locks = keys
@@ -87,14 +110,14 @@ impl Columns {
         let mut columns = Self { names, places, locks };
         if !columns.is_own_export() {
             for field in [Field::Kind, Field::Owned, Field::LastId] {
-                columns.places[field as usize] = None;
+                columns.places[field.index()] = None;
             }
         }
         columns
     }
 
-    pub fn place(&self, field: Field) -> Option<usize> {
-        self.places[field as usize]
+    pub fn place(&self, column: impl Column) -> Option<usize> {
+        self.places[column.index()]
     }
 
     pub fn names(&self) -> &[String] {

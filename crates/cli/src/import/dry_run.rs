@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
 use jiff::Timestamp;
-use shorten_core::arguments::options::Options;
-use shorten_core::link::rules::{ALIAS_OPTIONS, Rules};
+use shorten_core::arguments::{Options, list};
+use shorten_core::link::{ALIAS_GRAMMAR, Rules};
 
 use super::entry::{Link, words};
 use crate::connection::{Redis, RedisFailure, Reply};
-use crate::links::link::{self, Status};
+use crate::links::link;
 use crate::links::namespace::command;
+use shorten_core::link::Status;
 
 pub struct DryRun {
     reserved: Vec<String>,
@@ -24,7 +25,7 @@ impl DryRun {
     pub async fn new(redis: &Redis) -> Reply<Self> {
         let reserved = redis.setting("reserved").await?.unwrap_or_default();
         Ok(Self {
-            reserved: reserved.split([' ', ',']).map(str::to_owned).collect(),
+            reserved: list::items(&reserved).map(str::to_owned).collect(),
             hasher: RandomState::new(),
             claimed: RefCell::default(),
         })
@@ -60,7 +61,7 @@ impl DryRun {
         }
         let options: Vec<&[u8]> = words(&link.command).skip(3).collect();
         let now_ms = Timestamp::now().as_millisecond().unsigned_abs();
-        Options::parse(ALIAS_OPTIONS, &options)
+        Options::parse(ALIAS_GRAMMAR, &options)
             .and_then(|options| Rules::parse(&options, now_ms))
             .map_err(|error| refusal(error.word, &error.message))?;
 

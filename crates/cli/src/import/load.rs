@@ -5,6 +5,7 @@ use std::pin::pin;
 use anyhow::{Context, Result};
 use futures_util::stream::{self, StreamExt};
 use redis::cmd;
+use shorten_core::key::LocalName;
 use tokio::sync::mpsc::Receiver;
 
 use super::cells::Reason;
@@ -12,8 +13,9 @@ use super::dry_run::DryRun;
 use super::entry::{Counter, Entry, Step};
 use super::report::Report;
 use crate::connection::{Redis, RedisFailure, Reply};
-use crate::links::link::{Link, Status};
+use crate::links::link::Link;
 use crate::links::namespace;
+use shorten_core::link::Status;
 
 /// Enough to keep the server busy while earlier replies are read.
 const BATCHES_IN_FLIGHT: usize = 3;
@@ -104,14 +106,13 @@ impl Target {
             Some(prefix) => prefix,
             None => prefix.insert(self.redis.prefix().await?),
         };
-        let key = match counter.namespace.as_str() {
-            "" => format!("{prefix}{}", counter.name),
-            namespace => format!("{prefix}{namespace}:{}", counter.name),
-        };
-        let current: Option<i64> = self.redis.query(cmd("GET").arg(&key)).await?;
+        let name = LocalName::parse(&counter.name).expect("the name has been checked");
+        let key = namespace::scope(prefix, &counter.namespace)
+            .name(name.tag.as_bytes(), name.suffix.as_bytes());
+        let current: Option<i64> = self.redis.query(cmd("GET").arg(&key[..])).await?;
         let shortfall = counter.last_id.saturating_sub(current.unwrap_or(0));
         if shortfall > 0 && self.dry_run.is_none() {
-            self.redis.query::<i64>(cmd("INCRBY").arg(&key).arg(shortfall)).await?;
+            self.redis.query::<i64>(cmd("INCRBY").arg(&key[..]).arg(shortfall)).await?;
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ mod load;
 mod read;
 mod report;
 mod row;
+mod rules;
 
 use std::fs::File;
 use std::io::{self, Read};

@@ -2,14 +2,15 @@
 
 use jiff::Timestamp;
 use redis::Cmd;
-use shorten_core::key::code;
 use shorten_core::key::encoding::DIGITS;
+use shorten_core::key::{LocalName, code};
+use shorten_core::link::Rule;
+use shorten_core::mint::counter::is_counter;
 
-use super::Args;
 use super::cells::{Cells, Reason, yes_or_no};
 use super::columns::Field;
 use super::entry::{Counter, Link, Step, words};
-use crate::export::is_counter_name;
+use super::{Args, rules};
 use crate::links::link::ShortLink;
 use crate::links::namespace;
 use crate::text::terminal::quoted;
@@ -47,7 +48,7 @@ pub fn interpret(cells: &Cells, args: &Args, add: &mut impl FnMut(Step)) {
 
 fn counter(cells: &Cells, args: &Args) -> Result<Counter, Reason> {
     let name = cells.text(Field::Code);
-    if !is_counter_name(name) {
+    if !LocalName::parse(name).is_some_and(is_counter) {
         return Err(format!("{} is not the name of an id counter", quoted(name)));
     }
     Ok(Counter {
@@ -141,30 +142,16 @@ impl<'a> Row<'a> {
         if url.is_empty() {
             return Err("the row has no destination URL".into());
         }
-        let time_ms = |field| cells.parse(field, |text| args.dates.read(text));
         let state = state(cells)?;
-        let expires_ms = time_ms(Field::Expires)?.filter(|_| state != State::Retired);
-        let max_visits = cells.count(Field::MaxVisits)?;
-        let numbers = [
-            ("CREATED", time_ms(Field::Created)?.map(|millis| millis / 1000)),
-            ("NOTBEFORE", time_ms(Field::NotBefore)?.map(|millis| millis / 1000)),
-            ("PXAT", expires_ms),
-            ("MAXVISITS", max_visits),
-        ];
+        let expires_ms = cells.parse(Rule::Expiry, |text| args.dates.read(text))?;
+        let expires_ms = expires_ms.filter(|_| state != State::Retired);
+        let max_visits = cells.count(Rule::MaxVisits)?;
 
         let mut options = Cmd::with_capacity(12, 128);
-        for (keyword, number) in numbers {
-            if let Some(number) = number {
-                options.arg(keyword).arg(number);
-            }
+        if let Some(created_ms) = cells.parse(Field::Created, |text| args.dates.read(text))? {
+            options.arg("CREATED").arg(created_ms / 1000);
         }
-        match cells.text(Field::Title) {
-            "" => {}
-            title => _ = options.arg("TITLE").arg(title),
-        }
-        for tag in cells.list(Field::Tags) {
-            options.arg("TAG").arg(tag);
-        }
+        rules::add_all(&mut options, cells, &args.dates, expires_ms)?;
         match state {
             State::Open => {}
             State::Disabled | State::Locked(_) => _ = options.arg("DISABLED"),

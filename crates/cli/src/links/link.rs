@@ -6,16 +6,11 @@ use std::fmt;
 use anyhow::Result;
 use percent_encoding::percent_decode_str;
 use redis::{FromRedisValue, ParsingError, Value};
-pub use shorten_core::link::status::Status;
+use shorten_core::link::{EXACT_EXPIRY, Form, Rule, RuleValue, Rules, Status};
 
 use crate::connection::Redis;
 use crate::links::namespace;
 use crate::text::terminal::quoted;
-
-fn status_named(name: &str) -> Result<Status, ParsingError> {
-    let status = Status::ALL.into_iter().find(|status| status.name() == name);
-    status.ok_or_else(|| format!("unknown link status {name}").into())
-}
 
 pub struct Link {
     /// Bytes, because a raw SET can store anything.
@@ -24,27 +19,21 @@ pub struct Link {
     pub owned: bool,
     pub visits: u64,
     pub created: Option<i64>,
-    pub expires_ms: Option<i64>,
-    pub not_before: Option<i64>,
-    pub max_visits: Option<u64>,
-    pub title: Option<String>,
-    pub tags: Vec<String>,
+    pub rules: Rules,
 }
 
 impl FromRedisValue for Link {
     fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
         let mut fields = Fields::from_redis_value(value)?;
+        let status: String = fields.take("status")?;
         Ok(Self {
             url: fields.take("url")?,
-            status: status_named(&fields.take::<String>("status")?)?,
+            status: Status::named(&status)
+                .ok_or_else(|| format!("unknown link status {status}"))?,
             owned: fields.take("owned")?,
             visits: fields.take("visits")?,
             created: fields.take("created")?,
-            expires_ms: fields.take("expires_ms")?,
-            not_before: fields.take("notbefore")?,
-            max_visits: fields.take("maxvisits")?,
-            title: fields.take("title")?,
-            tags: fields.take("tags")?,
+            rules: Rules::collect(|rule| fields.take_rule(rule))?,
         })
     }
 }
@@ -55,6 +44,17 @@ pub struct Fields(HashMap<String, Value>);
 impl Fields {
     pub fn take<T: FromRedisValue>(&mut self, name: &str) -> Result<T, ParsingError> {
         T::from_redis_value(self.0.remove(name).unwrap_or(Value::Nil))
+    }
+
+    fn take_rule(&mut self, rule: Rule) -> Result<Option<RuleValue>, ParsingError> {
+        let text = |text: String| RuleValue::Text(text.into());
+        let list = |items: Vec<String>| RuleValue::List(items.into_iter().map(Vec::from).collect());
+        Ok(match rule.form() {
+            Form::KeyExpiry => self.take::<Option<_>>(EXACT_EXPIRY)?.map(RuleValue::Number),
+            Form::Time | Form::Count => self.take::<Option<_>>(rule.name())?.map(RuleValue::Number),
+            Form::Text => self.take::<Option<_>>(rule.name())?.map(text),
+            Form::List => self.take::<Option<_>>(rule.name())?.map(list),
+        })
     }
 }
 

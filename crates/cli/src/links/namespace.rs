@@ -1,7 +1,7 @@
 //! Namespace names, and which domain belongs to which.
 
 use redis::Cmd;
-use shorten_core::key;
+use shorten_core::key::{self, Scope};
 
 #[derive(clap::Args, Clone)]
 pub struct Namespaces {
@@ -36,6 +36,12 @@ impl Namespaces {
 pub fn parse(name: &str) -> Result<String, String> {
     key::check_namespace(name.as_bytes()).map_err(|error| error.message)?;
     Ok(name.to_owned())
+}
+
+/// The keys of a namespace that [`parse`] has accepted, or of the default one.
+pub fn scope<'a>(prefix: &'a str, name: &'a str) -> Scope<'a> {
+    let name = Some(name.as_bytes()).filter(|name| !name.is_empty());
+    Scope::new(prefix, name).expect("the name has been checked")
 }
 
 /// Starts a module command on `subject`, a code or a URL.

@@ -4,8 +4,9 @@ use super::pages::Refusal;
 use super::routes::Gateway;
 use super::visitor::Visitor;
 use crate::connection::{RedisFailure, Reply};
-use crate::links::link::{Link, Status};
+use crate::links::link::Link;
 use crate::links::namespace::command;
+use shorten_core::link::{Rule, Status};
 
 pub enum Outcome {
     Url(Vec<u8>),
@@ -68,7 +69,9 @@ impl Gateway {
             Status::Disabled | Status::Exhausted | Status::Deleted => {
                 Outcome::Refused(Refusal::Gone)
             }
-            Status::Active if link.max_visits.is_some() => Outcome::Refused(if_limited),
+            Status::Active if link.rules.get(Rule::MaxVisits).is_some() => {
+                Outcome::Refused(if_limited)
+            }
             // It became active between the two questions.
             Status::Active => Outcome::Url(link.url),
         })

@@ -19,9 +19,9 @@ use super::visitor::Visitors;
 use super::worker::Port;
 use super::{Shared, location};
 use crate::connection::{RedisFailure, Reply};
-use crate::links::link::Status;
 use crate::qr;
 use crate::text::terminal::report;
+use shorten_core::link::Status;
 
 const COMPLAINT_INTERVAL: Duration = Duration::from_secs(10);
 

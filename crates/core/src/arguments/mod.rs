@@ -1,3 +1,12 @@
 //! Reading what a client or an operator typed.
 
-pub mod options;
+mod grammar;
+mod keyword;
+pub mod list;
+mod number;
+mod options;
+
+pub use grammar::{Grammar, Group};
+pub use keyword::{Keyword, Value};
+pub use number::{MAX_NUMBER, number_in, parse_number};
+pub use options::{MAX_WORDS, Options};

@@ -3,6 +3,8 @@
 pub mod code;
 pub mod encoding;
 mod name;
+mod parse;
 pub mod slot;
 
 pub use name::*;
+pub use parse::{LocalName, split};

@@ -5,7 +5,7 @@ use arrayvec::ArrayVec;
 use crate::key::code;
 use crate::{Result, quote, refuse};
 
-pub const MAX_PREFIX_BYTES: usize = 64;
+const MAX_PREFIX_BYTES: usize = 64;
 const MAX_NAMESPACE_BYTES: usize = 64;
 const MAX_SUFFIX_BYTES: usize = 40;
 
@@ -69,10 +69,27 @@ impl<'a> Scope<'a> {
 
     /// A SCAN pattern for the links whose code matches `pattern`.
     pub fn glob(&self, pattern: &[u8]) -> Vec<u8> {
-        let name = self.name(b"", b"");
-        let literal = name[..name.len() - 1].iter().flat_map(|&byte| [b'\\', byte]);
-        literal.chain(pattern.iter().copied()).chain(*b"}").collect()
+        [&self.glob_start(), pattern, b"}"].concat()
     }
+
+    /// A SCAN pattern for all keys of the namespace.
+    pub fn glob_of_all(&self) -> Vec<u8> {
+        [&self.glob_start(), &b"*"[..]].concat()
+    }
+
+    fn glob_start(&self) -> Vec<u8> {
+        let name = self.name(b"", b"");
+        escaped(&name[..name.len() - 1])
+    }
+}
+
+/// A SCAN pattern for the keys of all namespaces.
+pub fn glob_of_prefix(prefix: &str) -> Vec<u8> {
+    [&escaped(prefix.as_bytes()), &b"*"[..]].concat()
+}
+
+fn escaped(literal: &[u8]) -> Vec<u8> {
+    literal.iter().flat_map(|&byte| [b'\\', byte]).collect()
 }
 
 /// The suffix of the key in which `DEDUPE` keeps the codes of `url`.
@@ -84,6 +101,14 @@ pub fn reverse_suffix(url: &[u8]) -> String {
 pub fn visitor_digest(visitors_key: &[u8], id: &[u8]) -> [u8; 8] {
     let seed = murmur3::murmur3_32_of_slice(visitors_key, 0);
     (murmur3::murmur3_x64_128_of_slice(id, seed) as u64).to_le_bytes()
+}
+
+pub fn check_prefix(prefix: &str) -> Result<()> {
+    let is_allowed = |byte: u8| byte.is_ascii_graphic() && !b"{}".contains(&byte);
+    if !(1..=MAX_PREFIX_BYTES).contains(&prefix.len()) || !prefix.bytes().all(is_allowed) {
+        refuse!(ERR, "a prefix is 1 to 64 printable ASCII characters, without spaces or braces");
+    }
+    Ok(())
 }
 
 pub fn check_namespace(name: &[u8]) -> Result<()> {

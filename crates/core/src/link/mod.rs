@@ -1,4 +1,9 @@
 //! The rules that a link can have, and what they mean for a caller.
 
-pub mod rules;
-pub mod status;
+mod rule;
+mod rules;
+mod status;
+
+pub use rule::{EXACT_EXPIRY, Form, MAX_TIME, Rule, RuleValue};
+pub use rules::{ALIAS_GRAMMAR, Rules, check_window, cleared_rules};
+pub use status::{Count, Purpose, State, Status, Terms, Verdict};

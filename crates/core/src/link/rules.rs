@@ -1,122 +1,97 @@
-//! The rules that an owner can put on a link.
+//! The rules of one link, or of one command.
 
-use crate::arguments::options::Keyword::{self, *};
-use crate::arguments::options::{Grammar, MAX_NUMBER, Options};
+use super::rule::{Rule, RuleValue};
+use crate::arguments::Keyword::{Clear, Created, Disabled, Full, Ns, Plain, Retired, Visits};
+use crate::arguments::{Grammar, Options};
 use crate::{Result, quote, refuse};
 
-pub const EXPIRY: &[Keyword] = &[Ex, Px, ExAt, PxAt];
-pub const KEYWORDS: &[Keyword] = &[Ex, Px, ExAt, PxAt, NotBefore, MaxVisits, Title, Tag];
+/// It is here, not with its command, because a dry run of an import checks rows against it too.
+pub const ALIAS_GRAMMAR: &Grammar = &Grammar::of(&[&[Ns], &[Full]])
+    .including(Rule::GRAMMAR)
+    .and(&[&[Created], &[Visits], &[Disabled, Retired, Plain]]);
 
-/// Here, not with the command, because a dry run of an import checks its rows against them too.
-pub const ALIAS_OPTIONS: Grammar = &[
-    &[Ns],
-    &[Full],
-    EXPIRY,
-    &[NotBefore],
-    &[MaxVisits],
-    &[Title],
-    &[Tag],
-    &[Created],
-    &[Visits],
-    &[Disabled, Retired, Plain],
-];
+#[derive(Debug, Default, PartialEq)]
+pub struct Rules([Option<RuleValue>; Rule::ALL.len()]);
 
-/// The end of the year 9999. It catches milliseconds that were passed as seconds.
-pub const MAX_TIME: u64 = 253_402_300_799;
-const MAX_TITLE_BYTES: usize = 1024;
-const MAX_TAG_BYTES: usize = 64;
-const MAX_TAGS: usize = 32;
+impl Rules {
+    /// Asks `value_of` about every rule, in order.
+    pub fn collect<E>(
+        mut value_of: impl FnMut(Rule) -> std::result::Result<Option<RuleValue>, E>,
+    ) -> std::result::Result<Self, E> {
+        let mut rules = Self::default();
+        for &rule in Rule::ALL {
+            rules.0[rule as usize] = value_of(rule)?;
+        }
+        Ok(rules)
+    }
 
-/// Tags are stored as one text; this cannot occur in a tag.
-pub const TAG_SEPARATOR: u8 = b'\n';
+    pub fn parse(options: &Options, now_ms: u64) -> Result<Self> {
+        let rules = Self::collect(|rule| rule.parse(options, now_ms))?;
+        check_window(|rule| rules.number(rule)).map(|()| rules)
+    }
 
-#[derive(Default)]
-pub struct Rules<'a> {
-    pub expires_ms: Option<u64>,
-    pub not_before: Option<u64>,
-    pub max_visits: Option<u64>,
-    pub title: Option<&'a [u8]>,
-    pub tags: Option<Vec<u8>>,
-}
+    pub fn get(&self, rule: Rule) -> Option<&RuleValue> {
+        self.0[rule as usize].as_ref()
+    }
 
-impl<'a> Rules<'a> {
-    pub fn parse(options: &Options<'a>, now_ms: u64) -> Result<Self> {
-        let rules = Self {
-            expires_ms: expiry(options, now_ms)?,
-            not_before: options.number(NotBefore, 0..=MAX_TIME)?,
-            max_visits: options.number(MaxVisits, 1..=MAX_NUMBER)?,
-            title: options.get(Title).map(check_title).transpose()?,
-            tags: options.has(Tag).then(|| tags(options)).transpose()?,
-        };
-        check_window(rules.not_before, rules.expires_ms).map(|()| rules)
+    pub fn number(&self, rule: Rule) -> Option<u64> {
+        match self.get(rule)? {
+            RuleValue::Number(number) => Some(*number),
+            RuleValue::Text(_) | RuleValue::List(_) => None,
+        }
+    }
+
+    /// The rules that are set.
+    pub fn iter(&self) -> impl Iterator<Item = (Rule, &RuleValue)> {
+        Rule::ALL.iter().filter_map(|&rule| Some((rule, self.get(rule)?)))
     }
 }
 
-pub fn check_window(not_before: Option<u64>, expires_ms: Option<u64>) -> Result<()> {
-    if not_before
-        .zip(expires_ms)
-        .is_some_and(|(start, end_ms)| start.saturating_mul(1000) >= end_ms)
-    {
+pub fn check_window(number_of: impl Fn(Rule) -> Option<u64>) -> Result<()> {
+    let window = number_of(Rule::NotBefore).zip(number_of(Rule::Expiry));
+    if window.is_some_and(|(start, end_ms)| start.saturating_mul(1000) >= end_ms) {
         refuse!(ERR, "NOTBEFORE is not before the expiry, so the link could never be followed");
     }
     Ok(())
 }
 
-/// The rules that `CLEAR` names. Every expiry keyword comes back as [`Keyword::Ex`].
-pub fn cleared(options: &Options) -> Result<Vec<Keyword>> {
-    let rule = |word| match KEYWORDS.iter().find(|keyword| keyword.is(word)) {
-        Some(keyword) if EXPIRY.contains(keyword) => Ok(Ex),
-        Some(&keyword) => Ok(keyword),
-        None => {
-            refuse!(ERR, "CLEAR takes EX, NOTBEFORE, MAXVISITS, TITLE or TAG, not {}", quote(word))
-        }
-    };
-    options.all(Clear).map(rule).collect()
+/// The rules that `CLEAR` names.
+pub fn cleared_rules(options: &Options) -> Result<Vec<Rule>> {
+    options.all(Clear).map(rule_with_keyword).collect()
 }
 
-fn expiry(options: &Options, now_ms: u64) -> Result<Option<u64>> {
-    let Some(keyword) = options.first_of(EXPIRY) else {
-        return Ok(None);
-    };
-    let unit_ms = if matches!(keyword, Ex | ExAt) { 1000 } else { 1 };
-    let origin_ms = if matches!(keyword, Ex | Px) { now_ms } else { 0 };
-    let amount = options.number(keyword, 1..=MAX_TIME * 1000 / unit_ms)?.unwrap_or_default();
-    match origin_ms + amount * unit_ms {
-        end_ms if end_ms <= now_ms => {
-            refuse!(ERR, "{} {amount} is in the past; give a time to come", keyword.token())
-        }
-        end_ms if end_ms > MAX_TIME * 1000 => {
-            refuse!(ERR, "{} {amount} ends after the year 9999", keyword.token())
-        }
-        end_ms => Ok(Some(end_ms)),
+fn rule_with_keyword(word: &[u8]) -> Result<Rule> {
+    let has_it = |rule: &&Rule| rule.keywords().iter().any(|keyword| keyword.is(word));
+    if let Some(&rule) = Rule::ALL.iter().find(has_it) {
+        return Ok(rule);
     }
+    let tokens: Vec<_> = Rule::ALL.iter().map(|rule| rule.keywords()[0].token()).collect();
+    let (others, last) = tokens.split_at(tokens.len() - 1);
+    refuse!(ERR, "CLEAR takes {} or {}, not {}", others.join(", "), last[0], quote(word))
 }
 
-fn check_title(title: &[u8]) -> Result<&[u8]> {
-    if title.len() > MAX_TITLE_BYTES || str::from_utf8(title).is_err() {
-        refuse!(ERR, "TITLE takes UTF-8 text of at most {MAX_TITLE_BYTES} bytes");
-    }
-    Ok(title)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::link::Form;
 
-fn tags(options: &Options) -> Result<Vec<u8>> {
-    let mut tags = Vec::new();
-    for tag in options.all(Tag) {
-        let is_valid = (1..=MAX_TAG_BYTES).contains(&tag.len())
-            && str::from_utf8(tag).is_ok_and(|tag| !tag.contains(char::is_control));
-        if !is_valid {
-            refuse!(
-                ERR,
-                "TAG takes 1 to {MAX_TAG_BYTES} bytes of UTF-8 without control characters, not {}",
-                quote(tag)
-            );
-        }
-        if !tags.contains(&tag) {
-            tags.push(tag);
+    #[test]
+    fn every_rule_parses_to_the_value_that_its_form_promises() {
+        for &rule in Rule::ALL {
+            for keyword in rule.keywords() {
+                let words = [keyword.token().as_bytes(), b"7"];
+                let rules =
+                    Rules::parse(&Options::parse(ALIAS_GRAMMAR, &words).unwrap(), 0).unwrap();
+                let [(parsed, value)] = rules.iter().collect::<Vec<_>>()[..] else { panic!() };
+                let fits = match rule.form() {
+                    Form::KeyExpiry => matches!(value, RuleValue::Number(7 | 7000)),
+                    Form::Time | Form::Count => *value == RuleValue::Number(7),
+                    Form::Text => *value == RuleValue::Text("7".into()),
+                    Form::List => *value == RuleValue::List(vec!["7".into()]),
+                };
+                assert!(parsed == rule && fits, "{keyword:?} gave {value:?}");
+                assert_eq!(rule_with_keyword(words[0]).unwrap(), rule);
+            }
         }
     }
-    if tags.len() > MAX_TAGS {
-        refuse!(ERR, "a link takes at most {MAX_TAGS} TAG options");
-    }
-    Ok(tags.join(&TAG_SEPARATOR))
 }

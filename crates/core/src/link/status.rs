@@ -1,7 +1,9 @@
 //! Whether a link can be followed, and what a caller gets for it.
 
+use super::rule::Rule;
+
 /// As `SHORTEN.INFO` names it, from the most open to the most closed.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, strum::VariantArray)]
 pub enum Status {
     Active,
     Pending,
@@ -11,8 +13,9 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 5] =
-        [Self::Active, Self::Pending, Self::Exhausted, Self::Disabled, Self::Deleted];
+    pub fn named(name: &str) -> Option<Self> {
+        <Self as strum::VariantArray>::VARIANTS.iter().copied().find(|status| status.name() == name)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -73,6 +76,28 @@ pub enum Count {
 }
 
 impl Terms {
+    /// Reads only the numbers that can close a link. `own_visits` is read only if there is a limit.
+    #[inline]
+    pub fn new(
+        state: Option<State>,
+        number_of: impl Fn(Rule) -> Option<u64>,
+        own_visits: impl Fn() -> u64,
+    ) -> Self {
+        let mut terms = Self { state, ..Self::default() };
+        for &rule in Rule::ALL {
+            match rule {
+                Rule::NotBefore => terms.not_before = number_of(rule),
+                Rule::MaxVisits => {
+                    terms.visits_left =
+                        number_of(rule).map(|limit| limit.saturating_sub(own_visits()));
+                }
+                // The server removes a link that has expired.
+                Rule::Expiry | Rule::Title | Rule::Tags => {}
+            }
+        }
+        terms
+    }
+
     pub fn after_visits(self, visits: u64) -> Self {
         Self { visits_left: self.visits_left.map(|left| left.saturating_sub(visits)), ..self }
     }

@@ -1,12 +1,14 @@
 //! How one call wants its code minted: its options, checked against each other.
 
-use crate::arguments::options::{Keyword, Options};
-use crate::host::settings::{LENGTHS, Settings};
+use std::borrow::Cow;
+
+use super::settings::{LENGTHS, MintSettings};
+use super::strategy::{self, Hashing, OnCollision, Shape, Source, Strategy};
+use crate::arguments::{Keyword, Options};
 use crate::key::code::Code;
 use crate::key::encoding::Encoding;
 use crate::key::slot;
-use crate::link::rules;
-use crate::mint::strategy::{self, Source, Strategy};
+use crate::link::Rule;
 use crate::{Result, quote, refuse};
 
 /// Random base62 characters in the code of a visit-limited link.
@@ -32,15 +34,12 @@ pub struct Routed {
 
 pub struct Plan<'a> {
     pub url: &'a [u8],
-    /// The URL's slot, where cluster clients send the command.
-    pub slot: u16,
-    pub in_cluster: bool,
-    pub settings: &'a Settings,
+    pub settings: &'a MintSettings,
     pub strategy: &'static Strategy,
-    pub encoding: Encoding,
-    pub length: usize,
+    pub shape: Shape,
     pub sharing: Sharing,
-    pub routed: Option<Routed>,
+    /// What routing has hashed already.
+    first_candidate: Option<Code>,
 }
 
 impl<'a> Plan<'a> {
@@ -48,7 +47,7 @@ impl<'a> Plan<'a> {
     pub fn new(
         url: &'a [u8],
         options: &Options,
-        settings: &'a Settings,
+        settings: &'a MintSettings,
         in_cluster: bool,
         routed: Option<Routed>,
     ) -> Result<Self> {
@@ -59,7 +58,7 @@ impl<'a> Plan<'a> {
         let length = options.number(Keyword::Length, LENGTHS)?;
         options.keep_apart(
             Keyword::Dedupe,
-            rules::KEYWORDS,
+            Rule::GRAMMAR.keywords(),
             "a link with rules is never shared",
         )?;
 
@@ -80,17 +79,16 @@ impl<'a> Plan<'a> {
             );
         }
 
-        let mut plan = Self {
-            url,
+        let sharing = sharing(options, strategy);
+        let shape = Shape {
             slot: routed.as_ref().map_or_else(|| slot::of(url), |routed| routed.slot),
-            routed,
             in_cluster,
-            settings,
-            strategy,
             encoding,
             length: length.map_or(settings.length.into(), |length| length as usize),
-            sharing: sharing(options, strategy),
+            is_repeatable: sharing != Sharing::Owned,
         };
+        let first_candidate = routed.and_then(|routed| routed.first_candidate);
+        let mut plan = Self { url, settings, strategy, shape, sharing, first_candidate };
         if options.has(Keyword::MaxVisits) {
             plan.make_secret()?;
         }
@@ -101,39 +99,65 @@ impl<'a> Plan<'a> {
         self.sharing == Sharing::Owned
     }
 
-    /// Adds the tail that an unsteered code needs in a cluster.
-    pub fn place(&self, code: Code) -> Code {
-        if self.in_cluster { slot::steer(code, self.slot) } else { code }
+    /// The codes to try for the URL, in order.
+    pub fn candidates(&self, hashing: &Hashing) -> impl Iterator<Item = Code> {
+        let tuning = &self.settings.tuning;
+        let attempts = match hashing.on_collision {
+            OnCollision::Rehash => 32,
+            // Taken codes bunch together, and a step costs no hashing.
+            OnCollision::AddOne => tuning.polynomial_modulus.min(1024),
+        };
+        let hash_of = move |attempt| (hashing.hash)(&suffixed(self.url, attempt), tuning);
+        let mut first_hash = None;
+        (0..attempts).map(move |attempt| {
+            let hash = match (&self.first_candidate, &hashing.on_collision) {
+                (Some(code), _) if attempt == 0 => return code.clone(),
+                (_, OnCollision::Rehash) => hash_of(attempt),
+                (_, OnCollision::AddOne) => {
+                    *first_hash.get_or_insert_with(|| hash_of(0)) + u128::from(attempt)
+                }
+            };
+            (hashing.spell)(hash, &self.shape, tuning)
+        })
     }
 
     #[inline]
     pub fn route(&self) -> Routed {
         let first_candidate = match &self.strategy.source {
-            Source::Hash(hashing) if !self.is_owned() => hashing.candidates(self).next(),
+            Source::Hash(hashing) if !self.is_owned() => self.candidates(hashing).next(),
             _ => None,
         };
-        Routed { slot: self.slot, first_candidate }
+        Routed { slot: self.shape.slot, first_candidate }
     }
 
     /// Whoever guesses the code of a visit-limited link can spend its visits.
     fn make_secret(&mut self) -> Result<()> {
-        if self.encoding != Encoding::Base62 {
+        if self.shape.encoding != Encoding::Base62 {
             refuse!(
                 ERR,
                 "ENCODING {} cannot be combined with MAXVISITS: its codes are random base62",
-                self.encoding.name()
+                self.shape.encoding.name()
             );
         }
         self.strategy = strategy::named(b"murmur")?;
-        let tail = if self.in_cluster { slot::TAIL_LENGTH } else { 0 };
-        self.length = self.length.max(SECRET_LENGTH + tail);
+        let tail = if self.shape.in_cluster { slot::TAIL_LENGTH } else { 0 };
+        self.shape.length = self.shape.length.max(SECRET_LENGTH + tail);
         Ok(())
+    }
+}
+
+fn suffixed(url: &[u8], attempt: u64) -> Cow<'_, [u8]> {
+    match attempt {
+        0 => url.into(),
+        1 => [url, b"[DUP]"].concat().into(),
+        2 => [url, b"[DUP_AGAIN]"].concat().into(),
+        _ => [url, format!("[DUP_AGAIN]{attempt}").as_bytes()].concat().into(),
     }
 }
 
 #[inline]
 fn sharing(options: &Options, strategy: &Strategy) -> Sharing {
-    if options.has(Keyword::Fresh) || options.first_of(rules::KEYWORDS).is_some() {
+    if options.has(Keyword::Fresh) || options.has_any(Rule::GRAMMAR) {
         Sharing::Owned
     } else if options.has(Keyword::Dedupe) || matches!(strategy.source, Source::Hash(_)) {
         Sharing::Reuse

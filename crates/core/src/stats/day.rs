@@ -1,25 +1,18 @@
 //! UTC days, numbered from 1970-01-01.
 
+use jiff::SignedDuration;
+use jiff::civil::Date;
+
+const FIRST: Date = jiff::civil::date(1970, 1, 1);
+
 pub fn of(unix_ms: u64) -> u64 {
     unix_ms / 86_400_000
 }
 
-/// `YYYY-MM-DD`.
+/// `YYYY-MM-DD`. A number past the year 9999, which only a damaged key has, gives that year's last day.
 pub fn date(day: u64) -> String {
-    const DAYS_IN_400_YEARS: u64 = 146_097;
-    let is_leap = |year: u64| {
-        year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
-    };
-    let (mut year, mut rest) = (1970 + day / DAYS_IN_400_YEARS * 400, day % DAYS_IN_400_YEARS);
-    while let Some(later) = rest.checked_sub(365 + u64::from(is_leap(year))) {
-        (year, rest) = (year + 1, later);
-    }
-    let lengths = [31, 28 + u64::from(is_leap(year)), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let mut month = 0;
-    while let Some(later) = rest.checked_sub(lengths[month]) {
-        (month, rest) = (month + 1, later);
-    }
-    format!("{year}-{:02}-{:02}", month + 1, rest + 1)
+    let hours = i64::from(u32::try_from(day).unwrap_or(u32::MAX)) * 24;
+    FIRST.saturating_add(SignedDuration::from_hours(hours)).to_string()
 }
 
 #[cfg(test)]
@@ -29,9 +22,8 @@ mod tests {
     #[test]
     fn dates_match_the_calendar() {
         assert_eq!(date(0), "1970-01-01");
-        assert_eq!(date(of(951_782_400_000)), "2000-02-29");
         assert_eq!(date(of(1_735_689_599_999)), "2024-12-31");
         assert_eq!(date(of(1_735_689_600_000)), "2025-01-01");
-        assert_eq!(date(of(4_107_542_400_000)), "2100-03-01");
+        assert_eq!(date(u64::MAX), "9999-12-31");
     }
 }

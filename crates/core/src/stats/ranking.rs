@@ -3,7 +3,7 @@
 //! In a full list a new name replaces the lightest entry and inherits its weight. So a name with
 //! more than 1/[`MAX_ENTRIES`] of the visits is listed however late it arrives.
 
-use crate::arguments::options::parse_number;
+use crate::arguments::parse_number;
 
 pub const MAX_ENTRIES: usize = 50;
 

@@ -1,6 +1,6 @@
 //! A link's visit total and its latest day. They share one field, so a bare visit is one write.
 
-use crate::arguments::options::parse_number;
+use crate::arguments::parse_number;
 use crate::key::encoding::Encoding;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use url::{Host, Url};
 
 use super::parse;
-use crate::host::settings::words;
+use crate::arguments::list::items;
 use crate::{Error, Result, quote};
 
 /// The longest name, and part of a name, that DNS allows.
@@ -19,7 +19,7 @@ impl Hosts {
     pub const NONE: Self = Self(BTreeSet::new());
 
     pub fn parse(list: &str) -> Result<Self> {
-        words(list).map(parse_name).collect::<Result<_>>().map(Self)
+        items(list).map(parse_name).collect::<Result<_>>().map(Self)
     }
 
     /// For a setting: the list, and a complaint about each entry that could never match a real
@@ -33,7 +33,7 @@ impl Hosts {
             }
             name.unwrap_or_else(|_| word.into())
         };
-        (Self(words(list).map(entry).collect()), complaints)
+        (Self(items(list).map(entry).collect()), complaints)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -8,7 +8,7 @@ mod parse;
 pub use base::Bases;
 pub use host::{Hosts, host_of};
 
-use crate::host::settings::words;
+use crate::arguments::list::items;
 use crate::{Result, quote, refuse};
 use parse::Parts;
 
@@ -37,7 +37,7 @@ impl Policy {
     };
 
     pub fn set_schemes(&mut self, list: &str) -> Result<()> {
-        let mut schemes: Vec<String> = words(list).map(str::to_ascii_lowercase).collect();
+        let mut schemes: Vec<String> = items(list).map(str::to_ascii_lowercase).collect();
         for scheme in &schemes {
             if FORBIDDEN_SCHEMES.contains(&scheme.as_str()) {
                 refuse!(

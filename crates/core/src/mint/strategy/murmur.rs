@@ -1,15 +1,14 @@
 //! MurmurHash3 x64-128, steered into the URL's slot on every server.
 
-use super::{Hashing, OnCollision, Source, Strategy};
+use super::{Hashing, OnCollision, Shape, Source, Strategy, Tuning};
 use crate::key::code::Code;
 use crate::key::encoding::DIGITS;
-use crate::mint::plan::Plan;
 use crate::key::slot;
 
 pub const STRATEGY: Strategy = Strategy {
     name: "murmur",
     source: Source::Hash(Hashing {
-        hash: |url, settings| murmur3::murmur3_x64_128_of_slice(url, settings.seed),
+        hash: |url, tuning| murmur3::murmur3_x64_128_of_slice(url, tuning.seed),
         on_collision: OnCollision::Rehash,
         spell,
         has_length: true,
@@ -20,7 +19,7 @@ pub const STRATEGY: Strategy = Strategy {
 const FRACTION_BITS: u32 = 120;
 
 /// Reads the hash as a fraction, and spends it on one choice after another.
-fn spell(hash: u128, plan: &Plan) -> Code {
+fn spell(hash: u128, shape: &Shape, _: &Tuning) -> Code {
     let mut fraction = hash >> (128 - FRACTION_BITS);
     let mut choose = |choices: usize| {
         let scaled = fraction * choices as u128;
@@ -29,11 +28,11 @@ fn spell(hash: u128, plan: &Plan) -> Code {
     };
 
     // A random code need not be repeatable in a cluster, and is harder to guess unsteered.
-    let is_steered = plan.in_cluster || !plan.is_owned();
-    let head_length = plan.length - if is_steered { slot::TAIL_LENGTH } else { 0 };
+    let is_steered = shape.in_cluster || shape.is_repeatable;
+    let head_length = shape.length - if is_steered { slot::TAIL_LENGTH } else { 0 };
     let mut code: Code = (0..head_length).map(|_| DIGITS[choose(DIGITS.len())]).collect();
     if is_steered {
-        let tails = slot::Tails::to(plan.slot, &code);
+        let tails = slot::Tails::to(shape.slot, &code);
         code.extend(tails.nth(choose(tails.count())));
     }
     code

@@ -5,9 +5,9 @@ use super::{Hashing, OnCollision, Source, Strategy};
 pub const STRATEGY: Strategy = Strategy {
     name: "murmur32",
     source: Source::Hash(Hashing {
-        hash: |url, settings| murmur3::murmur3_32_of_slice(url, settings.seed).into(),
+        hash: |url, tuning| murmur3::murmur3_32_of_slice(url, tuning.seed).into(),
         on_collision: OnCollision::Rehash,
-        spell: |hash, plan| plan.place(plan.encoding.write((hash as u32).into())),
+        spell: |hash, shape, _| shape.write((hash as u32).into()),
         has_length: false,
     }),
 };

@@ -1,14 +1,17 @@
 //! The sum of code point × 1117^i, modulo `polynomial-modulus`, with linear probing.
 
-use super::{Hashing, OnCollision, Source, Strategy};
+use super::{Hashing, OnCollision, Shape, Source, Strategy, Tuning};
 use crate::key::code::Code;
 use crate::key::encoding::Encoding;
-use crate::mint::plan::Plan;
-use crate::host::settings::Settings;
 
 pub const STRATEGY: Strategy = Strategy {
     name: "polynomial",
-    source: Source::Hash(Hashing { hash, on_collision: OnCollision::AddOne, spell, has_length: false }),
+    source: Source::Hash(Hashing {
+        hash,
+        on_collision: OnCollision::AddOne,
+        spell,
+        has_length: false,
+    }),
 };
 
 const BASE: u64 = 1117;
@@ -16,8 +19,8 @@ const BASE: u64 = 1117;
 /// A sum below this takes one more character without overflow.
 const ROOM: u64 = 1 << 53;
 
-fn hash(url: &[u8], settings: &Settings) -> u128 {
-    let modulus = settings.polynomial_modulus;
+fn hash(url: &[u8], tuning: &Tuning) -> u128 {
+    let modulus = tuning.polynomial_modulus;
     // A URL that is not UTF-8 is refused later; until then any hash will do.
     let characters = str::from_utf8(url).unwrap_or_default().chars();
     let sum = characters.rev().fold(0, |sum, c| {
@@ -28,12 +31,12 @@ fn hash(url: &[u8], settings: &Settings) -> u128 {
     (sum % modulus).into()
 }
 
-fn spell(hash: u128, plan: &Plan) -> Code {
-    let mut code = plan.encoding.write(hash as u64 % plan.settings.polynomial_modulus);
-    if plan.encoding == Encoding::Base62 {
+fn spell(hash: u128, shape: &Shape, tuning: &Tuning) -> Code {
+    let mut code = shape.encoding.write(hash as u64 % tuning.polynomial_modulus);
+    if shape.encoding == Encoding::Base62 {
         code.reverse();
     }
-    plan.place(code)
+    shape.place(code)
 }
 
 #[cfg(test)]
@@ -51,8 +54,8 @@ mod tests {
                 sum = (sum + u128::from(c) * power) % u128::from(modulus);
                 power = power * 1117 % u128::from(modulus);
             }
-            let settings = Settings { polynomial_modulus: modulus, ..Settings::BLANK };
-            assert_eq!(hash(text.as_bytes(), &settings), sum);
+            let tuning = Tuning { polynomial_modulus: modulus, ..Tuning::BLANK };
+            assert_eq!(hash(text.as_bytes(), &tuning), sum);
         }
     }
 }

@@ -3,9 +3,8 @@
 //! The last id is stored, and the next is always above it. When the clock steps back or a
 //! millisecond's sequence runs out, ids run ahead of the clock until it catches up.
 
-use super::{Sequence, Source, Strategy};
+use super::{Sequence, Source, Strategy, Tuning};
 use crate::Result;
-use crate::host::settings::Settings;
 
 pub const STRATEGY: Strategy = Strategy {
     name: "snowflake",
@@ -17,9 +16,9 @@ const EPOCH_MS: u64 = 1_735_689_600_000;
 const SEQUENCE_BITS: u32 = 12;
 const TIME_SHIFT: u32 = SEQUENCE_BITS + 10;
 
-fn after(last: u64, now_ms: u64, settings: &Settings) -> Result<u64> {
+fn after(last: u64, now_ms: u64, tuning: &Tuning) -> Result<u64> {
     // Past 41 bits the id overflows, which the claim loop refuses.
-    let first_at = |ms: u64| ms.min(1 << 41) << TIME_SHIFT | settings.worker_id << SEQUENCE_BITS;
+    let first_at = |ms: u64| ms.min(1 << 41) << TIME_SHIFT | tuning.worker_id << SEQUENCE_BITS;
     let last_ms = last >> TIME_SHIFT;
     let continues = (last + 1) >> SEQUENCE_BITS == first_at(last_ms) >> SEQUENCE_BITS;
     let following = if continues { last + 1 } else { first_at(last_ms + 1) };
@@ -35,12 +34,12 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         let (mut last, mut now_ms) = (0, EPOCH_MS + 1_000_000);
         for _ in 0..60 {
-            let settings = Settings { worker_id: [0, 1, 1023][random.usize(..3)], ..Settings::BLANK };
+            let tuning = Tuning { worker_id: [0, 1, 1023][random.usize(..3)], ..Tuning::BLANK };
             now_ms = now_ms + random.u64(..20) - 10;
             for _ in 0..random.usize(..10_000) {
-                let id = after(last, now_ms, &settings).unwrap();
+                let id = after(last, now_ms, &tuning).unwrap();
                 assert!(id > last && id >> TIME_SHIFT >= now_ms - EPOCH_MS);
-                assert_eq!(id >> SEQUENCE_BITS & 1023, settings.worker_id);
+                assert_eq!(id >> SEQUENCE_BITS & 1023, tuning.worker_id);
                 last = id;
             }
         }
@@ -48,7 +47,8 @@ mod tests {
 
     #[test]
     fn a_millisecond_holds_4096_ids() {
-        let ids = std::iter::successors(Some(0), |&last| after(last, EPOCH_MS + 5, &Settings::BLANK).ok());
+        let ids =
+            std::iter::successors(Some(0), |&last| after(last, EPOCH_MS + 5, &Tuning::BLANK).ok());
         assert_eq!(ids.skip(1).take_while(|id| id >> TIME_SHIFT == 5).count(), 4096);
     }
 }

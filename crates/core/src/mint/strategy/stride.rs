@@ -1,7 +1,6 @@
 //! The counter's ids that equal `worker-id` modulo `stride`, so that servers need not agree.
 
-use super::{COUNTER, Sequence, Source, Strategy};
-use crate::host::settings::Settings;
+use super::{COUNTER, Sequence, Source, Strategy, Tuning};
 use crate::{Result, refuse};
 
 pub const STRATEGY: Strategy = Strategy {
@@ -9,9 +8,12 @@ pub const STRATEGY: Strategy = Strategy {
     source: Source::Ids(Sequence { key: COUNTER, after, leases: false }),
 };
 
-fn after(last: u64, _now_ms: u64, &Settings { worker_id, stride, .. }: &Settings) -> Result<u64> {
+fn after(last: u64, _now_ms: u64, &Tuning { worker_id, stride, .. }: &Tuning) -> Result<u64> {
     if worker_id >= stride {
-        refuse!(ERR, "USING stride needs shorten.worker-id ({worker_id}) below shorten.stride ({stride})");
+        refuse!(
+            ERR,
+            "USING stride needs shorten.worker-id ({worker_id}) below shorten.stride ({stride})"
+        );
     }
     let in_same_round = last - last % stride + worker_id;
     Ok(if in_same_round > last { in_same_round } else { in_same_round + stride })

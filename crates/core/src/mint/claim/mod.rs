@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use crate::arguments::options::MAX_NUMBER;
+use super::plan::{Plan, Sharing};
+use super::strategy::{Hashing, Sequence, Source};
+use crate::arguments::MAX_NUMBER;
 use crate::key::code::Code;
-use crate::mint::plan::{Plan, Sharing};
-use crate::mint::strategy::{Hashing, Sequence, Source};
 use crate::{Result, refuse};
 
 const RANDOM_ATTEMPTS: usize = 64;
@@ -69,7 +69,7 @@ pub fn lookup(plan: &Plan, store: &mut impl Store) -> Result<Option<Code>> {
     let Source::Hash(hashing) = &plan.strategy.source else {
         return recalled(store);
     };
-    for code in hashing.candidates(plan).filter(|code| !plan.settings.is_reserved(code)) {
+    for code in plan.candidates(hashing).filter(|code| !plan.settings.is_reserved(code)) {
         match store.look(&code)? {
             Found::Nothing => break,
             Found::SameLink => return Ok(Some(code)),
@@ -89,14 +89,14 @@ pub fn lease(last: u64, count: u64) -> Result<RangeInclusive<u64>> {
 
 fn by_hash(hashing: &Hashing, plan: &Plan, store: &mut impl Store) -> Result<Code> {
     if !plan.is_owned() {
-        for code in hashing.candidates(plan) {
+        for code in plan.candidates(hashing) {
             if try_code(&code, true, plan, store)? {
                 return Ok(code);
             }
         }
     }
     for _ in 0..RANDOM_ATTEMPTS {
-        let code = (hashing.spell)(store.random(), plan);
+        let code = (hashing.spell)(store.random(), &plan.shape, &plan.settings.tuning);
         if try_code(&code, !plan.is_owned(), plan, store)? {
             return Ok(code);
         }
@@ -117,15 +117,15 @@ fn by_id(sequence: &Sequence, plan: &Plan, store: &mut impl Store) -> Result<Cod
         if id >= end && counter.is_none() {
             id = id.max(*counter.insert(store.last_id(sequence.key)?));
         }
-        id = (sequence.after)(id, now_ms, plan.settings)?;
+        id = (sequence.after)(id, now_ms, &plan.settings.tuning)?;
         if id > MAX_NUMBER {
             return overflow();
         }
 
-        let code = plan.place(plan.encoding.write(id));
+        let code = plan.shape.write(id);
         if try_code(&code, false, plan, store)? {
             if counter.is_some() {
-                let spare = if sequence.leases { plan.settings.segment_size - 1 } else { 0 };
+                let spare = if sequence.leases { plan.settings.tuning.segment_size - 1 } else { 0 };
                 end = (id + spare).min(MAX_NUMBER);
                 store.set_last_id(end);
             }
@@ -163,3 +163,6 @@ fn recalled(store: &mut impl Store) -> Result<Option<Code>> {
 fn overflow<T>() -> Result<T> {
     refuse!(ERR, "the ids would overflow {MAX_NUMBER}; use another namespace or a hash strategy")
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,157 @@
+//! Each rule that an owner can put on a link: its keywords, its name, its form and its limits.
+//!
+//! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`Form`]. To add
+//! a rule, add its variant. The compiler then lists every match that has to decide about it.
+
+use crate::arguments::Keyword::{Ex, ExAt, Px, PxAt};
+use crate::arguments::{Grammar, Group, Keyword, MAX_NUMBER, Options};
+use crate::{Result, quote, refuse};
+
+/// The end of the year 9999. It catches milliseconds that were passed as seconds.
+pub const MAX_TIME: u64 = 253_402_300_799;
+/// INFO gives the expiry in seconds under the rule's name, and in milliseconds under this one.
+pub const EXACT_EXPIRY: &str = "expires_ms";
+
+const MAX_TITLE_BYTES: usize = 1024;
+const MAX_TAG_BYTES: usize = 64;
+const MAX_TAGS: usize = 32;
+
+/// In the order in which INFO and exports list them.
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
+pub enum Rule {
+    Expiry,
+    NotBefore,
+    MaxVisits,
+    Title,
+    Tags,
+}
+
+/// What kind of value a rule has. That decides how it is stored, shown, exported and imported.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// Unix milliseconds, kept as the expiry of the link's key.
+    KeyExpiry,
+    /// Unix seconds.
+    Time,
+    Count,
+    Text,
+    /// Texts without control characters.
+    List,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RuleValue {
+    Number(u64),
+    Text(Vec<u8>),
+    List(Vec<Vec<u8>>),
+}
+
+impl Rule {
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+    /// The part of a command's grammar that sets rules.
+    pub const GRAMMAR: &Grammar = &{
+        let (mut grammar, mut rules) = (Grammar::of(&[]), Self::ALL);
+        while let [rule, rest @ ..] = rules {
+            (grammar, rules) = (grammar.and(&[rule.keywords()]), rest);
+        }
+        grammar
+    };
+
+    /// The keywords that set it. They exclude each other, and `CLEAR` takes any of them.
+    pub const fn keywords(self) -> Group {
+        match self {
+            Self::Expiry => &[Ex, Px, ExAt, PxAt],
+            Self::NotBefore => &[Keyword::NotBefore],
+            Self::MaxVisits => &[Keyword::MaxVisits],
+            Self::Title => &[Keyword::Title],
+            Self::Tags => &[Keyword::Tag],
+        }
+    }
+
+    /// Its field in a stored link, in INFO and in an export. A released name never changes.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Expiry => "expires",
+            Self::NotBefore => "notbefore",
+            Self::MaxVisits => "maxvisits",
+            Self::Title => "title",
+            Self::Tags => "tags",
+        }
+    }
+
+    pub const fn form(self) -> Form {
+        match self {
+            Self::Expiry => Form::KeyExpiry,
+            Self::NotBefore => Form::Time,
+            Self::MaxVisits => Form::Count,
+            Self::Title => Form::Text,
+            Self::Tags => Form::List,
+        }
+    }
+
+    /// What a stored number counts as if it is damaged. That closes the link rather than opening it.
+    pub const fn damaged_number(self) -> u64 {
+        match self {
+            Self::NotBefore => u64::MAX,
+            Self::MaxVisits | Self::Expiry | Self::Title | Self::Tags => 0,
+        }
+    }
+
+    /// The value that `options` give it, checked against its limits.
+    pub(super) fn parse(self, options: &Options, now_ms: u64) -> Result<Option<RuleValue>> {
+        let Some(keyword) = options.first_of(self.keywords()) else { return Ok(None) };
+        let number = |range| options.number(keyword, range).map(Option::unwrap_or_default);
+        Ok(Some(match self {
+            Self::Expiry => RuleValue::Number(expiry(options, keyword, now_ms)?),
+            Self::NotBefore => RuleValue::Number(number(0..=MAX_TIME)?),
+            Self::MaxVisits => RuleValue::Number(number(1..=MAX_NUMBER)?),
+            Self::Title => RuleValue::Text(title(options.get(keyword).unwrap_or_default())?),
+            Self::Tags => RuleValue::List(tags(options.all(keyword))?),
+        }))
+    }
+}
+
+fn expiry(options: &Options, keyword: Keyword, now_ms: u64) -> Result<u64> {
+    let unit_ms = if matches!(keyword, Ex | ExAt) { 1000 } else { 1 };
+    let origin_ms = if matches!(keyword, Ex | Px) { now_ms } else { 0 };
+    let amount = options.number(keyword, 1..=MAX_TIME * 1000 / unit_ms)?.unwrap_or_default();
+    match origin_ms + amount * unit_ms {
+        end_ms if end_ms <= now_ms => {
+            refuse!(ERR, "{} {amount} is in the past; give a time to come", keyword.token())
+        }
+        end_ms if end_ms > MAX_TIME * 1000 => {
+            refuse!(ERR, "{} {amount} ends after the year 9999", keyword.token())
+        }
+        end_ms => Ok(end_ms),
+    }
+}
+
+fn title(title: &[u8]) -> Result<Vec<u8>> {
+    if title.len() > MAX_TITLE_BYTES || str::from_utf8(title).is_err() {
+        refuse!(ERR, "TITLE takes UTF-8 text of at most {MAX_TITLE_BYTES} bytes");
+    }
+    Ok(title.into())
+}
+
+fn tags<'a>(given: impl Iterator<Item = &'a [u8]>) -> Result<Vec<Vec<u8>>> {
+    let mut tags = Vec::new();
+    for tag in given {
+        let is_valid = (1..=MAX_TAG_BYTES).contains(&tag.len())
+            && str::from_utf8(tag).is_ok_and(|tag| !tag.contains(char::is_control));
+        if !is_valid {
+            refuse!(
+                ERR,
+                "TAG takes 1 to {MAX_TAG_BYTES} bytes of UTF-8 without control characters, not {}",
+                quote(tag)
+            );
+        }
+        if !tags.contains(&tag) {
+            tags.push(tag);
+        }
+    }
+    if tags.len() > MAX_TAGS {
+        refuse!(ERR, "a link takes at most {MAX_TAGS} TAG options");
+    }
+    Ok(tags.into_iter().map(Vec::from).collect())
+}
