@@ -5,7 +5,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/redis-shorten
 if [ "$(uname)" = Darwin ]; then LIBRARY=libshorten.dylib; else LIBRARY=libshorten.so; fi
-export MODULE=$TARGET/release/$LIBRARY
+export MODULE=$TARGET/release/$LIBRARY PATH=$PATH:$CACHE/bin
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $*"; exit 1; }
@@ -29,7 +29,7 @@ install_package() {
     return
   fi
   case $name in
-    redis-server | redis-tools) name=redis ;;
+    redis-tools) name=redis ;;
     libclang-dev) name=clang ;;
     python3-venv) name=python3 ;;
   esac
@@ -46,6 +46,15 @@ install_package() {
 
 # need COMMAND DEBIAN_NAME
 need() { have "$1" || install_package "$2"; }
+
+# Debian's redis-server package would start a system-wide service. Its program is only a link to
+# one in redis-tools, so this installs those and makes the same link.
+need_redis_server() {
+  have redis-server || need redis-check-rdb redis-tools
+  have redis-server && return
+  mkdir -p "$CACHE/bin"
+  ln -sf "$(command -v redis-check-rdb)" "$CACHE/bin/redis-server"
+}
 
 have_libclang() {
   [ -n "${LIBCLANG_PATH:-}" ] || [ "$(uname)" = Darwin ] ||
@@ -74,7 +83,7 @@ conda_server() {
 use_server() {
   SHORTEN_SERVER=${1:-${SHORTEN_SERVER:-}}
   case $SHORTEN_SERVER in
-    '') need redis-server redis-server; SHORTEN_SERVER=redis-server ;;
+    '') need_redis_server; SHORTEN_SERVER=redis-server ;;
     redis-[0-9]* | valkey-[0-9]*) SHORTEN_SERVER=$(conda_server "$SHORTEN_SERVER") ;;
   esac
   local path

@@ -9,6 +9,7 @@ mod durability;
 mod hidden_slots;
 mod hostile;
 mod ids;
+mod layout;
 mod lifecycle;
 mod manage;
 mod model;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use redis::Value;
-use shorten_testkit::{Client, Server, cmd};
+use shorten_testkit::{Client, Server, cmd, wait_until};
 
 use crate::support::{E, at_once, keys, now_ms, start_rebuild, with_bloom};
 
@@ -107,11 +107,18 @@ fn statistics_count_what_was_sent_and_keep_no_visitor_ids() {
     assert!(aof.contains("PFADD") && !aof.contains("@example.org"));
 }
 
+/// Today's number. If UTC midnight is near, it waits for tomorrow.
+fn day_that_lasts_the_test() -> u64 {
+    const DAY_MS: u64 = 86_400_000;
+    wait_until("midnight has passed", || now_ms() % DAY_MS < DAY_MS - 60_000);
+    now_ms() / DAY_MS
+}
+
 #[test]
 fn days_are_listed_in_order_and_dropped_after_the_retention() {
     let server = Server::with(&["shorten.stats-days 40"]);
     let mut client = server.client();
-    let today = now_ms() / 86_400_000;
+    let today = day_that_lasts_the_test();
     client.run(format!("SHORTEN.ALIAS docs {E}"));
     client.run(cmd!(
         "HSET",

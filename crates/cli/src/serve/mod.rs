@@ -1,6 +1,8 @@
 //! `shorten-cli serve`: the redirect gateway.
 
 mod address;
+mod args;
+mod gateway;
 mod location;
 mod metrics;
 mod pages;
@@ -19,84 +21,18 @@ use std::thread::available_parallelism;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hyper::StatusCode;
-use hyper::header::HeaderName;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::connection::Server;
-use crate::links::namespace::Namespaces;
 use crate::text::output::Output;
 use crate::text::terminal::report;
+pub use args::Args;
+use gateway::Shared;
 use metrics::Metrics;
+use routes::Port;
 use upstream::Upstream;
-use worker::{Accepted, Port, Worker};
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// Where to listen; port 0 picks a free one
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
-    listen: String,
-
-    /// Serve /metrics here and not on --listen
-    #[arg(long, value_name = "ADDR")]
-    metrics_listen: Option<String>,
-
-    /// The status of a redirect
-    #[arg(long, default_value = "302", value_parser = redirect_status())]
-    status: StatusCode,
-
-    /// Count nothing and only read, so that a replica will do
-    #[arg(long)]
-    no_count: bool,
-
-    /// In a cluster, read from the replicas
-    #[arg(long, requires = "no_count")]
-    read_replicas: bool,
-
-    /// Drop the visitor's query instead of adding it to the link's URL
-    #[arg(long)]
-    no_forward_query: bool,
-
-    /// Add what follows /CODE/ to the path of the link's URL
-    #[arg(long)]
-    forward_path: bool,
-
-    /// Try an unknown code again in lower case
-    #[arg(long)]
-    lowercase_fallback: bool,
-
-    #[command(flatten)]
-    namespaces: Namespaces,
-
-    /// The header in which your proxy names the visitor's country, such as CF-IPCountry
-    #[arg(long, value_name = "NAME")]
-    country_header: Option<HeaderName>,
-
-    /// The header in which your proxy names the visitor's address, such as X-Forwarded-For
-    #[arg(long, value_name = "NAME")]
-    client_ip_header: Option<HeaderName>,
-
-    /// How long to wait for Redis before answering 503
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
-    redis_timeout: Duration,
-
-    /// How long a client may stay idle or take to send a request
-    #[arg(long, value_name = "SECONDS", default_value = "75", value_parser = seconds)]
-    client_timeout: Duration,
-
-    /// Threads, each with one connection to Redis [default: half of the cores, at most 8]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
-    threads: Option<u8>,
-}
-
-/// What all threads share.
-struct Shared {
-    args: Args,
-    server: Server,
-    metrics: Metrics,
-}
+use worker::{Accepted, Worker};
 
 pub async fn run(args: Args, mut server: Server) -> Result<()> {
     server.reads_from_replicas = args.read_replicas;
@@ -162,14 +98,4 @@ async fn accept_if_bound(listener: Option<&TcpListener>) -> io::Result<(TcpStrea
         Some(listener) => listener.accept().await,
         None => pending().await,
     }
-}
-
-fn redirect_status() -> impl TypedValueParser<Value = StatusCode> {
-    PossibleValuesParser::new(["301", "302", "307", "308"]).try_map(|status| status.parse())
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok();
-    let seconds = seconds.filter(|seconds| (0.001..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds from 0.001 to 86400")
 }

@@ -1,7 +1,7 @@
 //! Asks Redis where one code leads.
 
+use super::gateway::Gateway;
 use super::pages::Refusal;
-use super::routes::Gateway;
 use super::visitor::Visitor;
 use crate::connection::{RedisFailure, Reply};
 use crate::links::link::Link;

@@ -1,9 +1,7 @@
 //! From a request to its answer.
 
-use std::cell::Cell;
 use std::net::IpAddr;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use hyper::header::HOST;
 use hyper::http::request::Parts as Request;
@@ -12,37 +10,22 @@ use hyper::{Method, StatusCode};
 use qrcode::QrCode;
 
 use super::address::Address;
+use super::gateway::{Gateway, Shared};
+use super::location;
 use super::pages::{self, Refusal, Response};
 use super::resolve::Outcome;
-use super::upstream::Upstream;
-use super::visitor::Visitors;
-use super::worker::Port;
-use super::{Shared, location};
-use crate::connection::{RedisFailure, Reply};
+use crate::connection::Reply;
 use crate::qr;
-use crate::text::terminal::report;
 use shorten_core::link::Status;
 
-const COMPLAINT_INTERVAL: Duration = Duration::from_secs(10);
-
-/// One thread's view of the gateway.
-pub struct Gateway {
-    pub(super) shared: Arc<Shared>,
-    pub(super) upstream: Upstream,
-    visitors: Visitors,
-    last_complaint: Cell<Option<Instant>>,
+/// Which of the gateway's listeners a request came to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Port {
+    Links,
+    Monitoring,
 }
 
 impl Gateway {
-    pub(super) fn new(shared: Arc<Shared>) -> Self {
-        Self {
-            upstream: Upstream::new(&shared.server, shared.args.redis_timeout),
-            visitors: Visitors::new(),
-            last_complaint: Cell::default(),
-            shared,
-        }
-    }
-
     pub async fn answer(&self, request: &Request, peer: IpAddr, port: Port) -> Response {
         if !matches!(request.method, Method::GET | Method::HEAD) {
             return Refusal::Method.page();
@@ -135,16 +118,6 @@ impl Gateway {
             self.complain("Answering 503", &failure);
             Refusal::Unavailable.page()
         })
-    }
-
-    /// Records a failure, without letting an outage flood the log.
-    pub(super) fn complain(&self, effect: &str, failure: &RedisFailure) {
-        self.shared.metrics.redis_errors.inc();
-        let last = self.last_complaint.get();
-        if last.is_none_or(|last| last.elapsed() > COMPLAINT_INTERVAL) {
-            self.last_complaint.set(Some(Instant::now()));
-            report(format_args!("{effect}: Redis at {}: {failure}", self.shared.server));
-        }
     }
 }
 

@@ -6,8 +6,9 @@ use hyper::HeaderMap;
 use hyper::header::{AsHeaderName, HeaderName, REFERER, USER_AGENT};
 use isbot::Bots;
 use redis::Cmd;
+use url::Url;
 
-use super::Args;
+use super::args::Args;
 
 /// Entries of the bot list that are general clients, or apps in which people open links.
 const NOT_BOTS: &[&str] = &[
@@ -117,10 +118,8 @@ fn last_entry(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
 }
 
 fn referring_host(headers: &HeaderMap) -> Option<String> {
-    let (_, rest) = headers.get(REFERER)?.to_str().ok()?.split_once("://")?;
-    let authority: hyper::http::uri::Authority =
-        rest.split(['/', '?', '#']).next()?.parse().ok()?;
-    let host = authority.host();
+    let referrer = Url::parse(headers.get(REFERER)?.to_str().ok()?).ok()?;
+    let host = referrer.host_str()?;
     (host.len() <= MAX_HOST_BYTES).then(|| host.to_ascii_lowercase())
 }
 

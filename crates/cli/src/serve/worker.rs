@@ -15,17 +15,11 @@ use hyper_util::server::graceful::GracefulShutdown;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::{LocalSet, spawn_local};
 
-use super::Shared;
-use super::routes::Gateway;
+use super::gateway::{Gateway, Shared};
+use super::routes::Port;
 
 const MAX_REQUEST_HEAD_BYTES: usize = 64 * 1024;
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Port {
-    Links,
-    Monitoring,
-}
 
 pub struct Accepted {
     pub stream: TcpStream,
