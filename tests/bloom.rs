@@ -197,6 +197,19 @@ fn it_shrinks_after_flushdb_whatever_other_databases_hold() {
 }
 
 #[test]
+fn it_shrinks_when_statistics_that_outlived_their_links_go() {
+    let server = with_bloom(&[]);
+    let mut client = server.client();
+    let each = |call: &str| cmd!("EVAL", format!("for n = 1, 100000 do redis.call({call}) end"), 0);
+    client.run(each("'HSET', 'link:{' .. n .. '}:stats', 'bots', 1"));
+    wait_for_bloom(&mut client);
+    assert!(client.stat("bloom_bytes") > 100_000);
+    client.run(each("'DEL', 'link:{' .. n .. '}:stats'"));
+    wait_for_bloom(&mut client);
+    assert!(client.stat("bloom_bytes") < 20_000);
+}
+
+#[test]
 fn it_shrinks_while_links_keep_coming_and_going() {
     let server = with_bloom(&[]);
     let mut client = server.client();

@@ -286,6 +286,8 @@ fn an_edit_does_not_open_a_link_to_a_host_that_is_now_denied() {
         ("DISABLED", "ENABLE"),
         ("NOTBEFORE 4000000000", "CLEAR NOTBEFORE"),
         ("NOTBEFORE 4000000000", "NOTBEFORE 1"),
+        ("NOTBEFORE 4000000000", "NOTBEFORE 3000000000"),
+        ("MAXVISITS 1", "CLEAR MAXVISITS"),
         ("MAXVISITS 1 VISITS 1", "CLEAR MAXVISITS"),
         ("MAXVISITS 1 VISITS 1", "MAXVISITS 2"),
     ];
@@ -294,9 +296,9 @@ fn an_edit_does_not_open_a_link_to_a_host_that_is_now_denied() {
         client.run(format!("SHORTEN.ALIAS {code} https://bad.example/ {closing}"));
         client.run("CONFIG SET shorten.deny-hosts bad.example");
         client.refuses(format!("SHORTEN.EDIT {code} {opening}"), "DENIED", "another URL");
-        assert_eq!(client.maybe(format!("SHORTEN.VISIT {code}")), None);
+        assert_eq!(client.maybe(format!("EXPAND {code}")), None);
         assert_eq!(client.number(format!("SHORTEN.EDIT {code} TITLE reported")), 1);
         assert_eq!(client.number(format!("SHORTEN.EDIT {code} {opening} URL {E}")), 1);
-        assert_eq!(client.text(format!("SHORTEN.VISIT {code}")), E);
+        assert_eq!(client.entry::<String>(format!("SHORTEN.INFO {code}"), "url"), E);
     }
 }

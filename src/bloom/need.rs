@@ -31,6 +31,8 @@ pub struct Gauge {
     /// Keys of any kind, by the events. An atomic slot migration moves keys without any.
     expected_keys: u64,
     unannounced_keys: u64,
+    /// The census takes statistics without a link for a link, and cannot tell when they go.
+    removed_statistics: u64,
     changes_since_tick: u64,
     links_at_tick: u64,
     rest_until: Instant,
@@ -43,6 +45,7 @@ impl Gauge {
             needs_recount: false,
             expected_keys: 0,
             unannounced_keys: 0,
+            removed_statistics: 0,
             changes_since_tick: 0,
             links_at_tick: 0,
             rest_until: Instant::now(),
@@ -61,6 +64,11 @@ impl Gauge {
         self.census.count(database, event);
     }
 
+    pub fn count_removed_statistics(&mut self) {
+        self.changes_since_tick += 1;
+        self.removed_statistics += 1;
+    }
+
     pub fn on_flush(&mut self, context: &Context, database: Option<u32>) {
         match database {
             // A code that is in two databases was counted in only one of them.
@@ -74,6 +82,7 @@ impl Gauge {
     pub fn on_build_start(&mut self, context: &Context) -> Option<u64> {
         let is_known = !std::mem::take(&mut self.needs_recount) && !self.slots_have_moved();
         self.expect_present_keys(context);
+        self.removed_statistics = 0;
         is_known.then(|| self.census.total())
     }
 
@@ -85,7 +94,8 @@ impl Gauge {
     pub fn need(&self, filter: &BloomFilter) -> Option<Need> {
         let (inserted, capacity, links) =
             (filter.inserted(), filter.capacity(), self.census.total());
-        let is_stale = inserted.saturating_sub(links) > (inserted / 4).max(FEW);
+        let is_stale = inserted.saturating_sub(links) > (inserted / 4).max(FEW)
+            || self.removed_statistics > (links / 2).max(FEW);
         if inserted > 5 * capacity || filter.error_rate() != settings::current().bloom_error_rate {
             Some(Need::Pressing)
         } else if capacity > 2 * capacity_for(links) {

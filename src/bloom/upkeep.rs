@@ -67,6 +67,8 @@ impl Upkeep {
             if let Some(build) = &mut self.build {
                 build.count(database, event);
             }
+        } else if event != KeyEvent::Arrived {
+            self.gauge.count_removed_statistics();
         }
     }
 

@@ -49,11 +49,13 @@ fn edit(call: &mut Call) -> Result<bool> {
     drop(key);
 
     if changes.set.url.is_none()
+        && after.is_looser_than(before, redis::now_ms())
         && let Err(refusal) = settings.urls.accept(&url)
-        && opens(call, code, before, after)?
     {
-        let message =
-            format!("{}; so this link can only be opened with another URL", refusal.message);
+        let message = format!(
+            "{}; so this link can only be opened further with another URL",
+            refusal.message
+        );
         return Err(Error { message, ..refusal });
     }
     let moves_expiry = changes.touches(Rule::Expiry);
@@ -87,14 +89,6 @@ fn edit(call: &mut Call) -> Result<bool> {
     }
     call.keyspace.context.announce(c"shorten.edit", call.key);
     Ok(true)
-}
-
-/// Whether the edit takes away something that keeps the link closed.
-fn opens(call: &mut Call, code: &[u8], before: Terms, after: Terms) -> Result<bool> {
-    let is_limited = before.visits_left.or(after.visits_left).is_some();
-    let visits = if is_limited { stats::visits(&mut call.keyspace, code)? } else { 0 };
-    let status = |terms: Terms| terms.after_visits(visits).status(redis::now_ms);
-    Ok(status(after) < status(before))
 }
 
 impl<'a> Changes<'a> {

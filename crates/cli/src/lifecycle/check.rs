@@ -1,16 +1,32 @@
 //! Tries a new file beside the loaded module, in the module's check mode.
 
 use anyhow::{Context, Result, bail};
+use redis::Value;
 
 use super::state::{Loaded, State};
-use super::{Obstacle, command, load_module, unload_module};
+use super::{CHECK_MODULE, Obstacle, UNCHANGED, command, load_module, unload_module};
 use crate::connection::{Direct, next_reply};
-
-const CHECK_MODULE: &str = "shorten-check";
 
 /// Returns the file's version, if it takes the server's settings and has the commands that its
 /// ACL rules name.
 pub async fn try_file(redis: &mut Direct, file: &str, state: &State) -> Result<String> {
+    let before = module_count(redis).await.context(UNCHANGED)?;
+    let failure = match trial(redis, file, state).await {
+        Ok(version) => return Ok(version),
+        Err(failure) => failure,
+    };
+    Err(match module_count(redis).await {
+        Ok(after) if after == before => failure.context(UNCHANGED),
+        Ok(_) => failure.context(format!("{file} is still loaded; see MODULE LIST")),
+        Err(_) => failure.context("the check broke off; see whether the server still runs"),
+    })
+}
+
+async fn module_count(redis: &mut Direct) -> Result<usize> {
+    redis.query::<Vec<Value>>(&command(&["MODULE", "LIST"])).await.map(|modules| modules.len())
+}
+
+async fn trial(redis: &mut Direct, file: &str, state: &State) -> Result<String> {
     let client_id = redis.query(&command(&["CLIENT", "ID"])).await?;
     let mut load = load_module(&respelled(file, client_id), CHECK_MODULE, &state.module.settings);
     let is_named = |command: &&String| state.users.iter().any(|user| user.names(command));
@@ -20,9 +36,7 @@ pub async fn try_file(redis: &mut Direct, file: &str, state: &State) -> Result<S
     let mut trial = vec![load];
     trial.extend(Loaded::questions(CHECK_MODULE));
     trial.push(unload_module(CHECK_MODULE));
-    let replies = redis.transact(&trial).await;
-    let replies = replies.context("the check broke off; see whether the server still runs")?;
-    let replies = &mut replies.into_iter();
+    let replies = &mut redis.transact(&trial).await?.into_iter();
     if next_reply::<()>(replies).is_err() {
         bail!(Obstacle(format!(
             "{file} failed the check, and the server's log says why. It must be an executable \

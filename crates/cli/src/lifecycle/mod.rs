@@ -2,18 +2,20 @@
 
 mod acl;
 mod check;
-mod elf;
+mod file;
 mod state;
 pub mod unload;
 pub mod upgrade;
 
 use std::fmt;
 
-use redis::{Cmd, ToRedisArgs};
+use redis::{Cmd, ToRedisArgs, Value};
 
+use crate::connection::{Reply, next_reply};
 use state::Settings;
 
 const MODULE: &str = "shorten";
+const CHECK_MODULE: &str = "shorten-check";
 const UNCHANGED: &str = "nothing was changed";
 
 /// The server's state forbids the work, or is not what the work should have left.
@@ -35,8 +37,14 @@ fn command(words: impl ToRedisArgs) -> Cmd {
 }
 
 /// The server may have read a client's next command ahead, and would run it after it was freed.
-fn close_clients() -> Cmd {
-    command(&["CLIENT", "KILL", "TYPE", "normal"])
+/// A subscriber that speaks RESP3 can send commands too.
+fn close_clients() -> [Cmd; 2] {
+    ["normal", "pubsub"].map(|kind| command(&["CLIENT", "KILL", "TYPE", kind]))
+}
+
+/// Takes the replies to [`close_clients`].
+fn count_closed(replies: &mut impl Iterator<Item = Reply<Value>>) -> u64 {
+    close_clients().iter().map(|_| next_reply::<u64>(replies).unwrap_or_default()).sum()
 }
 
 fn unload_module(name: &str) -> Cmd {

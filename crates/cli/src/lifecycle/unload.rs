@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use redis::Cmd;
 
 use super::state::State;
-use super::{MODULE, Obstacle, UNCHANGED, close_clients, unload_module};
+use super::{MODULE, Obstacle, UNCHANGED, close_clients, count_closed, unload_module};
 use crate::connection::{Direct, Server, next_reply};
 use crate::text::terminal::{counted, report};
 
@@ -17,17 +17,17 @@ pub struct Args {
 
 pub async fn run(args: Args, server: &Server) -> Result<()> {
     let redis = &mut server.connect_directly().await?;
-    let steps = [close_clients(), unload_module(MODULE)];
+    let steps = [&close_clients()[..], &[unload_module(MODULE)]].concat();
     prepare(redis, &steps).await.context(UNCHANGED)?;
     if args.dry_run {
         report(format_args!("The module can be unloaded from {server}."));
-        report("That would close its normal client connections once. Nothing was changed.");
+        report("That would close its client connections once. Nothing was changed.");
         return Ok(());
     }
     let replies = redis.transact(&steps).await;
     let replies = replies.context("the unload may or may not have happened; see MODULE LIST")?;
     let replies = &mut replies.into_iter();
-    let closed = next_reply(replies).unwrap_or_default();
+    let closed = count_closed(replies);
     next_reply::<()>(replies).context("client connections were closed, but the module stays")?;
     report(format_args!("Unloaded the module from {server}. The links stay, as ordinary keys."));
     report(format_args!("Closed {}.", counted(closed, "client connection")));

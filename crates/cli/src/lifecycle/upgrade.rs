@@ -5,7 +5,10 @@ use redis::Cmd;
 
 use super::acl::User;
 use super::state::State;
-use super::{MODULE, Obstacle, UNCHANGED, check, close_clients, elf, load_module, unload_module};
+use super::{
+    MODULE, Obstacle, UNCHANGED, check, close_clients, count_closed, file, load_module,
+    unload_module,
+};
 use crate::connection::{Direct, Server, next_reply};
 use crate::text::terminal::{counted, report};
 
@@ -21,9 +24,10 @@ pub struct Args {
 
 pub async fn run(Args { file, dry_run }: Args, server: &Server) -> Result<()> {
     ensure!(file.starts_with('/'), "{file} is not an absolute path on the server's machine");
-    ensure!(!elf::is_cut_short(&file), "{file} is cut short; copy it again");
+    file::inspect(&file)?;
     let redis = &mut server.connect_directly().await?;
-    let (old, version) = prepare(redis, &file).await.context(UNCHANGED)?;
+    let old = prepare(redis, &file).await.context(UNCHANGED)?;
+    let version = check::try_file(redis, &file, &old).await?;
     let change = format!("from {} to {version} ({file})", old.module.version);
     let kept = format!(
         "{} and the rules of {}",
@@ -32,7 +36,7 @@ pub async fn run(Args { file, dry_run }: Args, server: &Server) -> Result<()> {
     );
     if dry_run {
         report(format_args!("{server} can be upgraded {change}, keeping {kept}."));
-        report("That would close its normal client connections once. Nothing was changed.");
+        report("That would close its client connections once. Nothing was changed.");
     } else {
         let closed = swap(redis, &file, &old).await?;
         let compared = compare(redis, &old).await;
@@ -50,18 +54,21 @@ pub async fn run(Args { file, dry_run }: Args, server: &Server) -> Result<()> {
     Ok(())
 }
 
-/// Returns the server's state and the file's version, if nothing stands in the way.
-async fn prepare(redis: &mut Direct, file: &str) -> Result<(State, String)> {
+/// Returns the server's state, if it would take every step.
+async fn prepare(redis: &mut Direct, file: &str) -> Result<State> {
     let old = State::read(redis).await?;
     redis.rehearse(&steps(file, &old)).await?;
-    let version = check::try_file(redis, file, &old).await?;
-    Ok((old, version))
+    Ok(old)
 }
 
 /// No client runs between these, so none meets the looser rules or the missing module.
 fn steps(file: &str, old: &State) -> Vec<Cmd> {
     let strip = old.users_in_the_way().map(|user| user.without(&old.commands).apply());
-    strip.chain([close_clients(), unload_module(MODULE)]).chain(load_steps(file, old)).collect()
+    strip
+        .chain(close_clients())
+        .chain([unload_module(MODULE)])
+        .chain(load_steps(file, old))
+        .collect()
 }
 
 fn load_steps(file: &str, old: &State) -> Vec<Cmd> {
@@ -74,7 +81,7 @@ async fn swap(redis: &mut Direct, file: &str, old: &State) -> Result<u64> {
     let replies = redis.transact(&steps(file, old)).await;
     let replies = replies.context("the upgrade may or may not have happened; see MODULE LIST")?;
     let replies = &mut replies.into_iter().skip(old.users_in_the_way().count());
-    let closed = next_reply(replies).unwrap_or_default();
+    let closed = count_closed(replies);
     if let Err(refusal) = next_reply::<()>(replies) {
         compare(redis, old).await.context("the unload was refused, and the server needs a look")?;
         return Err(refusal).context("client connections were closed, but the old module stays");

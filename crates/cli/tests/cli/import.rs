@@ -62,6 +62,11 @@ fn rows_without_a_code_get_the_same_new_one_on_every_run() {
         assert_eq!(import(&server.url(), file, &[]).out, first.out);
     }
     run(&server.url(), &["export"]).ends(0, &["Exported 5 links"]);
+
+    // As the first release derived it, so that running an old import again adds nothing.
+    let row = "url,created,expires,notbefore,title,tags\n\
+               https://example.com/r,2020-01-01,2400-01-01,2021-01-01,Title,a|b\n";
+    assert_eq!(import(&server.url(), row, &[]).out, "7iNtSGbK1M\thttps://example.com/r\n");
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
+use std::io::Write;
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use shorten_testkit::{Client, Cluster, Server, cmd, faulty_module, module};
+use shorten_testkit::{Client, Cluster, Server, cmd, faulty_module, module, neighbour, wait_until};
 use tempfile::TempDir;
 
 use crate::support::run;
@@ -190,6 +192,12 @@ fn a_file_that_cannot_take_over_is_refused() {
     refuses(&file, "no command 'shorten.fault'");
     fs::write(&file, &fs::read(module()).unwrap()[..200_000]).unwrap();
     site.is_untouched_by(None, &["upgrade", &file], 2, &["cut short"]);
+    site.is_untouched_by(
+        None,
+        &["upgrade", neighbour().to_str().unwrap()],
+        2,
+        &["another library"],
+    );
     fs::write(&file, "This is no library, though it is long enough to have the header of one.")
         .unwrap();
     refuses(&file, "invalid ELF header");
@@ -296,4 +304,22 @@ fn unload_names_the_rules_in_its_way_and_works_once_they_are_gone() {
     client.refuses("EXPAND docs NS acme", "ERR", "unknown command");
     assert_eq!(client.text("HGET go:acme:{docs} url"), URL);
     assert_eq!(users(server).len(), 3);
+}
+
+#[test]
+fn a_subscribers_command_that_was_read_ahead_never_runs_after_its_module_has_gone() {
+    for is_upgrade in [false, true] {
+        let site = Site::start();
+        let mut subscriber = TcpStream::connect(("127.0.0.1", site.server.port)).unwrap();
+        subscriber
+            .write_all(b"HELLO 3\r\nSUBSCRIBE news\r\nBLPOP queue 0\r\nEXPAND docs\r\n")
+            .unwrap();
+        wait_until("it waits", || site.server.client().info("clients", "blocked_clients") == "1");
+        let file = site.new_file();
+        let args = if is_upgrade { vec!["upgrade", &file] } else { vec!["unload"] };
+        run(&site.server.url(), &args).ends(0, &[]);
+        let mut client = site.server.client();
+        client.run("RPUSH queue job");
+        assert_eq!(client.number("LLEN queue"), 1, "the subscriber was closed");
+    }
 }

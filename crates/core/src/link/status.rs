@@ -2,8 +2,8 @@
 
 use super::rule::Rule;
 
-/// As `SHORTEN.INFO` names it, from the most open to the most closed.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, strum::VariantArray)]
+/// As `SHORTEN.INFO` names it.
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 pub enum Status {
     Active,
     Pending,
@@ -100,6 +100,17 @@ impl Terms {
 
     pub fn after_visits(self, visits: u64) -> Self {
         Self { visits_left: self.visits_left.map(|left| left.saturating_sub(visits)), ..self }
+    }
+
+    /// Whether these terms let anyone through, now or later, whom `old` would have turned away.
+    pub fn is_looser_than(self, old: Self, now_ms: u64) -> bool {
+        let Self { state, not_before, visits_left } = self;
+        let start = |not_before: Option<u64>| not_before.unwrap_or(0).max(now_ms / 1000);
+        let left = |visits_left: Option<u64>| visits_left.unwrap_or(u64::MAX);
+        state.is_none()
+            && (old.state.is_some()
+                || start(not_before) < start(old.not_before)
+                || left(visits_left) > left(old.visits_left))
     }
 
     /// The clock is read only for a link that has a start time.
