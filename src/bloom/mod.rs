@@ -30,7 +30,7 @@ pub fn ask(context: &Context, link_key: &[u8]) -> Answer {
     view.map_or(Answer::Unknown, |view| view.ask(context, link_key)).counted()
 }
 
-/// Starts loading what [`ask`] will read. The server's own checks then hide the cache misses.
+/// Prefetches the memory that [`ask`] will read, while the server makes its own checks.
 #[inline]
 pub fn expect_question(link_key: &[u8]) {
     if let Some(view) = UPKEEP.borrow().as_ref().and_then(Upkeep::view) {
@@ -60,6 +60,7 @@ pub fn on_turn(context: &Context) {
     with(|upkeep| upkeep.work(context));
 }
 
+/// Throws the Bloom filter away, so that a new one is built.
 pub fn distrust() {
     with(Upkeep::discard);
 }

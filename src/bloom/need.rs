@@ -9,8 +9,8 @@ use super::census::Census;
 use crate::host::{server, settings};
 use crate::redis::{Context, KeyEvent};
 
-/// A scan reads the host's keys too. Resting this long for each keeps a few busy links from
-/// costing a large database more than a few percent of a core.
+/// A scan has to read the host's keys too. The next scan waits this long for each of them, so that
+/// in a large database a few busy links cost at most a few percent of a core.
 const REST_PER_OTHER_KEY: Duration = Duration::from_micros(10);
 
 /// Fewer keys than this are never worth a scan.
@@ -26,9 +26,9 @@ pub enum Need {
 
 pub struct Gauge {
     pub census: Census,
-    /// The census is too doubtful to size a filter by.
+    /// The census may be far off, so the next build counts the links again.
     needs_recount: bool,
-    /// Keys of any kind, by the events. An atomic slot migration moves keys without any.
+    /// How many keys of any kind the events add up to. An atomic slot migration fires no events.
     expected_keys: u64,
     unannounced_keys: u64,
     /// The census takes statistics without a link for a link, and cannot tell when they go.

@@ -28,7 +28,7 @@ impl Pace {
         }
     }
 
-    /// Renews the allowance, and asks for turns to spend it in.
+    /// Renews the time allowance. If there is work, every turn of the event loop then runs a slice.
     pub fn tick<L: Listener>(&mut self, has_work: bool) {
         let now = Instant::now();
         self.allowance =

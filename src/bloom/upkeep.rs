@@ -82,7 +82,7 @@ impl Upkeep {
                 self.gauge.census.swap(first, second);
                 self.build.iter_mut().for_each(|build| build.follow_swap(first, second));
             }
-            // A replica turns its event loop while it frees the keys that a scan would read.
+            // A replica runs its event loop in the middle of a flush, and a scan would read freed keys.
             ServerEvent::FlushStarted => self.pace.pause(),
             ServerEvent::Flushed(database) => {
                 self.gauge.on_flush(context, database);

@@ -1,4 +1,4 @@
-//! A filter, and the part of the keyspace that it can speak for.
+//! A Bloom filter, and the slots for which its answers can be trusted.
 
 use shorten_core::bloom::{BloomFilter, SlotSet};
 use shorten_core::key::slot;

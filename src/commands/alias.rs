@@ -39,7 +39,7 @@ impl Command for Alias {
 
         let plain_url = call.options.has(Plain).then(|| storable(url, &call.positionals[0]));
         let content = plain_url.as_ref().map_or(Content::Owned(&fields), Content::Plain);
-        // A string has no field for its visits, so its statistics must be able to take them.
+        // A plain link keeps its visits in its statistics, so check first that those can be written.
         let plain_visits = fields.visits.filter(|_| plain_url.is_some());
         if plain_visits.is_some() {
             Recorder::open(&mut call.keyspace, code, None)?;
@@ -70,7 +70,7 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<Fields<'a>> {
         url: Some(url),
         state: state
             .map(|keyword| if keyword == Retired { State::Deleted } else { State::Disabled }),
-        // `CREATED 0` is how an import says that it does not know.
+        // An import sends `CREATED 0` when it does not know the time.
         created: options
             .number(Created, 0..=MAX_TIME)?
             .or(Some(now_ms / 1000))

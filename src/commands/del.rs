@@ -50,7 +50,7 @@ fn delete(call: &mut Call) -> Result<bool> {
     let (created, url) = (link.created(), link.into_url());
     key.delete();
     if !purges {
-        // With no expiry, whatever the link had: the code must never lead somewhere new.
+        // The retired mark never expires, even if the link did, so the code is never reused.
         Fields { url: Some(&url), state: Some(State::Deleted), created, ..Fields::default() }
             .write_to(&mut key);
     }

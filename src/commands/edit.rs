@@ -115,7 +115,7 @@ impl<'a> Changes<'a> {
         if link.is_plain() && !self.is_forced {
             refuse!(
                 SHARED,
-                "others may have been given this plain link; make your own with SHORTEN ... FRESH, or add FORCE"
+                "others may have been given this plain link; make a link of your own with SHORTEN ... FRESH, or add FORCE to change it for everyone"
             );
         }
         check_window(|rule| self.number_after(&link, rule))?;

@@ -29,7 +29,7 @@ impl Command for Lease {
         if server::in_cluster() {
             refuse!(
                 ERR,
-                "SHORTEN.LEASE needs one counter, and a cluster has one per slot; use USING segment"
+                "SHORTEN.LEASE does not work in a cluster, where each slot has its own counter; use USING segment"
             );
         }
         let count = number_in("count", &call.positionals[0], 1..=MAX_NUMBER)?;

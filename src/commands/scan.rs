@@ -42,7 +42,7 @@ impl Command for Scan {
     const ROUTE: Route = Route::Keyless;
 
     fn run(call: &mut Call) -> Result<()> {
-        // There the server looks every key up in the slot of the transaction's other keys.
+        // In a transaction, a cluster node would look for every key in that transaction's slot.
         if server::in_cluster() && call.context().in_transaction_or_script() {
             refuse!(
                 ERR,

@@ -68,7 +68,7 @@ fn follow(call: &mut Call, visit: &stats::Visit) -> Result<Option<ServerString>>
     let visitor = visit.visitor.filter(|_| count != Count::Bot);
     if visitor.is_some() || count == Count::LimitedVisit {
         drop(recorder);
-        // First, because it is the only step left that can be refused.
+        // The visitor is counted first, because no later step can be refused.
         if let Some(visitor) = visitor {
             stats::count_visitor(&mut call.keyspace, code, visitor, expires_ms)?;
         }

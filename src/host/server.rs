@@ -1,4 +1,4 @@
-//! What the module has to know about the server it is a guest in.
+//! What the module has to know about the server that loaded it.
 
 use std::ffi::CStr;
 

@@ -1,4 +1,4 @@
-//! One command's way to its keys.
+//! Opens keys for one command, with the checks that the server would make.
 //!
 //! The server has checked the declared key. Any other gets the same two checks here: the caller's
 //! ACL, and in a cluster, that a key missing from this node is not just on the other side of a
@@ -82,8 +82,8 @@ impl<'a> Keyspace<'a> {
         check_kind(&key, name, kind).map(|()| key)
     }
 
-    /// Whether there is a key of type `kind` on this node. If there is, the caller must be allowed
-    /// to tidy it up.
+    /// Whether this node has a key of type `kind` to clean up. It is an error if there is one and
+    /// the caller may not write it.
     pub fn has_to_tidy(&mut self, name: &ServerString, kind: KeyType) -> Result<bool> {
         if self.reopen(name).kind() != kind {
             return Ok(false);
@@ -126,8 +126,8 @@ impl<'a> Keyspace<'a> {
         Ok(())
     }
 
-    /// The API does not say whether a slot is moving. But on both nodes of a migration, the server
-    /// turns away a command for two of its keys when one is missing.
+    /// The API does not say whether a slot is moving. But during a migration both nodes refuse a
+    /// command on two of the slot's keys if one is missing, so this asks EXISTS about both.
     fn check_is_not_elsewhere(
         &mut self,
         declared: &ServerString,

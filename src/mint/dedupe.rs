@@ -20,7 +20,7 @@ pub fn recall(key: &Key, plan: &Plan) -> Option<Code> {
     (code::is_valid(&code) && is_within_reach(&code, plan.url)).then_some(code)
 }
 
-/// Follows [`recall`], for which the key was checked.
+/// Call [`recall`] first, on a key that was opened with its checks.
 pub fn remember(keyspace: &mut Keyspace, plan: &Plan, code: &[u8]) {
     let mut key = keyspace.reopen(&key_name(keyspace, plan.url));
     if matches!(key.kind(), KeyType::Hash | KeyType::Missing) {

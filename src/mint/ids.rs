@@ -44,7 +44,7 @@ pub fn last_id(keyspace: &mut Keyspace, name: &ServerString) -> Result<u64> {
     }
 }
 
-/// Follows [`last_id`]. It never lowers the id, which another module may have raised since.
+/// Call [`last_id`] first. It never lowers the id, which another module may have raised since.
 pub fn raise_last_id(keyspace: &mut Keyspace, name: &ServerString, id: u64) {
     let mut key = keyspace.reopen(name);
     if stored_id(&key).is_some_and(|stored| stored < id) {

@@ -1,4 +1,4 @@
-//! The keyspace behind the claim loop.
+//! Gives core's claim loop the real keyspace to work on.
 
 use std::ops::RangeInclusive;
 

@@ -65,7 +65,7 @@ fn user_name(context: &Context) -> Option<ServerString> {
     }
 }
 
-/// A call on the caller's behalf fails for want of a user before it fails for want of a command.
+/// Calls an unknown command as the caller. Without a user, the server gives a different error.
 fn has_user(context: &Context) -> bool {
     // SAFETY: `C` takes no argument. No command runs, so no event fires. The reply is freed on drop.
     let reply = CallReply(unsafe {

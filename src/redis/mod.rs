@@ -1,7 +1,6 @@
 //! Safe wrappers over the module API. This is the only unsafe code.
 //!
-//! They use `redis-module`'s bindings and allocator but not its command layer, which allocates on
-//! every call, lets panics escape and cannot carry NUL bytes.
+//! They use `redis-module`'s bindings and allocator. docs/design.md says why not its higher layer.
 //!
 //! Every SAFETY comment here rests on three facts.
 //! - The server calls the module only while holding its global lock, and the module starts no thread.

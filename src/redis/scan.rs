@@ -27,8 +27,8 @@ impl Drop for Cursor {
 const LEAST_BUCKETS: usize = 32;
 const MOST_BUCKETS: usize = 512;
 
-/// Visits every key that stays in a database from the first step to the last, unless the server
-/// hides its slot.
+/// Visits every key that is in the database from the first step to the last, unless the server
+/// hides the key's slot.
 pub struct KeyScan(Cursor);
 
 /// Where a step has left the scan.

@@ -16,13 +16,13 @@ pub struct Call<'a> {
     pub keyspace: Keyspace<'a>,
     /// The declared key, which [`routing`] has put first.
     pub key: &'a ServerString,
-    /// What follows the declared key, or all of them if there is none.
+    /// The positional arguments, without the declared key.
     pub positionals: &'a [ServerString],
     pub options: Options<'a>,
 }
 
 impl<'a> Call<'a> {
-    /// To reply with.
+    /// The context to reply through.
     #[inline]
     pub fn context(&self) -> &Context {
         self.keyspace.context
@@ -42,13 +42,13 @@ impl<'a> Call<'a> {
         {
             refuse!(
                 BADCODE,
-                "a cluster routes by the argument as typed; pass the bare code, not the short URL"
+                "in a cluster, pass the bare code, not the short URL: clients choose the node by the argument as typed"
             );
         }
         Ok(None)
     }
 
-    /// That code and its key, if there is such a key.
+    /// The code that the command names and its open key, if that key exists.
     #[inline]
     pub fn read_link(&mut self) -> Result<Option<(&'a [u8], Key<'_>)>> {
         let Some(code) = self.code()? else { return Ok(None) };
@@ -66,7 +66,10 @@ impl<'a> Call<'a> {
         let (typed, in_cluster) = (&*self.positionals[0], server::in_cluster());
         let url = self.settings.urls.accept(typed)?;
         if in_cluster && url.len() != typed.len() {
-            refuse!(BADURL, "a cluster routes by the URL as typed; trim the whitespace around it");
+            refuse!(
+                BADURL,
+                "in a cluster, trim the whitespace around the URL: clients choose the node by the URL as typed"
+            );
         }
         let plan = Plan::new(
             url,

@@ -5,8 +5,9 @@
 //! and `SHORTEN url` becomes `SHORTEN link:{first candidate} url`. The key is always in the slot
 //! of what the client typed, or a cluster client would chase redirects.
 //!
-//! A paused command passes through twice, and a client may send the rewritten form itself. So a
-//! rewritten command is left alone, and no handler takes its key on trust.
+//! A command that CLIENT PAUSE has held comes through here twice, and a client may send the
+//! rewritten form itself. So a command that has its key already is left alone, and every handler
+//! checks the key that it is given.
 
 use arrayvec::ArrayVec;
 use shorten_core::arguments::{Keyword, MAX_WORDS, Options};
@@ -27,10 +28,11 @@ pub enum Route {
     Keyless,
 }
 
-/// The address of the key that the latest of our commands was given, and what went into it.
+/// The slot and hash of the latest URL, so that the handler need not work them out again, and the
+/// memory address of the key that was made from them.
 ///
-/// An address is only reused after that command is gone, and a command that then arrives with a
-/// key of its own at that address clears this on its way through.
+/// A later command's key may get the same address. That is safe, because every one of our commands
+/// clears this on its way through.
 static LATEST: ServerCell<Option<(usize, Routed)>> = ServerCell::new(None);
 
 /// How `key` was derived, if it was done here and no other command has come between.
@@ -66,7 +68,7 @@ fn real_key(command: &PendingCommand, syntax: &Syntax, route: Route) -> Option<S
         Route::Url if words.len() > 1 && key::is_link(&settings.prefix, typed) => None,
         Route::Url => Some(key_for_url(typed, &options, scope, &settings)),
         _ if scope.code_of(typed).is_some() => None,
-        // With a brace in it, or empty, a code would change its slot by being wrapped.
+        // Braces around an empty code, or one that has a brace, would put it in another slot.
         _ if server::in_cluster() => {
             let keeps_slot = (1..=code::MAX_BYTES).contains(&typed.len())
                 && !typed.iter().any(|byte| b"{}".contains(byte));
@@ -78,7 +80,7 @@ fn real_key(command: &PendingCommand, syntax: &Syntax, route: Route) -> Option<S
                 && typed.contains(&b'/');
             let from_url = if may_be_url { code::from_short_url(typed) } else { None };
             let code = from_url.as_deref().unwrap_or(typed);
-            // Even nonsense gets a key of its namespace, so that a tenant is told what is wrong.
+            // A bad code gets a key of its namespace too, or a tenant would see NOPERM, not the cause.
             Some(link_key(scope, if code.len() <= code::MAX_BYTES { code } else { b"" }))
         }
     }

@@ -35,7 +35,7 @@ impl Dimension {
     }
 }
 
-/// A day before the latest has a field named by its number.
+/// Each day but the latest has its own field, named by the day's number.
 fn day_of_field(name: &[u8]) -> Option<u64> {
     parse_number(name)
 }
@@ -55,7 +55,7 @@ pub fn check_writable(keyspace: &mut Keyspace, code: &[u8]) -> Result<()> {
     KEYS.iter().try_for_each(|(suffix, _)| keyspace.write(&keyspace.name(code, suffix)).map(drop))
 }
 
-/// Follows [`check_writable`].
+/// Call [`check_writable`] first.
 pub fn set_expiry(keyspace: &mut Keyspace, code: &[u8], expires_ms: Option<u64>) {
     for (suffix, kind) in KEYS {
         let mut key = keyspace.reopen(&keyspace.name(code, suffix));

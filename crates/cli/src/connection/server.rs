@@ -85,7 +85,7 @@ pub struct Patience {
 }
 
 impl Patience {
-    /// Outlasts the move of a slot.
+    /// Long enough to wait until a slot has moved.
     const BULK: Self =
         Self { timeout: Duration::from_secs(60), retries: 2000, longest_pause_ms: 100 };
 

@@ -10,7 +10,7 @@ pub struct Entry {
 pub enum Step {
     Link(Link),
     Counter(Counter),
-    /// A link whose time was over before the import.
+    /// A link that had expired before the import.
     Expired(String),
     Refuse(String),
     Note(String),

@@ -45,7 +45,7 @@ impl Gateway {
             }
             return Ok(Outcome::Url(url));
         }
-        // A person can have a visit-limited link again once Redis counts again.
+        // 503 tells a person to retry: a visit-limited link opens again once Redis can count.
         let if_limited = match visitor {
             Some(visitor) if !visitor.is_bot() => Refusal::Unavailable,
             _ => Refusal::Withheld,

@@ -28,7 +28,7 @@ pub struct Survey {
     proven: SlotSet,
     /// The slot of the latest key.
     current: Option<Run>,
-    /// A slice ended among empty buckets, which may have been those of the next slot.
+    /// A slice ended among empty buckets, so the scan may have entered the next slot unseen.
     is_adrift: bool,
     /// A slot came out of turn, so this server does not scan the way that the proof assumes.
     is_void: bool,

@@ -127,7 +127,7 @@ impl Terms {
         }
     }
 
-    /// Only a visit that is counted against its limit is given the URL of a visit-limited link.
+    /// What the caller gets. The URL of a visit-limited link goes only to a visit that uses one up.
     #[inline]
     pub fn decide(self, purpose: Purpose, now_ms: impl FnOnce() -> u64) -> Verdict {
         if self.status(now_ms) != Status::Active {

@@ -15,7 +15,7 @@ use parse::Parts;
 /// They run code in the browser instead of leading somewhere.
 const FORBIDDEN_SCHEMES: [&str; 3] = ["javascript", "data", "vbscript"];
 
-/// Whitespace beyond this is not searched for its end.
+/// With more whitespace around it than this, a URL is refused without being trimmed.
 const MAX_PADDING_BYTES: usize = 4096;
 
 pub struct Policy {

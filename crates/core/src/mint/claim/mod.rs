@@ -10,8 +10,8 @@ use crate::{Result, refuse};
 
 const RANDOM_ATTEMPTS: usize = 64;
 
-/// Taken ids are passed one by one this many times, then in doubling leaps, which cross any run
-/// of imported codes in bounded time.
+/// An id that is taken is skipped. After this many, the steps start to double, so that any run of
+/// imported codes is crossed in bounded time.
 const SINGLE_STEPS: u32 = 256;
 const LEAPS: u32 = 40;
 
@@ -26,8 +26,8 @@ pub enum Found {
 
 /// The keyspace, as one call sees it.
 ///
-/// Every reason to refuse a call shows before its link is written: `set_last_id` and `remember`
-/// follow `last_id` and `recall`, which check that those keys may be written.
+/// A call is never refused after its link has been written. `set_last_id` and `remember` cannot
+/// fail, because `last_id` and `recall` come first and check that those keys may be written.
 pub trait Store {
     fn look(&mut self, code: &[u8]) -> Result<Found>;
     /// Like SETNX: writes the link only if it finds nothing.

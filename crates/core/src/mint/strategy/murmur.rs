@@ -18,7 +18,7 @@ pub const STRATEGY: Strategy = Strategy {
 /// Leaves room to multiply by any number of choices below 256.
 const FRACTION_BITS: u32 = 120;
 
-/// Reads the hash as a fraction, and spends it on one choice after another.
+/// Reads the hash as a fraction below 1. Each choice multiplies it and keeps the remainder.
 fn spell(hash: u128, shape: &Shape, _: &Tuning) -> Code {
     let mut fraction = hash >> (128 - FRACTION_BITS);
     let mut choose = |choices: usize| {
