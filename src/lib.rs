@@ -11,9 +11,13 @@ use std::ffi::CStr;
 
 use shorten_core::Result;
 
+use host::background::{self, Job};
 use redis::{
     Context, InfoSection, KeyEvent, Listener, Module, Reporter, ServerEvent, ServerString,
 };
+
+/// The earlier ones go first.
+const JOBS: &[Job] = &[host::deny_file::JOB, links::quota::JOB, bloom::JOB];
 
 struct Shorten;
 
@@ -23,18 +27,21 @@ impl Module for Shorten {
 
     fn load(context: &mut Context) -> Result<()> {
         host::settings::load(context)?;
+        host::deny_file::load()?;
         commands::register(context)?;
         host::server::inspect(context);
         redis::register_reporter::<Self>(context);
         redis::register_command_filter::<commands::Router>(context);
         redis::listen_to_server::<Self>(context);
-        bloom::load::<Self>(context);
+        bloom::load(context);
+        Self::on_server_event(context, ServerEvent::Tick);
         Ok(())
     }
 
     fn check(context: &Context, command_names: &[ServerString]) -> Result<()> {
         commands::check_all_exist(command_names)?;
-        host::settings::load(context)
+        host::settings::load(context)?;
+        host::deny_file::check()
     }
 
     fn before_unload(context: &mut Context) -> Result<()> {
@@ -46,6 +53,7 @@ impl Reporter for Shorten {
     fn report(section: &InfoSection) {
         host::info::report(section);
         bloom::report(section);
+        links::quota::report(section);
     }
 }
 
@@ -54,6 +62,9 @@ impl Listener for Shorten {
         host::server::on_server_event(context, event);
         mint::ids::on_server_event(event);
         bloom::on_server_event::<Self>(context, event);
+        host::deny_file::on_server_event(event);
+        links::quota::on_server_event(context, event);
+        background::on_server_event::<Self>(context, event, JOBS);
     }
 
     #[inline]
@@ -62,11 +73,12 @@ impl Listener for Shorten {
     }
 
     fn on_turn(context: &Context) {
-        bloom::on_turn(context);
+        background::run_slice(context, JOBS);
     }
 
     fn on_panic() {
         bloom::distrust();
+        links::quota::distrust();
         mint::ids::forget_segments();
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use redis::Value;
 use shorten_testkit::{Cluster, IntoCommand, Server, cmd};
 
-use crate::support::{E, STRATEGIES, keys, output_of, python_script, redis_cli, url, writes};
+use crate::support::{E, STRATEGIES, keys, output_of, python_script, redis_cli, scan, url, writes};
 
 fn redirects(cluster: &Cluster) -> Vec<String> {
     cluster
@@ -97,10 +97,7 @@ fn every_command_and_strategy_stays_in_its_slot() {
     assert_eq!(redirects(&cluster), [""; 0]);
     assert_every_key_is_in_its_slot(&cluster);
 
-    let listed = cluster
-        .nodes
-        .iter()
-        .map(|node| node.client().get::<(u64, Vec<String>)>("SHORTEN.SCAN 0 COUNT 1000 NS acme").1);
+    let listed = cluster.nodes.iter().map(|node| scan(&mut node.client(), "COUNT 1000 NS acme"));
     assert_eq!(listed.flatten().count(), 7 * 4);
     cluster.nodes[0].client().refuses("SHORTEN.LEASE 5", "ERR", "cluster");
 }
@@ -170,7 +167,7 @@ fn standalone_data_moves_into_a_cluster_with_redis_cli() {
     let (standalone, cluster) = (Server::start(), Cluster::start(3));
     let mut client = standalone.client();
     client.batch::<Value>(writes());
-    let (_, codes): (u64, Vec<String>) = client.get("SHORTEN.SCAN 0 COUNT 1000");
+    let codes = scan(&mut client, "COUNT 1000");
     let [to, from] =
         [cluster.nodes[0].port, standalone.port].map(|port| format!("127.0.0.1:{port}"));
     output_of(redis_cli().args([

@@ -21,6 +21,7 @@ fn mangled_commands_cause_no_panic_and_touch_no_other_key() {
             "SHORTEN.INFO docs",
             "SHORTEN.STATS docs DAYS 3",
             "SHORTEN.SCAN 0 MATCH * TAG a HOST example.com COUNT 5",
+            "SHORTEN.SCAN 0 ALLNS WITHINFO URL https://example.com",
         ]
         .map(String::from),
     );

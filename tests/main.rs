@@ -22,5 +22,7 @@ mod resharding;
 mod settings;
 mod shorten;
 mod strategies;
+mod takedown;
+mod tenants;
 mod urls;
 mod visits;

@@ -1,27 +1,14 @@
 //! Aliases, rules, edits, deletion and listing.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use redis::Value;
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
-use crate::support::{E, STRATEGIES, keys, now_ms, url, with_bloom};
+use crate::support::{E, STRATEGIES, keys, now_ms, scan, url, with_bloom};
 
 fn status(client: &mut Client, code: &str) -> String {
     client.entry(cmd!("SHORTEN.INFO", code), "status")
-}
-
-fn scan(client: &mut Client, options: &str) -> BTreeSet<String> {
-    let (mut cursor, mut codes) = (0, BTreeSet::new());
-    loop {
-        let (next, page): (u64, Vec<String>) =
-            client.get(format!("SHORTEN.SCAN {cursor} {options}"));
-        codes.extend(page);
-        cursor = next;
-        if cursor == 0 {
-            return codes;
-        }
-    }
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn scenes() -> Vec<(Vec<String>, String)> {
         "SHORTEN.ALIAS CODE https://example.com/again PLAIN VISITS 2",
     ];
     let lines = ["owned", "1"].map(|code| on_each_link.map(|line| line.replace("CODE", code)));
-    let others = [format!("SHORTEN.LOOKUP {E}/plain USING counter"), "SHORTEN.SCAN 0 TAG a".into()];
+    let others = [format!("SHORTEN.LOOKUP {E}/plain USING counter"), "SHORTEN.SCAN 0 ALLNS".into()];
     scenes.extend(lines.into_iter().flatten().chain(others).map(|line| (visited.to_vec(), line)));
     scenes
 }
@@ -61,7 +61,8 @@ fn stage(client: &mut Client, before: &[String], expired: Expired) {
 
 /// Every URL that the reply or a link holds must be one that somebody gave.
 fn check_urls(client: &mut Client, line: &str, reply: &Value, known: &str) -> Result<(), String> {
-    let is_known = |url: &str| url == ELSEWHERE || known.split(' ').any(|word| word == url);
+    let is_known =
+        |url: &str| ["", ELSEWHERE].contains(&url) || known.split(' ').any(|word| word == url);
     let url = match reply {
         Value::BulkString(url) if line.starts_with("EXPAND") || line.contains(".VISIT") => {
             Some(String::from_utf8_lossy(url).into_owned())
@@ -95,7 +96,8 @@ fn check_untouched(client: &mut Client, foreign_keys: &[String]) -> Result<(), S
 
 /// Springs the trap at each event of each scene in turn, and returns the events' names.
 fn disturb_every_event(replacement: &str) -> BTreeSet<String> {
-    let server = with_bloom(&[&format!("loadmodule \"{}\"", neighbour().display())]);
+    let server =
+        with_bloom(&[&format!("loadmodule \"{}\"", neighbour().display()), "shorten.audit yes"]);
     let (mut client, mut events) = (server.client(), BTreeSet::new());
     client.run("DEBUG SET-ACTIVE-EXPIRE 0");
     for (before, line) in scenes() {

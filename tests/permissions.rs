@@ -3,7 +3,7 @@
 use redis::Value;
 use shorten_testkit::{Server, cmd, faulty_module};
 
-use crate::support::{E, block_candidates, keys, writes};
+use crate::support::{E, block_candidates, keys, scan, writes};
 
 #[test]
 fn a_key_pattern_confines_a_tenant() {
@@ -22,13 +22,13 @@ fn a_key_pattern_confines_a_tenant() {
             );
         }
     }
-    assert_eq!(tenant.get::<(u64, Vec<String>)>("SHORTEN.SCAN 0 COUNT 1000"), (0, vec![]));
+    assert_eq!(scan(&mut tenant, "").len(), 0);
     assert_eq!(admin.text("DEBUG DIGEST"), digest);
 
     admin.run("FLUSHALL");
     tenant.batch::<Value>(writes().iter().chain(&reads).map(|line| format!("{line} NS acme")));
     assert!(keys(&mut admin).iter().all(|key| key.starts_with("link:acme:{")));
-    assert_eq!(tenant.get::<(u64, Vec<String>)>("SHORTEN.SCAN 0 COUNT 1000 NS acme").1.len(), 15);
+    assert_eq!(scan(&mut tenant, "NS acme").len(), 16);
     tenant.refuses("SHORTEN example.com NS acme", "BADURL", "scheme");
     tenant.refuses(format!("SHORTEN {E} NS acme LENGTH 99"), "ERR", "LENGTH");
     tenant.refuses(format!("SHORTEN.ALIAS a?b {E} NS acme"), "BADCODE", "letters");
@@ -100,7 +100,7 @@ fn a_user_needs_none_of_the_native_commands() {
     let mut user = server.user("app", rules);
     user.batch::<Value>(writes());
     assert_eq!(user.entry::<u64>("SHORTEN.STATS docs", "visitors"), 1);
-    assert_eq!(user.get::<(u64, Vec<String>)>("SHORTEN.SCAN 0 COUNT 1000").1.len(), 15);
+    assert_eq!(scan(&mut user, "").len(), 16);
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn the_defaults_are_the_documented_ones() {
     let server = Server::start();
     let settings: HashMap<String, String> = server.client().get("CONFIG GET shorten.*");
     let manual = include_str!("../docs/configuration.md");
-    assert_eq!(settings.len(), 17);
+    assert_eq!(settings.len(), 23);
     for (name, value) in settings {
         let default = if value.is_empty() { "empty".into() } else { format!("`{value}`") };
         let row = format!("| `{}` | {default} |", name.strip_prefix("shorten.").unwrap());
@@ -123,4 +123,29 @@ fn base_urls_for_very_many_namespaces_are_taken_and_each_is_found() {
     client.refuses("SHORTEN https://s.example/99999/abc", "BADURL", "loop");
     let long = "x".repeat(32_000);
     client.batch::<String>((0..100).map(|n| format!("SHORTEN https://s.example/{long}{n}")));
+}
+
+#[test]
+fn the_policy_fingerprint_covers_every_changeable_setting_but_the_worker_id() {
+    let (one, other) = (Server::start(), Server::with(&["shorten.worker-id 7", "shorten.seed 1"]));
+    let fingerprint =
+        |server: &Server| server.client().info("shorten", "shorten_policy_fingerprint");
+    one.client().run(cmd!("CONFIG", "SET", "shorten.deny-hosts", "a.example b.example"));
+    other.client().run(cmd!("CONFIG", "SET", "shorten.deny-hosts", "b.example,a.example"));
+    let mut seen = vec![fingerprint(&one)];
+    assert_eq!(seen, [fingerprint(&other)]);
+    for change in [
+        "allow-hosts a.example",
+        "ns-allow-hosts a=a.example",
+        "ns-deny-hosts a=a.example",
+        "deny-existing yes",
+        "audit yes",
+        "max-links a=1",
+        "base-url https://s.example/",
+        "stats-days 7",
+    ] {
+        one.client().run(format!("CONFIG SET shorten.{change}"));
+        assert!(!seen.contains(&fingerprint(&one)), "{change}");
+        seen.push(fingerprint(&one));
+    }
 }

@@ -1,5 +1,6 @@
 //! What several test files share.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -129,6 +130,8 @@ pub fn writes() -> Vec<String> {
         "SHORTEN.EDIT forced FORCE DISABLE".into(),
         "SHORTEN.DEL gone".into(),
         "SHORTEN.DEL purged PURGE".into(),
+        format!("SHORTEN.ALIAS erased {E}/erased TITLE Private"),
+        "SHORTEN.DEL erased ERASE".into(),
         "SHORTEN.LEASE 10".into(),
     ]);
     lines
@@ -143,8 +146,8 @@ pub struct Specimens {
 impl Specimens {
     pub fn create(client: &mut Client) -> Self {
         client.batch::<Value>(writes());
-        let (_, codes): (u64, Vec<String>) = client.get("SHORTEN.SCAN 0 COUNT 1000");
-        assert_eq!(codes.len(), 15);
+        let codes = scan(client, "COUNT 1000");
+        assert_eq!(codes.len(), 16);
         let mut questions =
             vec![cmd!("SHORTEN.LOOKUP", format!("{E}/deduped"), "USING", "counter")];
         for code in codes {
@@ -252,4 +255,18 @@ pub fn block_candidates(client: &mut Client, command: &str, count: usize) -> Vec
         code
     };
     (0..count).map(block).collect()
+}
+
+/// The codes of a whole iteration.
+pub fn scan(client: &mut Client, options: &str) -> BTreeSet<String> {
+    let (mut cursor, mut codes) = (0, BTreeSet::new());
+    loop {
+        let (next, page): (u64, Vec<String>) =
+            client.get(format!("SHORTEN.SCAN {cursor} {options}"));
+        codes.extend(page);
+        cursor = next;
+        if cursor == 0 {
+            return codes;
+        }
+    }
 }

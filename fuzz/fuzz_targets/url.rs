@@ -8,12 +8,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut policy = Policy::BLANK;
     policy.max_bytes = 2000;
     policy.set_schemes("http https ftp app").unwrap();
-    policy.denied_hosts = Hosts::parse("b 1.1.1.1").unwrap();
+    policy.hosts.denied = Hosts::parse("b 1.1.1.1").unwrap();
     policy.bases = Bases::parse("https://s/").unwrap();
 
     for start in ["", "https://"] {
         let given = [start.as_bytes(), input].concat();
-        let Ok(accepted) = policy.accept(&given) else { continue };
+        let Ok(accepted) = policy.accept(b"", &given) else { continue };
         let text = str::from_utf8(accepted).unwrap();
         assert!(text == text.trim() && !text.contains(char::is_control));
         let parsed = url::Url::parse(text).unwrap();
@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert!(host != "b" && !host.ends_with(".b") && host != "1.1.1.1");
         assert!(host != "s" || parsed.port().is_some());
         if parsed.scheme().starts_with("http") && parsed.domain().is_some() {
-            assert_eq!(host_of(accepted), host);
+            assert_eq!(host_of(accepted), host.as_bytes());
         }
     }
 });

@@ -5,7 +5,7 @@ use shorten_core::key;
 
 use super::census::Census;
 use super::view::View;
-use super::walk::Walk;
+use crate::host::walk::Walk;
 use crate::host::{server, settings};
 use crate::redis::{self, Context, KeyEvent};
 

@@ -12,16 +12,20 @@ mod census;
 #[cfg(feature = "faults")]
 pub mod fault;
 mod need;
-mod pace;
 mod upkeep;
 mod view;
-mod walk;
 
+use crate::host::background::Job;
 use crate::redis::{self, Context, InfoSection, KeyEvent, Listener, ServerCell, ServerEvent};
 use answer::Answer;
 use upkeep::Upkeep;
 
 static UPKEEP: ServerCell<Option<Upkeep>> = ServerCell::new(None);
+
+pub const JOB: Job = Job {
+    has_work: || UPKEEP.borrow().as_ref().is_some_and(Upkeep::has_work),
+    work: |context, slice| with(|upkeep| upkeep.work(context, slice)),
+};
 
 #[inline]
 pub fn ask(context: &Context, link_key: &[u8]) -> Answer {
@@ -38,9 +42,8 @@ pub fn expect_question(link_key: &[u8]) {
     }
 }
 
-pub fn load<L: Listener>(context: &Context) {
+pub fn load(context: &Context) {
     UPKEEP.replace(Some(Upkeep::new(context)));
-    on_server_event::<L>(context, ServerEvent::Tick);
 }
 
 pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent) {
@@ -54,10 +57,6 @@ pub fn on_key_event(context: &Context, name: &[u8], event: KeyEvent) {
         return;
     }
     with(|upkeep| upkeep.on_key_event(context, name, event));
-}
-
-pub fn on_turn(context: &Context) {
-    with(|upkeep| upkeep.work(context));
 }
 
 /// Throws the Bloom filter away, so that a new one is built.

@@ -1,13 +1,15 @@
 //! The filter in use, the one being built, and how the server's events change them.
 
+use std::time::Duration;
+
 use shorten_core::bloom::BloomFilter;
 use shorten_core::key;
 
 use super::build::Build;
 use super::census::Census;
 use super::need::Gauge;
-use super::pace::Pace;
 use super::view::View;
+use crate::host::background::Slice;
 use crate::host::{server, settings};
 use crate::redis::{self, Context, InfoSection, KeyEvent, Listener, ServerEvent, log_notice};
 
@@ -17,7 +19,7 @@ pub struct Upkeep {
     /// Filters that are being freed, a shard at a time.
     retired: Vec<BloomFilter>,
     gauge: Gauge,
-    pace: Pace,
+    longest_slice: Duration,
 
     is_loading: bool,
     is_listening: bool,
@@ -37,7 +39,7 @@ impl Upkeep {
             build: None,
             retired: Vec::new(),
             gauge: Gauge::new(),
-            pace: Pace::new(),
+            longest_slice: Duration::ZERO,
             is_loading: false,
             is_listening: false,
             may_listen,
@@ -82,25 +84,21 @@ impl Upkeep {
                 self.gauge.census.swap(first, second);
                 self.build.iter_mut().for_each(|build| build.follow_swap(first, second));
             }
-            // A replica runs its event loop in the middle of a flush, and a scan would read freed keys.
-            ServerEvent::FlushStarted => self.pace.pause(),
             ServerEvent::Flushed(database) => {
                 self.gauge.on_flush(context, database);
                 match (database, &mut self.build) {
                     (Some(database), Some(build)) => _ = build.census.flush(database),
                     _ => self.abandon_build(),
                 }
-                self.pace.resume::<L>(self.has_work());
             }
             ServerEvent::ConfigChanged if !self.is_on() => self.discard(),
             ServerEvent::Tick => self.tick::<L>(context),
-            ServerEvent::ConfigChanged | ServerEvent::RoleChanged => {}
+            ServerEvent::ConfigChanged | ServerEvent::RoleChanged | ServerEvent::FlushStarted => {}
         }
     }
 
     /// Runs one slice of whatever there is to do.
-    pub fn work(&mut self, context: &Context) {
-        let slice = self.pace.start_slice();
+    pub fn work(&mut self, context: &Context, slice: &Slice) {
         let mut has_stepped = false;
         while self.has_work() && !slice.is_over() {
             if let Some(filter) = self.retired.last_mut() {
@@ -119,7 +117,7 @@ impl Upkeep {
         if let Some(build) = self.build.as_mut().filter(|_| has_stepped) {
             build.pause();
         }
-        self.pace.end_slice(slice, self.has_work());
+        self.longest_slice = self.longest_slice.max(slice.length());
     }
 
     pub fn discard(&mut self) {
@@ -143,7 +141,7 @@ impl Upkeep {
         section.add(c"bloom_in_use", u8::from(self.current.is_some()));
         section.add(c"bloom_bytes", bytes.sum::<usize>());
         section.add(c"bloom_work_pending", u8::from(self.has_work() || is_due));
-        section.add(c"bloom_longest_slice_us", self.pace.longest_slice.as_micros());
+        section.add(c"bloom_longest_slice_us", self.longest_slice.as_micros());
     }
 
     fn tick<L: Listener>(&mut self, context: &Context) {
@@ -153,10 +151,6 @@ impl Upkeep {
         };
         if should_build && self.build.is_none() {
             self.start_build::<L>(context);
-        }
-        self.pace.tick::<L>(self.has_work());
-        if self.has_work() {
-            self.work(context);
         }
     }
 
@@ -183,7 +177,7 @@ impl Upkeep {
         self.retired.extend(self.build.take().and_then(Build::abandon));
     }
 
-    fn has_work(&self) -> bool {
+    pub fn has_work(&self) -> bool {
         self.build.is_some() || !self.retired.is_empty()
     }
 

@@ -4,7 +4,6 @@ use shorten_core::arguments::Keyword::{Created, Disabled, Plain, Retired, Visits
 use shorten_core::arguments::MAX_NUMBER;
 use shorten_core::key::code;
 use shorten_core::link::{ALIAS_GRAMMAR, MAX_TIME, Rule, Rules, State};
-use shorten_core::url::Policy;
 use shorten_core::{Result, quote, refuse};
 
 use super::shared::{Call, Command, Route, storable};
@@ -31,9 +30,10 @@ impl Command for Alias {
         if call.settings.mint.is_reserved(code) {
             refuse!(BADCODE, "{} is in shorten.reserved; choose another code", quote(code));
         }
-        let accept =
-            if call.options.has(Retired) { Policy::accept_retired } else { Policy::accept };
-        let url = accept(&call.settings.urls, &call.positionals[0])?;
+        let url = match call.options.has(Retired) {
+            true => call.settings.urls.accept_retired(&call.positionals[0])?,
+            false => call.accept_url(&call.positionals[0])?,
+        };
         let fields = fields(call, url)?;
         let base_url = call.base_url()?;
 
@@ -70,10 +70,10 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<Fields<'a>> {
         url: Some(url),
         state: state
             .map(|keyword| if keyword == Retired { State::Deleted } else { State::Disabled }),
-        // An import sends `CREATED 0` when it does not know the time.
+        // An import sends `CREATED 0` when it does not know the time. An erased mark has none.
         created: options
             .number(Created, 0..=MAX_TIME)?
-            .or(Some(now_ms / 1000))
+            .or((!url.is_empty()).then_some(now_ms / 1000))
             .filter(|&time| time > 0),
         visits: options.number(Visits, 0..=MAX_NUMBER)?.filter(|&visits| visits > 0),
         rules: Rules::parse(options, now_ms)?,

@@ -1,12 +1,12 @@
-//! `SHORTEN.DEL code [NS name] [PURGE]`
+//! `SHORTEN.DEL code [NS name] [PURGE|ERASE]`
 
 use shorten_core::Result;
 use shorten_core::arguments::Grammar;
-use shorten_core::arguments::Keyword::{Ns, Purge};
-use shorten_core::link::State;
+use shorten_core::arguments::Keyword::{Erase, Ns, Purge};
+use shorten_core::link::{Snapshot, State};
 
-use super::shared::{Call, Command, Route};
-use crate::links::{Fields, Link, stats};
+use super::shared::{Call, Command, Route, audit};
+use crate::links::{Fields, Link, quota, stats};
 use crate::mint::dedupe;
 use crate::redis::{Access, Key, Syntax};
 
@@ -20,7 +20,7 @@ impl Command for Del {
         access: Access::Delete,
         is_fast: true,
         positionals: &["code"],
-        options: &Grammar::of(&[&[Ns], &[Purge]]),
+        options: &Grammar::of(&[&[Ns], &[Purge, Erase]]),
     };
     const ROUTE: Route = Route::Code;
 
@@ -31,11 +31,25 @@ impl Command for Del {
     }
 }
 
+/// What is left of the link afterwards.
+#[derive(Clone, Copy, PartialEq)]
+enum Remains {
+    /// A mark with the URL and the creation time.
+    Retired,
+    /// A mark and nothing else.
+    Erased,
+    Nothing,
+}
+
 /// Returns whether there was anything to delete.
 fn delete(call: &mut Call) -> Result<bool> {
-    let purges = call.options.has(Purge);
+    let remains = match call.options.first_of(&[Purge, Erase]) {
+        Some(Purge) => Remains::Nothing,
+        Some(_) => Remains::Erased,
+        None => Remains::Retired,
+    };
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
-    let Some(link) = deletable(&key, purges) else { return Ok(false) };
+    let Some(link) = deletable(&key, remains) else { return Ok(false) };
     let plain_url = link.is_plain().then(|| link.into_url());
     drop(key);
 
@@ -45,20 +59,42 @@ fn delete(call: &mut Call) -> Result<bool> {
     }
     stats::discard(&mut call.keyspace, code)?;
 
+    let namespace = call.keyspace.scope.namespace();
     let mut key = call.keyspace.reopen(call.key);
-    let Some(link) = deletable(&key, purges) else { return Ok(false) };
+    let Some(link) = deletable(&key, remains) else { return Ok(false) };
+    let was = call.settings.audits.then(|| audit::snapshot(&link));
     let (created, url) = (link.created(), link.into_url());
     key.delete();
-    if !purges {
-        // The retired mark never expires, even if the link did, so the code is never reused.
-        Fields { url: Some(&url), state: Some(State::Deleted), created, ..Fields::default() }
-            .write_to(&mut key);
+    // A mark never expires, even if the link did, so the code is never reused.
+    let mark = Fields { state: Some(State::Deleted), ..Fields::default() };
+    match remains {
+        Remains::Retired => Fields { url: Some(&url), created, ..mark }.write_to(&mut key),
+        Remains::Erased => Fields { url: Some(b""), ..mark }.write_to(&mut key),
+        Remains::Nothing => quota::on_purge(key.context(), namespace, call.key),
     }
     drop(key);
+    if let Some(was) = was {
+        log(call, code, was, remains);
+    }
     call.keyspace.context.announce(c"shorten.del", call.key);
     Ok(true)
 }
 
-fn deletable<'k>(key: &'k Key, purges: bool) -> Option<Link<'k>> {
-    Link::of(key).filter(|link| purges || !link.is_retired())
+fn deletable<'k>(key: &'k Key, remains: Remains) -> Option<Link<'k>> {
+    Link::of(key).filter(|link| match remains {
+        Remains::Retired => !link.is_retired(),
+        Remains::Erased => !link.is_erased(),
+        Remains::Nothing => true,
+    })
+}
+
+fn log(call: &Call, code: &[u8], was: Snapshot, remains: Remains) {
+    let only = |state| Snapshot { state, ..Snapshot::default() };
+    let (was, is) = match remains {
+        Remains::Retired => (was, only("deleted")),
+        // The log must not keep what was erased.
+        Remains::Erased => (only(was.state), only("erased")),
+        Remains::Nothing => (was, only("purged")),
+    };
+    audit::log(call, "SHORTEN.DEL", code, was, is);
 }

@@ -5,7 +5,7 @@ use shorten_core::arguments::Keyword::{Clear, Disable, Enable, Force, Ns, Url};
 use shorten_core::link::{Rule, Rules, State, Terms, check_window, cleared_rules};
 use shorten_core::{Error, Result, refuse};
 
-use super::shared::{Call, Command, Route};
+use super::shared::{Call, Command, Route, audit};
 use crate::links::{self, Fields, Link, stats};
 use crate::mint::dedupe;
 use crate::redis::{self, Access, Key, Syntax};
@@ -41,16 +41,18 @@ struct Changes<'a> {
 
 /// Returns whether there was such a link.
 fn edit(call: &mut Call) -> Result<bool> {
-    let (changes, settings) = (Changes::parse(call)?, call.settings);
+    let (changes, scope, audits) =
+        (Changes::parse(call)?, call.keyspace.scope, call.settings.audits);
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
     let Some(link) = changes.check(&key)? else { return Ok(false) };
-    let (is_plain, before, after) = (link.is_plain(), link.terms(), changes.terms_after(&link));
+    let (is_plain, before, after) =
+        (link.is_plain(), link.terms(scope), changes.terms_after(&link));
     let url = link.into_url();
     drop(key);
 
     if changes.set.url.is_none()
         && after.is_looser_than(before, redis::now_ms())
-        && let Err(refusal) = settings.urls.accept(&url)
+        && let Err(refusal) = call.accept_url(&url)
     {
         let message = format!(
             "{}; so this link can only be opened further with another URL",
@@ -68,6 +70,7 @@ fn edit(call: &mut Call) -> Result<bool> {
 
     let mut key = call.keyspace.reopen(call.key);
     let Some(link) = changes.check(&key)? else { return Ok(false) };
+    let was = audits.then(|| audit::snapshot(&link));
     if link.is_plain() {
         let (expires_ms, url) = (key.expires_ms(), link.into_url());
         key.delete();
@@ -82,7 +85,11 @@ fn edit(call: &mut Call) -> Result<bool> {
     }
     changes.set.write_to(&mut key);
     let expires_ms = key.expires_ms();
+    let change = was.and_then(|was| Some((was, audit::snapshot(&Link::of(&key)?))));
     drop(key);
+    if let Some((was, is)) = change {
+        audit::log(call, "SHORTEN.EDIT", code, was, is);
+    }
 
     if moves_expiry {
         stats::set_expiry(&mut call.keyspace, code, expires_ms);
@@ -100,7 +107,7 @@ impl<'a> Changes<'a> {
             refuse!(ERR, "nothing to change; give URL, DISABLE, ENABLE, CLEAR or a rule");
         }
         let set = Fields {
-            url: options.get(Url).map(|url| call.settings.urls.accept(url)).transpose()?,
+            url: options.get(Url).map(|url| call.accept_url(url)).transpose()?,
             state: options.has(Disable).then_some(State::Disabled),
             rules: Rules::parse(&options, redis::now_ms())?,
             ..Fields::default()

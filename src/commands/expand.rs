@@ -25,9 +25,10 @@ impl Command for Expand {
 
     #[inline]
     fn run(call: &mut Call) -> Result<()> {
+        let scope = call.keyspace.scope;
         if let Some((_, key)) = call.read_link()?
             && let Some(link) = Link::of(&key)
-            && link.terms().decide(Purpose::Expand, redis::now_ms).gives_url
+            && link.terms(scope).decide(Purpose::Expand, redis::now_ms).gives_url
         {
             key.context().reply_bytes(link.url());
             return Ok(());

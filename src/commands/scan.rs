@@ -1,26 +1,28 @@
-//! `SHORTEN.SCAN cursor [NS name] [MATCH pattern] [TAG tag] [HOST name] [COUNT n]`
+//! `SHORTEN.SCAN cursor [NS name|ALLNS] [MATCH pattern] [TAG tag] [HOST name] [URL url] [WITHINFO] [COUNT n]`
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use shorten_core::arguments::Keyword::{Count, Host, Match, Ns, Tag};
+use shorten_core::arguments::Keyword::{AllNs, Count, Host, Match, Ns, Tag, Url, WithInfo};
 use shorten_core::arguments::{Grammar, MAX_NUMBER, number_in};
-use shorten_core::key::code;
+use shorten_core::key::{self, Scope, code};
 use shorten_core::link::{Rule, RuleValue};
 use shorten_core::url::{self, Hosts};
 use shorten_core::{Result, refuse};
 
-use super::shared::{Call, Command, Route};
+use super::shared::{Call, Command, Description, Route};
 use crate::host::server;
-use crate::links::Link;
-use crate::links::keyspace::Keyspace;
+use crate::links::{Link, stats};
 use crate::redis::{Access, Key, KeyType, Permission, Reply, ServerString, Syntax};
 
 const DEFAULT_COUNT: u64 = 10;
 /// COUNT is a hint. A call starts no more pages after this long.
 const TIME_LIMIT: Duration = Duration::from_micros(700);
+/// Descriptions take about half as long again to send, and that comes after the last page.
+const TIME_LIMIT_WITH_INFO: Duration = Duration::from_micros(500);
 /// Keys to ask the server for at a time. It cannot resume in the middle of a page.
 const PAGE: u64 = 50;
+const PAGE_WITH_INFO: u64 = 24;
 /// Parsing a host, or matching a long pattern, can cost fifty times as much as opening a key.
 const COSTLY_PAGE: u64 = 8;
 const CHEAP_PATTERN_BYTES: usize = 16;
@@ -31,13 +33,21 @@ pub struct Scan;
 impl Command for Scan {
     const SYNTAX: Syntax = Syntax {
         name: "shorten.scan",
-        summary: c"Iterates over the codes of a namespace.",
+        summary: c"Iterates over the links of a namespace, or of all.",
         complexity:
             c"O(1) for every call. O(N) for a complete iteration, where N is the number of keys",
         access: Access::Read,
         is_fast: false,
         positionals: &["cursor"],
-        options: &Grammar::of(&[&[Ns], &[Match], &[Tag], &[Host], &[Count]]),
+        options: &Grammar::of(&[
+            &[Ns, AllNs],
+            &[Match],
+            &[Tag],
+            &[Host],
+            &[Url],
+            &[WithInfo],
+            &[Count],
+        ]),
     };
     const ROUTE: Route = Route::Keyless;
 
@@ -50,66 +60,113 @@ impl Command for Scan {
             );
         }
         let cursor = number_in("cursor", &call.positionals[0], 0..=u64::MAX)?;
-        let criteria = Criteria::parse(call)?;
-        let pattern = call.options.get(Match).unwrap_or(b"*");
-        let is_costly = criteria.host.is_some() || pattern.len() > CHEAP_PATTERN_BYTES;
+        let query = Query::parse(call)?;
         let mut left = call.options.number(Count, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_COUNT);
+        let time_limit = if query.wants_info { TIME_LIMIT_WITH_INFO } else { TIME_LIMIT };
 
-        let glob = call.keyspace.scope.glob(pattern);
+        let glob = match query.spans_namespaces {
+            true => key::glob_of_links(&call.settings.prefix, query.pattern),
+            false => call.keyspace.scope.glob(query.pattern),
+        };
         let [match_word, glob, count_word] =
             [&b"MATCH"[..], &glob, b"COUNT"].map(ServerString::new);
-        let (start, mut cursor, mut codes) =
+        let (start, mut cursor, mut listed) =
             (Instant::now(), ServerString::of_number(cursor), Vec::new());
         loop {
-            let count = left.min(if is_costly { COSTLY_PAGE } else { PAGE });
+            let count = left.min(query.page_size());
             left -= count;
             let words = [&cursor, &match_word, &glob, &count_word, &ServerString::of_number(count)];
             let page = call.keyspace.context.call(c"SCAN", &words)?;
             let names = (0..page.length(&[1])).map(|index| page.text(&[1, index]));
-            let listed = names.filter_map(|name| criteria.code_if_listed(&mut call.keyspace, name));
-            codes.extend(listed.map(Reply::text));
+            listed.extend(names.filter_map(|name| query.element(call, name)));
             cursor = ServerString::new(page.text(&[0]));
-            if *cursor == *b"0" || left == 0 || start.elapsed() >= TIME_LIMIT {
+            if *cursor == *b"0" || left == 0 || start.elapsed() >= time_limit {
                 break;
             }
         }
-        call.context().reply(&Reply::Array(vec![Reply::text(&*cursor), Reply::Array(codes)]));
+        call.context().reply(&Reply::Array(vec![Reply::text(&*cursor), Reply::Array(listed)]));
         Ok(())
     }
 }
 
-struct Criteria<'a> {
+struct Query<'a> {
+    pattern: &'a [u8],
     tags: BTreeSet<&'a [u8]>,
     host: Option<Hosts>,
+    url: Option<&'a [u8]>,
+    spans_namespaces: bool,
+    wants_info: bool,
 }
 
-impl<'a> Criteria<'a> {
+impl<'a> Query<'a> {
     fn parse(call: &Call<'a>) -> Result<Self> {
+        let options = &call.options;
         for keyword in [Match, Host] {
-            if call.options.get(keyword).is_some_and(|text| text.len() > MAX_CRITERION_BYTES) {
+            if options.get(keyword).is_some_and(|text| text.len() > MAX_CRITERION_BYTES) {
                 refuse!(ERR, "{} takes at most {MAX_CRITERION_BYTES} bytes", keyword.token());
             }
         }
-        let host = call.options.get(Host).map(|name| Hosts::parse(&String::from_utf8_lossy(name)));
-        Ok(Self { tags: call.options.all(Tag).collect(), host: host.transpose()? })
+        let host = options.get(Host).map(|name| Hosts::parse(&String::from_utf8_lossy(name)));
+        Ok(Self {
+            pattern: options.get(Match).unwrap_or(b"*"),
+            tags: options.all(Tag).collect(),
+            host: host.transpose()?,
+            url: options.get(Url),
+            spans_namespaces: options.has(AllNs),
+            wants_info: options.has(AllNs) || options.has(WithInfo),
+        })
     }
 
-    fn code_if_listed<'n>(&self, keyspace: &mut Keyspace, name: &'n [u8]) -> Option<&'n [u8]> {
-        let code = keyspace.scope.code_of(name).filter(|code| code::is_valid(code))?;
-        let name =
-            Some(ServerString::new(name)).filter(|name| keyspace.may(Permission::Read, name))?;
-        let key = Key::peek(keyspace.context, &name);
-        // Reading a short string makes the server store it less compactly.
-        if key.kind() == KeyType::String && self.host.is_none() {
-            return self.tags.is_empty().then_some(code);
+    fn page_size(&self) -> u64 {
+        if self.host.is_some() || self.pattern.len() > CHEAP_PATTERN_BYTES {
+            COSTLY_PAGE
+        } else if self.wants_info {
+            PAGE_WITH_INFO
+        } else {
+            PAGE
         }
-        let link = Link::of(&key)?;
+    }
+
+    /// What the reply says about the key `name`, if it is a link to list.
+    fn element(&self, call: &mut Call, name: &[u8]) -> Option<Reply> {
+        let scope = match self.spans_namespaces {
+            true => Scope::of_link(&call.settings.prefix, name)?,
+            false => call.keyspace.scope,
+        };
+        let code = scope.code_of(name).filter(|code| code::is_valid(code))?;
+        let key_name = ServerString::new(name);
+        if !call.keyspace.may(Permission::Read, &key_name) {
+            return None;
+        }
+        let key = Key::peek(call.keyspace.context, &key_name);
+        // Reading a short string makes the server store it less compactly, so do it only if needed.
+        let needs_url = self.host.is_some() || self.url.is_some() || self.wants_info;
+        if key.kind() == KeyType::String && (!needs_url || !self.tags.is_empty()) {
+            return self.tags.is_empty().then(|| Reply::text(code));
+        }
+        let link = Link::of(&key).filter(|link| self.matches(link))?;
+        if !self.wants_info {
+            return Some(Reply::text(code));
+        }
+        let description = Description::of(&link, scope);
+        drop(link);
+        drop(key);
+
+        // One damaged key must not end the listing of all the others.
+        let counted = stats::visits(&mut call.keyspace, scope, code);
+        let mut entries = description.finish(code, *counted.as_ref().unwrap_or(&0));
+        entries.push(("namespace", Reply::text(scope.namespace())));
+        entries.extend(counted.err().map(|error| ("error", Reply::text(error.to_string()))));
+        Some(Reply::map(entries))
+    }
+
+    fn matches(&self, link: &Link) -> bool {
         let has_tags = || {
             let Some(RuleValue::List(tags)) = link.rule(Rule::Tags) else { return false };
             self.tags.is_subset(&tags.iter().map(Vec::as_slice).collect())
         };
-        let has_host = |host: &Hosts| host.covers(url::host_of(link.url()).as_bytes());
-        ((self.tags.is_empty() || has_tags()) && self.host.as_ref().is_none_or(has_host))
-            .then_some(code)
+        self.url.is_none_or(|url| link.url() == url)
+            && (self.tags.is_empty() || has_tags())
+            && self.host.as_ref().is_none_or(|host| host.covers(&url::host_of(link.url())))
     }
 }

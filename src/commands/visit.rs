@@ -53,9 +53,10 @@ fn parse<'a>(call: &Call<'a>) -> Result<stats::Visit<'a>> {
 /// Counts the visit, and returns the URL if the caller gets it.
 fn follow(call: &mut Call, visit: &stats::Visit) -> Result<Option<ServerString>> {
     let purpose = if call.options.has(Bot) { Purpose::BotVisit } else { Purpose::Visit };
+    let scope = call.keyspace.scope;
     let Some((code, key)) = call.write_link()? else { return Ok(None) };
     let Some(link) = Link::of(&key) else { return Ok(None) };
-    let (terms, expires_ms, mut url) = (link.terms(), key.expires_ms(), link.into_url());
+    let (terms, expires_ms, mut url) = (link.terms(scope), key.expires_ms(), link.into_url());
     drop(key);
     if terms.decide(purpose, redis::now_ms).counts_as.is_none() {
         return Ok(None);
@@ -91,9 +92,10 @@ fn follow(call: &mut Call, visit: &stats::Visit) -> Result<Option<ServerString>>
 
 /// Checks the limit and spends a visit with no event between the two. Returns the link's URL.
 fn spend_visit(call: &mut Call, counted: u64) -> Option<ServerString> {
+    let scope = call.keyspace.scope;
     let mut key = call.keyspace.reopen(call.key);
     let link = Link::of(&key).filter(|link| !link.is_plain())?;
-    link.terms().after_visits(counted).decide(Purpose::Visit, redis::now_ms).counts_as?;
+    link.terms(scope).after_visits(counted).decide(Purpose::Visit, redis::now_ms).counts_as?;
     let (visits, url) = (link.own_visits().saturating_add(1), link.into_url());
     Fields { visits: Some(visits), ..Fields::default() }.write_to(&mut key);
     Some(url)

@@ -1,6 +1,10 @@
-//! The module's place in its server: settings, what is known of the server, INFO and unloading.
+//! The module's place in its server: settings, what is known of the server, background work, INFO
+//! and unloading.
 
+pub mod background;
+pub mod deny_file;
 pub mod info;
 pub mod server;
 pub mod settings;
 pub mod unload;
+pub mod walk;

@@ -3,10 +3,12 @@
 use std::cell::{Ref, RefMut};
 use std::ffi::CStr;
 
-use shorten_core::Result;
+use shorten_core::arguments::list;
 use shorten_core::host::settings::Settings;
+use shorten_core::link::parse_caps;
 use shorten_core::mint::settings::LENGTHS;
-use shorten_core::url::{Bases, Hosts};
+use shorten_core::url::{Bases, Hosts, NamespaceHosts};
+use shorten_core::{Error, Result};
 
 use crate::redis::{self, Context, Occasion, ServerCell, Setting, SettingKind, log_warning};
 
@@ -24,11 +26,29 @@ static TABLE: &[Setting] = &[
     text(c"base-url", c"", |list, _| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
     text(c"schemes", c"http https", |list, _| edit().urls.set_schemes(list)),
     text(c"allow-hosts", c"", |list, occasion| {
-        hosts("allow-hosts", list, occasion).map(|hosts| edit().urls.allowed_hosts = hosts)
+        let hosts = checked("allow-hosts", Hosts::parse_entries(list), occasion);
+        hosts.map(|hosts| edit().urls.hosts.allowed = hosts)
     }),
     text(c"deny-hosts", c"", |list, occasion| {
-        hosts("deny-hosts", list, occasion).map(|hosts| edit().urls.denied_hosts = hosts)
+        let hosts = checked("deny-hosts", Hosts::parse_entries(list), occasion);
+        hosts.map(|hosts| edit().urls.hosts.denied = hosts)
     }),
+    text(c"ns-allow-hosts", c"", |list, occasion| {
+        let lists = checked("ns-allow-hosts", NamespaceHosts::parse_entries(list), occasion);
+        lists.map(|lists| edit().urls.hosts.allowed_by_namespace = lists)
+    }),
+    text(c"ns-deny-hosts", c"", |list, occasion| {
+        let lists = checked("ns-deny-hosts", NamespaceHosts::parse_entries(list), occasion);
+        lists.map(|lists| edit().urls.hosts.denied_by_namespace = lists)
+    }),
+    // A client that could choose the path could make the server read any file.
+    fixed(text(c"deny-file", c"", |path, _| {
+        edit().deny_file = path.into();
+        Ok(())
+    })),
+    flag(c"deny-existing", false, |is_on| edit().urls.hosts.denies_existing = is_on),
+    text(c"max-links", c"", |list, _| parse_caps(list).map(|caps| edit().caps = caps)),
+    flag(c"audit", false, |is_on| edit().audits = is_on),
     text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list, _| {
         edit().mint.set_reserved(list)
     }),
@@ -50,13 +70,32 @@ pub fn current() -> Ref<'static, Settings> {
     SETTINGS.borrow()
 }
 
+/// Returns the list that was in force.
+pub fn replace_denied_by_file(hosts: Hosts) -> Hosts {
+    std::mem::replace(&mut edit().urls.hosts.denied_by_file, hosts)
+}
+
+/// Equal on servers whose changeable settings and deny file agree. `worker-id` is meant to differ.
+pub fn policy_fingerprint() -> String {
+    let mut text = format!("{:x}", current().urls.hosts.denied_by_file.digest());
+    for (setting, digest) in redis::setting_digests() {
+        if !setting.is_fixed && setting.name != c"worker-id" {
+            text += &format!(" {digest:x}");
+        }
+    }
+    format!("{:016x}", list::digest_of_item(text.as_bytes()))
+}
+
 fn edit() -> RefMut<'static, Settings> {
     SETTINGS.borrow_mut()
 }
 
 /// An entry that could never match is refused, but does not keep the server from starting.
-fn hosts(setting: &str, list: &str, occasion: Occasion) -> Result<Hosts> {
-    let (hosts, complaints) = Hosts::parse_entries(list);
+fn checked<T>(
+    setting: &str,
+    (hosts, complaints): (T, Vec<Error>),
+    occasion: Occasion,
+) -> Result<T> {
     for complaint in complaints {
         match occasion {
             Occasion::Change => return Err(complaint),

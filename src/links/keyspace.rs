@@ -104,7 +104,11 @@ impl<'a> Keyspace<'a> {
     }
 
     pub fn may(&self, permission: Permission, name: &ServerString) -> bool {
-        self.user.get_or_init(|| User::calling(self.context)).may(permission, name)
+        self.user().may(permission, name)
+    }
+
+    pub fn user(&self) -> &User {
+        self.user.get_or_init(|| User::calling(self.context))
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 
 mod format;
 pub mod keyspace;
+pub mod quota;
 mod read;
 pub mod stats;
 mod write;

@@ -1,8 +1,10 @@
 //! Reading a link: a plain one is a string, an owned one a hash under the same name.
 
+use shorten_core::key::Scope;
 use shorten_core::link::{Form, Rule, RuleValue, State, Terms};
 
 use super::format::{CREATED, CURRENT_FORMAT, FORMAT, LIST_SEPARATOR, STATE, URL, VISITS};
+use crate::host::settings;
 use crate::redis::{Key, ServerString};
 
 pub struct Link<'k> {
@@ -52,13 +54,22 @@ impl<'k> Link<'k> {
         self.state() == Some(State::Deleted)
     }
 
+    /// Whether only the mark is left: its format, its state and an empty URL.
+    pub fn is_erased(&self) -> bool {
+        self.is_retired() && self.url().is_empty() && self.key.fields().len() == 3
+    }
+
     /// The visits that its statistics hold are not yet taken off its limit.
     #[inline]
-    pub fn terms(&self) -> Terms {
+    pub fn terms(&self, scope: Scope) -> Terms {
+        let is_blocked = settings::current().urls.hosts.blocks(scope.namespace(), self.url());
         if self.is_plain() {
-            return Terms::default();
+            return Terms { is_blocked, ..Terms::default() };
         }
-        Terms::new(self.state(), |rule| self.number(rule), || self.own_visits())
+        Terms {
+            is_blocked,
+            ..Terms::new(self.state(), |rule| self.number(rule), || self.own_visits())
+        }
     }
 
     /// A state that is not known closes the link.

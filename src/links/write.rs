@@ -5,7 +5,7 @@ use shorten_core::link::{Form, Rule, RuleValue, Rules, State};
 
 use super::format::{CREATED, CURRENT_FORMAT, FORMAT, LIST_SEPARATOR, STATE, URL, VISITS};
 use super::keyspace::Keyspace;
-use super::stats;
+use super::{quota, stats};
 use crate::bloom;
 use crate::host::info;
 use crate::redis::{Key, KeyType, ServerString, WriteKey};
@@ -85,9 +85,10 @@ pub fn create<T>(
 ) -> Result<Option<T>> {
     let name = keyspace.name(code, b"");
     let answer = bloom::ask(keyspace.context, &name);
-    let mut key = keyspace.write(&name)?;
+    let (namespace, mut key) = (keyspace.scope.namespace(), keyspace.write(&name)?);
     if key.kind() == KeyType::Missing && answer.may_exist() {
         answer.was_missing();
+        quota::check(namespace)?;
         drop(key);
         stats::discard(keyspace, code)?;
         key = keyspace.reopen(&name);
@@ -95,6 +96,8 @@ pub fn create<T>(
     if key.kind() != KeyType::Missing {
         return Ok(Some(inspect(&key)));
     }
+    quota::check(namespace)?;
+    quota::on_create(key.context(), namespace, &name);
     match content {
         Content::Plain(url) => key.set_string(url),
         Content::Owned(fields) => fields.write_to(&mut key),

@@ -23,6 +23,10 @@ impl User {
         Self(user_name(context))
     }
 
+    pub fn name(&self) -> Option<&[u8]> {
+        self.0.as_deref()
+    }
+
     /// False for a user that an authentication module made, whose rules cannot be read.
     pub fn may(&self, permission: Permission, key: &ServerString) -> bool {
         let Some(name) = &self.0 else { return true };

@@ -4,6 +4,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 
 use redis_module::raw::{self, RedisModuleString};
+use shorten_core::arguments::list;
 use shorten_core::{Result, refuse};
 
 use super::guard::guarded;
@@ -35,6 +36,8 @@ struct Shown {
     text: ServerString,
     /// The text as of the load or the last CONFIG SET that succeeded.
     confirmed: Option<ServerString>,
+    /// Of the text, taken as a list.
+    digest: u64,
     number: i64,
 }
 
@@ -48,6 +51,7 @@ pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<
             setting,
             text: ServerString::new(b""),
             confirmed: None,
+            digest: 0,
             number: 0,
         });
         if register(context, setting, std::ptr::without_provenance_mut(index)) != OK {
@@ -60,6 +64,11 @@ pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<
     }
     confirm_settings();
     Ok(())
+}
+
+/// Each setting with a number that stands for its value. The order of a list's items does not count.
+pub fn setting_digests() -> Vec<(&'static Setting, u64)> {
+    SHOWN.borrow().iter().map(|shown| (shown.setting, shown.digest ^ shown.number as u64)).collect()
 }
 
 pub(super) fn confirm_settings() {
@@ -143,6 +152,7 @@ unsafe extern "C" fn set_text(
             (SettingKind::Text { set, .. }, Ok(text)) => set(text, occasion)?,
             _ => refuse!(ERR, "the value is not UTF-8"),
         }
+        shown.digest = list::digest(&String::from_utf8_lossy(value));
         shown.text = ServerString::new(value);
         Ok(())
     });

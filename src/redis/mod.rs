@@ -43,7 +43,7 @@ pub use acl::{Permission, User};
 pub use cell::{Counter, ServerCell};
 pub use command::{Access, Handler, Syntax, register_command};
 pub use command_filter::{CommandFilter, PendingCommand, register_command_filter};
-pub use config::{Occasion, Setting, SettingKind, load_settings};
+pub use config::{Occasion, Setting, SettingKind, load_settings, setting_digests};
 pub use context::{Context, log_notice, log_warning, now_ms, random_bytes};
 pub use entry::{Module, load, unload};
 pub use events::{KeyEvent, Listener, ServerEvent, listen_to_keys, listen_to_server};

@@ -70,7 +70,7 @@ fn timed<T>(micros: &mut Vec<f64>, action: impl FnOnce() -> T) -> T {
 
 /// What an app without the module would do: the same checks and hash, then `SET NX GET`.
 fn shorten_in_client(client: &mut Client, url: &str, settings: &Settings) -> String {
-    let bytes = settings.urls.accept(url.as_bytes()).expect("the URL is valid");
+    let bytes = settings.urls.accept(b"", url.as_bytes()).expect("the URL is valid");
     let no_options = Options::skim(Rule::GRAMMAR, &[]);
     let plan = Plan::new(bytes, &no_options, &settings.mint, false, None).expect("no options");
     let shorten_core::mint::strategy::Source::Hash(hashing) = &plan.strategy.source else {

@@ -34,7 +34,7 @@ impl Urls {
         {
             if !line.is_empty() && seen.insert(line) {
                 let at_line = |error| format!("{}, line {}: {error}", path.display(), index + 1);
-                settings.urls.accept(line.as_bytes()).map_err(at_line)?;
+                settings.urls.accept(b"", line.as_bytes()).map_err(at_line)?;
                 urls.push(line.to_owned());
             }
         }

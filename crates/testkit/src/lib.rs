@@ -7,6 +7,7 @@
 mod client;
 mod cluster;
 mod paths;
+mod sentinel;
 mod server;
 
 use std::io::Write;
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 pub use client::{Client, IntoCommand};
 pub use cluster::Cluster;
 pub use paths::{faulty_module, module, neighbour, python, repository, server_binary};
+pub use sentinel::Watched;
 pub use server::{Server, free_port};
 
 /// Polls until `condition` holds. The deadline only turns a hang into a failure.

@@ -116,6 +116,13 @@ impl Server {
         self.client().get::<Vec<Value>>(cmd!("COMMAND", "INFO", name)) != [Value::Nil]
     }
 
+    /// Stops the process without closing its connections, or lets it go on.
+    pub fn set_frozen(&self, is_frozen: bool) {
+        let signal = if is_frozen { "-STOP" } else { "-CONT" };
+        let sent = Command::new("kill").args([signal, &self.pid().to_string()]).status();
+        assert!(sent.is_ok_and(|status| status.success()));
+    }
+
     /// `kill -9`.
     pub fn kill(&mut self) {
         // Both fail only if the process has ended already.
@@ -163,7 +170,8 @@ impl Server {
     fn is_serving(&self) -> bool {
         // Our own log proves that the answer comes from this process, not from a stranger's.
         let listens = self.log().lines().any(|line| {
-            line.starts_with(&format!("{}:", self.pid())) && line.contains("eady to accept")
+            line.starts_with(&format!("{}:", self.pid()))
+                && ["eady to accept", "Sentinel ID is"].iter().any(|sign| line.contains(sign))
         });
         listens && Client::connect(&self.url()).is_ok()
     }
@@ -183,10 +191,12 @@ impl Drop for Server {
 }
 
 fn spawn(directory: &Path, port: u16, module: Option<&Path>, settings: &[String]) -> Child {
-    let mut config = format!(
-        "port {port}\nbind 127.0.0.1\nsave \"\"\nenable-debug-command yes\n\
-         enable-module-command yes\nrepl-diskless-sync-delay 0\n"
-    );
+    let is_sentinel = settings.first().is_some_and(|line| line.starts_with("sentinel "));
+    let mut config = format!("port {port}\nbind 127.0.0.1\n");
+    if !is_sentinel {
+        config += "save \"\"\nenable-debug-command yes\nenable-module-command yes\n\
+                   repl-diskless-sync-delay 0\n";
+    }
     if let Some(module) = module {
         config += &format!("loadmodule \"{}\"\n", module.display());
     }
@@ -203,6 +213,7 @@ fn spawn(directory: &Path, port: u16, module: Option<&Path>, settings: &[String]
     words.extend([server_binary().into(), config_path.into()]);
     Command::new(&words[0])
         .args(&words[1..])
+        .args(is_sentinel.then_some("--sentinel"))
         .current_dir(directory)
         .stdin(Stdio::null())
         .stderr(log.try_clone().expect("a second handle"))

@@ -60,11 +60,17 @@ impl<'a> Call<'a> {
         Ok(self.keyspace.write_declared_link().map(|key| (code, key)))
     }
 
+    /// The URL to store for `given`, if a link of this namespace may lead there.
+    #[inline]
+    pub fn accept_url<'u>(&self, given: &'u [u8]) -> Result<&'u [u8]> {
+        self.settings.urls.accept(self.keyspace.scope.namespace(), given)
+    }
+
     /// The plan for the URL that the command names.
     #[inline]
     pub fn plan(&self) -> Result<Plan<'a>> {
         let (typed, in_cluster) = (&*self.positionals[0], server::in_cluster());
-        let url = self.settings.urls.accept(typed)?;
+        let url = self.accept_url(typed)?;
         if in_cluster && url.len() != typed.len() {
             refuse!(
                 BADURL,

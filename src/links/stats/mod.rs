@@ -4,15 +4,16 @@
 mod record;
 mod summary;
 
+use shorten_core::Result;
 use shorten_core::arguments::parse_number;
+use shorten_core::key::{self, Scope};
 use shorten_core::stats::totals::Totals;
-use shorten_core::{Result, key};
 
 pub use record::{Recorder, Visit, count_visitor};
 pub use summary::Summary;
 
 use crate::links::keyspace::Keyspace;
-use crate::redis::{Key, KeyType};
+use crate::redis::{Key, KeyType, ServerString};
 
 const VISITS: &str = "visits";
 const BOTS: &str = "bots";
@@ -41,8 +42,9 @@ fn day_of_field(name: &[u8]) -> Option<u64> {
 }
 
 /// The visits that the statistics hold; see [`crate::links::Link::own_visits`] for the rest.
-pub fn visits(keyspace: &mut Keyspace, code: &[u8]) -> Result<u64> {
-    let counts = keyspace.read_own(&keyspace.name(code, key::STATS), KeyType::Hash)?;
+pub fn visits(keyspace: &mut Keyspace, scope: Scope, code: &[u8]) -> Result<u64> {
+    let name = ServerString::new(&scope.name(code, key::STATS));
+    let counts = keyspace.read_own(&name, KeyType::Hash)?;
     Ok(totals(&counts).visits)
 }
 

@@ -66,7 +66,7 @@ impl Gateway {
         };
         Ok(match link.status {
             Status::Pending => Outcome::Refused(Refusal::Unknown),
-            Status::Disabled | Status::Exhausted | Status::Deleted => {
+            Status::Disabled | Status::Blocked | Status::Exhausted | Status::Deleted => {
                 Outcome::Refused(Refusal::Gone)
             }
             Status::Active if link.rules.get(Rule::MaxVisits).is_some() => {

@@ -55,6 +55,7 @@ keywords! {
     Clear "CLEAR" Repeatable("rule");
     Force "FORCE" Nothing;
     Purge "PURGE" Nothing;
+    Erase "ERASE" Nothing;
     Visitor "VISITOR" Text("id");
     Referrer "REFERRER" Text("host");
     Browser "BROWSER" Text("name");
@@ -63,6 +64,8 @@ keywords! {
     Days "DAYS" Integer("days");
     Match "MATCH" Text("pattern");
     Host "HOST" Text("host");
+    AllNs "ALLNS" Nothing;
+    WithInfo "WITHINFO" Nothing;
     Count "COUNT" Integer("count");
 }
 

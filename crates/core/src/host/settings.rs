@@ -1,5 +1,6 @@
 //! The module's settings, parsed.
 
+use crate::link::Caps;
 use crate::mint::settings::MintSettings;
 use crate::url::Policy;
 use crate::{Result, key, refuse};
@@ -9,6 +10,10 @@ pub struct Settings {
     pub prefix: String,
     pub mint: MintSettings,
     pub urls: Policy,
+    /// A path, or empty.
+    pub deny_file: String,
+    pub caps: Caps,
+    pub audits: bool,
     pub bloom: bool,
     pub bloom_error_rate: f64,
     pub stats_days: u64,
@@ -25,6 +30,9 @@ impl Settings {
         prefix: String::new(),
         mint: MintSettings::BLANK,
         urls: Policy::BLANK,
+        deny_file: String::new(),
+        caps: Caps::new(),
+        audits: false,
         bloom: false,
         bloom_error_rate: 0.0,
         stats_days: 0,

@@ -36,6 +36,12 @@ impl<'a> Scope<'a> {
         Ok(Self { namespace: namespace.unwrap_or_default(), ..Self::default_of(prefix) })
     }
 
+    /// The scope of a link's key, of whatever namespace.
+    pub fn of_link(prefix: &'a str, key: &'a [u8]) -> Option<Self> {
+        let namespace = Some(namespace_of_link(prefix, key)?).filter(|name| !name.is_empty());
+        Self::new(prefix, namespace).ok()
+    }
+
     pub fn namespace(&self) -> &'a [u8] {
         self.namespace
     }
@@ -88,6 +94,11 @@ pub fn glob_of_prefix(prefix: &str) -> Vec<u8> {
     [&escaped(prefix.as_bytes()), &b"*"[..]].concat()
 }
 
+/// A SCAN pattern for the links of all namespaces whose code matches `pattern`.
+pub fn glob_of_links(prefix: &str, pattern: &[u8]) -> Vec<u8> {
+    [&glob_of_prefix(prefix), &b"{"[..], pattern, b"}"].concat()
+}
+
 fn escaped(literal: &[u8]) -> Vec<u8> {
     literal.iter().flat_map(|&byte| [b'\\', byte]).collect()
 }
@@ -117,6 +128,31 @@ pub fn check_namespace(name: &[u8]) -> Result<()> {
         refuse!(ERR, "bad namespace {}: NS takes 1 to 64 of A-Z a-z 0-9 _ . -", quote(name));
     }
     Ok(())
+}
+
+/// Splits a setting's entry `name=value`. The default namespace has the empty name.
+pub fn split_namespaced<'e>(entry: &'e str, example: &str) -> Result<(&'e str, &'e str)> {
+    let Some((namespace, value)) = entry.split_once('=') else {
+        refuse!(
+            ERR,
+            "{} names no namespace; write it like acme={example}, or ={example} for the default one",
+            quote(entry.as_bytes())
+        );
+    };
+    if !namespace.is_empty() {
+        check_namespace(namespace.as_bytes())?;
+    }
+    Ok((namespace, value))
+}
+
+/// The namespace of a key that has the form of a link. It is empty for the default one.
+#[inline]
+pub fn namespace_of_link<'k>(prefix: &str, key: &'k [u8]) -> Option<&'k [u8]> {
+    let rest = key.strip_suffix(b"}")?.strip_prefix(prefix.as_bytes())?;
+    match &rest[..rest.iter().position(|&byte| byte == b'{')?] {
+        [] => Some(b""),
+        scope => scope.strip_suffix(b":").filter(|name| !name.is_empty()),
+    }
 }
 
 /// Whether `key` has the form of a link of any namespace.

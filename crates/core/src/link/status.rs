@@ -8,6 +8,7 @@ pub enum Status {
     Active,
     Pending,
     Exhausted,
+    Blocked,
     Disabled,
     Deleted,
 }
@@ -22,6 +23,7 @@ impl Status {
             Self::Active => "active",
             Self::Pending => "pending",
             Self::Exhausted => "exhausted",
+            Self::Blocked => "blocked",
             Self::Disabled => "disabled",
             Self::Deleted => "deleted",
         }
@@ -48,6 +50,8 @@ impl State {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Terms {
     pub state: Option<State>,
+    /// Whether `deny-existing` stops it.
+    pub is_blocked: bool,
     /// Unix seconds.
     pub not_before: Option<u64>,
     /// `None` if the link has no visit limit.
@@ -104,7 +108,7 @@ impl Terms {
 
     /// Whether these terms let anyone through, now or later, whom `old` would have turned away.
     pub fn is_looser_than(self, old: Self, now_ms: u64) -> bool {
-        let Self { state, not_before, visits_left } = self;
+        let Self { state, is_blocked: _, not_before, visits_left } = self;
         let start = |not_before: Option<u64>| not_before.unwrap_or(0).max(now_ms / 1000);
         let left = |visits_left: Option<u64>| visits_left.unwrap_or(u64::MAX);
         state.is_none()
@@ -118,6 +122,8 @@ impl Terms {
     pub fn status(self, now_ms: impl FnOnce() -> u64) -> Status {
         if let Some(state) = self.state {
             state.status()
+        } else if self.is_blocked {
+            Status::Blocked
         } else if self.visits_left == Some(0) {
             Status::Exhausted
         } else if self.not_before.is_some_and(|start| now_ms() / 1000 < start) {
@@ -148,7 +154,8 @@ impl Terms {
 mod tests {
     use super::*;
 
-    const OPEN: Terms = Terms { state: None, not_before: None, visits_left: None };
+    const OPEN: Terms =
+        Terms { state: None, is_blocked: false, not_before: None, visits_left: None };
 
     fn verdicts(terms: Terms, now_ms: u64) -> [(bool, Option<Count>); 3] {
         [Purpose::Expand, Purpose::Visit, Purpose::BotVisit].map(|purpose| {
@@ -176,11 +183,13 @@ mod tests {
     fn the_most_closed_status_wins_and_gives_and_counts_nothing() {
         let pending = Terms { not_before: Some(5), ..OPEN };
         let exhausted = Terms { visits_left: Some(2), ..pending }.after_visits(3);
+        let blocked = Terms { is_blocked: true, ..exhausted };
         for (terms, status) in [
             (pending, Status::Pending),
             (exhausted, Status::Exhausted),
-            (Terms { state: Some(State::Disabled), ..exhausted }, Status::Disabled),
-            (Terms { state: Some(State::Deleted), ..exhausted }, Status::Deleted),
+            (blocked, Status::Blocked),
+            (Terms { state: Some(State::Disabled), ..blocked }, Status::Disabled),
+            (Terms { state: Some(State::Deleted), ..blocked }, Status::Deleted),
         ] {
             assert_eq!(
                 (terms.status(|| 4999), verdicts(terms, 4999)),

@@ -8,16 +8,26 @@ const MAX_HOST_BYTES: usize = 253;
 /// `None` means "ask the full parser", not "invalid".
 #[inline]
 pub fn parts(url: &[u8]) -> Option<Parts<'_>> {
+    let (parts, path) = start(url)?;
+    // Folding instead of `all` lets the compiler vectorise.
+    path.iter().fold(true, |so_far, byte| so_far & byte.is_ascii_graphic()).then_some(parts)
+}
+
+/// The same without looking at what follows the host, which it returns too.
+#[inline]
+pub fn start(url: &[u8]) -> Option<(Parts<'_>, &[u8])> {
     let rest = url.strip_prefix(b"https://").or_else(|| url.strip_prefix(b"http://"))?;
     let scheme = &url[..url.len() - rest.len() - "://".len()];
 
     let end = rest.iter().position(|&byte| !IN_HOST[usize::from(byte)]).unwrap_or(rest.len());
     let (host, path) = rest.split_at(end);
-    let is_common = matches!(path.first(), None | Some(b'/' | b'?' | b'#'))
-        && is_plain_name(host)
-        // Folding instead of `all` lets the compiler vectorise.
-        && path.iter().fold(true, |so_far, byte| so_far & byte.is_ascii_graphic());
-    is_common.then_some(Parts { scheme, host })
+    let is_common = matches!(path.first(), None | Some(b'/' | b'?' | b'#')) && is_plain_name(host);
+    is_common.then_some((Parts { scheme, host }, path))
+}
+
+/// Whether the full parser would leave `host` as it is.
+pub fn is_plain_host(host: &[u8]) -> bool {
+    host.iter().all(|&byte| IN_HOST[usize::from(byte)]) && is_plain_name(host)
 }
 
 /// Neither an IP address in one of its many spellings, nor punycode, nor dot-terminated.

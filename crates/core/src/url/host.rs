@@ -1,55 +1,26 @@
-//! Hosts as a browser would resolve them, and lists of them.
+//! Hosts as a browser would resolve them.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
 
 use url::{Host, Url};
 
-use super::parse;
-use crate::arguments::list::items;
+use super::{common, parse};
 use crate::{Error, Result, quote};
 
 /// The longest name, and part of a name, that DNS allows.
-const MAX_NAME_BYTES: usize = 253;
+pub const MAX_NAME_BYTES: usize = 253;
 const MAX_LABEL_BYTES: usize = 63;
 
-/// Host names, each covering its subdomains.
-pub struct Hosts(BTreeSet<Vec<u8>>);
-
-impl Hosts {
-    pub const NONE: Self = Self(BTreeSet::new());
-
-    pub fn parse(list: &str) -> Result<Self> {
-        items(list).map(parse_name).collect::<Result<_>>().map(Self)
-    }
-
-    /// For a setting: the list, and a complaint about each entry that could never match a real
-    /// host. Such an entry stays in the list, so that an allow list does not become empty.
-    pub fn parse_entries(list: &str) -> (Self, Vec<Error>) {
-        let mut complaints = Vec::new();
-        let entry = |word: &str| {
-            let name = parse_name(word);
-            if !name.as_deref().is_ok_and(is_real_name) {
-                complaints.push(not_a_host(word));
-            }
-            name.unwrap_or_else(|_| word.into())
-        };
-        (Self(items(list).map(entry).collect()), complaints)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    #[inline]
-    pub fn covers(&self, host: &[u8]) -> bool {
-        let starts_label = |&index: &usize| index == 0 || host[index - 1] == b'.';
-        let starts = host.len().saturating_sub(MAX_NAME_BYTES)..host.len();
-        !self.is_empty() && starts.filter(starts_label).any(|index| self.0.contains(&host[index..]))
+/// The host of a stored URL; empty if it has none.
+#[inline]
+pub fn host_of(url: &[u8]) -> Cow<'_, [u8]> {
+    match common::start(url) {
+        Some((parts, _path)) => parts.host.into(),
+        None => parsed_host_of(url).into_bytes().into(),
     }
 }
 
-/// The host of a stored URL; empty if it has none.
-pub fn host_of(url: &[u8]) -> String {
+fn parsed_host_of(url: &[u8]) -> String {
     let text = str::from_utf8(url).unwrap_or_default();
     // Percent-encoding a long path or user name would only cost time.
     let short = text.split_once("://").filter(|(scheme, _)| parse::is_scheme(scheme));
@@ -80,20 +51,24 @@ fn spell(host: &Host) -> String {
     }
 }
 
-fn parse_name(word: &str) -> Result<Vec<u8>> {
+/// An entry of a host list, spelled as hosts are compared.
+pub fn parse_name(word: &str) -> Result<Cow<'_, [u8]>> {
     // People write these to mean what a bare name means here.
     let name = word.strip_prefix("*.").or(word.strip_prefix('.')).unwrap_or(word);
+    if common::is_plain_host(name.as_bytes()) {
+        return Ok(name.as_bytes().into());
+    }
     let host = (name.len() <= MAX_NAME_BYTES).then(|| Host::parse(name).ok()).flatten();
     match host.as_ref().map(spell) {
         Some(name) if (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains('*') => {
-            Ok(name.into())
+            Ok(name.into_bytes().into())
         }
         _ => Err(not_a_host(word)),
     }
 }
 
 /// The URL standard lets a host have `=`, quotes or empty labels, but no such host can be reached.
-fn is_real_name(name: &[u8]) -> bool {
+pub fn is_real_name(name: &[u8]) -> bool {
     let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
     let is_label =
         |label: &[u8]| (1..=MAX_LABEL_BYTES).contains(&label.len()) && label.iter().all(is_allowed);
@@ -101,7 +76,7 @@ fn is_real_name(name: &[u8]) -> bool {
     is_ipv6 || name.split(|&byte| byte == b'.').all(is_label)
 }
 
-fn not_a_host(word: &str) -> Error {
+pub fn not_a_host(word: &str) -> Error {
     let word = quote(word.as_bytes());
     Error::new("ERR", format_args!("{word} is not a host name; write it like example.com"))
 }

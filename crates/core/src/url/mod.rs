@@ -2,11 +2,17 @@
 
 mod base;
 mod common;
+mod feed;
 mod host;
+mod hosts;
+mod lists;
 mod parse;
 
 pub use base::Bases;
-pub use host::{Hosts, host_of};
+pub use feed::{Feed, MAX_FILE_BYTES};
+pub use host::{host_of, parse_name as host_entry};
+pub use hosts::Hosts;
+pub use lists::{HostLists, NamespaceHosts};
 
 use crate::arguments::list::items;
 use crate::{Result, quote, refuse};
@@ -22,19 +28,13 @@ pub struct Policy {
     pub max_bytes: usize,
     /// Sorted.
     schemes: Vec<String>,
-    pub allowed_hosts: Hosts,
-    pub denied_hosts: Hosts,
+    pub hosts: HostLists,
     pub bases: Bases,
 }
 
 impl Policy {
-    pub const BLANK: Self = Self {
-        max_bytes: 0,
-        schemes: Vec::new(),
-        allowed_hosts: Hosts::NONE,
-        denied_hosts: Hosts::NONE,
-        bases: Bases::NONE,
-    };
+    pub const BLANK: Self =
+        Self { max_bytes: 0, schemes: Vec::new(), hosts: HostLists::NONE, bases: Bases::NONE };
 
     pub fn set_schemes(&mut self, list: &str) -> Result<()> {
         let mut schemes: Vec<String> = items(list).map(str::to_ascii_lowercase).collect();
@@ -68,16 +68,19 @@ impl Policy {
         (url.len() <= self.max_bytes).then_some(url)
     }
 
-    /// The URL to store for `given`, if a link may lead there.
-    pub fn accept<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
+    /// The URL to store for `given`, if a link of `namespace` may lead there.
+    pub fn accept<'a>(&self, namespace: &[u8], given: &'a [u8]) -> Result<&'a [u8]> {
         let url = self.trim_or_refuse(given)?;
         match common::parts(url) {
             // A loop depends on the resolved path, which only the full parser knows.
-            Some(parts) if !self.bases.has_host(parts.host) => self.check(parts)?,
+            Some(parts) if !self.bases.has_host(parts.host) => self.check(namespace, parts)?,
             _ => {
                 let parsed = parse::strictly(url)?;
                 let host = host::normalised(&parsed);
-                self.check(Parts { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() })?;
+                self.check(
+                    namespace,
+                    Parts { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() },
+                )?;
                 self.bases.refuse_loop(&parsed, &host)?;
             }
         }
@@ -85,9 +88,10 @@ impl Policy {
     }
 
     /// The same for a retired code, which leads nowhere: its host may well be denied by now.
+    /// An erased one has no URL.
     pub fn accept_retired<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
         let url = self.trim_or_refuse(given)?;
-        parse::strictly(url).map(|_| url)
+        if url.is_empty() { Ok(url) } else { parse::strictly(url).map(|_| url) }
     }
 
     #[inline]
@@ -102,7 +106,7 @@ impl Policy {
         Ok(url)
     }
 
-    fn check(&self, Parts { scheme, host }: Parts) -> Result<()> {
+    fn check(&self, namespace: &[u8], Parts { scheme, host }: Parts) -> Result<()> {
         if self.schemes.binary_search_by(|allowed| allowed.as_bytes().cmp(scheme)).is_err() {
             if FORBIDDEN_SCHEMES.iter().any(|forbidden| forbidden.as_bytes() == scheme) {
                 refuse!(
@@ -117,12 +121,6 @@ impl Policy {
                 quote(scheme)
             );
         }
-        if self.denied_hosts.covers(host) {
-            refuse!(DENIED, "the host {} is in shorten.deny-hosts", quote(host));
-        }
-        if !self.allowed_hosts.is_empty() && !self.allowed_hosts.covers(host) {
-            refuse!(DENIED, "the host {} is not in shorten.allow-hosts", quote(host));
-        }
-        Ok(())
+        self.hosts.check(namespace, host)
     }
 }

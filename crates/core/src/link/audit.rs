@@ -1,0 +1,103 @@
+//! The line that `shorten.audit` writes for a change to a link.
+
+use super::rule::{Rule, RuleValue};
+use super::rules::Rules;
+
+/// The server cuts a line at 1,024 bytes. The changed values share this much of it.
+const VALUE_BYTES: usize = 520;
+const NAME_BYTES: usize = 80;
+
+/// A link before or after a change.
+#[derive(Default)]
+pub struct Snapshot {
+    pub url: Option<Vec<u8>>,
+    /// `plain`, `enabled`, `disabled`, `deleted`, `erased` or `purged`.
+    pub state: &'static str,
+    pub rules: Rules,
+}
+
+pub struct Change<'a> {
+    pub command: &'static str,
+    /// `None` if another module made the change.
+    pub user: Option<&'a [u8]>,
+    pub namespace: &'a [u8],
+    pub code: &'a [u8],
+    pub before: Snapshot,
+    pub after: Snapshot,
+}
+
+impl Change<'_> {
+    /// `None` if nothing changed.
+    pub fn line(&self) -> Option<String> {
+        let changes = self.before.values().zip(self.after.values());
+        let changes: Vec<_> = changes.filter(|(before, after)| before != after).collect();
+        let room = VALUE_BYTES.checked_div(2 * changes.len())?;
+        let [user, namespace, code] =
+            [self.user, Some(self.namespace), Some(self.code)].map(|name| shown(name, NAME_BYTES));
+        let mut line =
+            format!("audit: {} user={user} namespace={namespace} code={code}", self.command);
+        for ((name, before), (_, after)) in changes {
+            line += &format!(
+                " {name}={}->{}",
+                shown(before.as_deref(), room),
+                shown(after.as_deref(), room)
+            );
+        }
+        Some(line)
+    }
+}
+
+impl Snapshot {
+    fn values(&self) -> impl Iterator<Item = (&'static str, Option<Vec<u8>>)> {
+        let text = |value: &RuleValue| match value {
+            RuleValue::Number(number) => number.to_string().into(),
+            RuleValue::Text(text) => text.clone(),
+            RuleValue::List(items) => items.join(&b'\n'),
+        };
+        let rules =
+            Rule::ALL.iter().map(move |&rule| (rule.name(), self.rules.get(rule).map(text)));
+        [("state", Some(self.state.into())), ("url", self.url.clone())].into_iter().chain(rules)
+    }
+}
+
+/// In quotes, with quotes and line breaks escaped, so that no text can pose as another field or line.
+fn shown(text: Option<&[u8]>, room: usize) -> String {
+    let Some(text) = text else { return "none".into() };
+    let mut escaped = String::new();
+    for character in String::from_utf8_lossy(&text[..text.len().min(room + 4)]).chars() {
+        if escaped.len() >= room {
+            return format!("\"{escaped}\"...");
+        }
+        escaped.extend(character.escape_debug());
+    }
+    format!("\"{escaped}\"")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_line_fits_in_the_servers_log_whole() {
+        let snapshot = |state, text: &str| Snapshot {
+            url: Some(text.repeat(9000).into()),
+            state,
+            rules: Rules::collect(|_| Ok::<_, ()>(Some(RuleValue::Text(text.repeat(900).into()))))
+                .unwrap(),
+        };
+        for text in ["x", "\u{10ffff}", "\n\""] {
+            let name = text.repeat(300);
+            let (before, after) =
+                (snapshot("enabled", text), snapshot("disabled", &format!("{text}y")));
+            let (user, namespace, code) = (Some(name.as_bytes()), name.as_bytes(), name.as_bytes());
+            let line = Change { command: "SHORTEN.EDIT", user, namespace, code, before, after }
+                .line()
+                .unwrap();
+            assert!(
+                line.len() < 1000 && !line.contains('\n') && line.contains(" tags="),
+                "{}",
+                line.len()
+            );
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! A set of host names, each of which covers its subdomains.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::{FixedState, RandomState};
+use hashbrown::HashTable;
+
+use super::host::{MAX_NAME_BYTES, is_real_name, not_a_host, parse_name};
+use crate::arguments::list;
+use crate::{Error, Result};
+
+/// With this many, growing or freeing one shard of the largest set takes well under a millisecond.
+const SHARDS_OF_A_LARGE_SET: usize = 1024;
+
+/// A host that is not in it costs about one memory access for each of its labels, at any size.
+#[derive(Default)]
+pub struct Hosts {
+    /// A power of two of them, or none while the set is unused.
+    shards: Vec<Shard>,
+    /// Random, so that the author of a feed cannot make its names collide.
+    seed: u64,
+    count: usize,
+    digest: u64,
+}
+
+#[derive(Default)]
+struct Shard {
+    /// Each name, after a byte with its length.
+    names: Vec<u8>,
+    starts: HashTable<u32>,
+}
+
+impl Hosts {
+    pub const NONE: Self = Self { shards: Vec::new(), seed: 0, count: 0, digest: 0 };
+
+    /// An empty set that can take millions of names without a long pause.
+    pub fn large() -> Self {
+        Self::with_shards(SHARDS_OF_A_LARGE_SET)
+    }
+
+    fn with_shards(count: usize) -> Self {
+        let shards = std::iter::repeat_with(Shard::default).take(count).collect();
+        Self { shards, seed: RandomState::default().hash_one(0), ..Self::NONE }
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut hosts = Self::NONE;
+        for entry in list::items(text) {
+            hosts.insert(&parse_name(entry)?);
+        }
+        Ok(hosts)
+    }
+
+    /// For a setting: the list, and a complaint about each entry that could never match.
+    pub fn parse_entries(text: &str) -> (Self, Vec<Error>) {
+        let mut hosts = Self::NONE;
+        let complaints =
+            list::items(text).filter_map(|entry| hosts.add_entry(entry).err()).collect();
+        (hosts, complaints)
+    }
+
+    /// Even after a complaint the set is in use, so that a bad allow list does not allow everything.
+    pub(super) fn add_entry(&mut self, entry: &str) -> Result<()> {
+        self.start_using();
+        let name = parse_name(entry)?;
+        self.insert(&name);
+        if is_real_name(&name) { Ok(()) } else { Err(not_a_host(entry)) }
+    }
+
+    /// `name` comes from [`parse_name`].
+    pub(super) fn insert(&mut self, name: &[u8]) {
+        self.start_using();
+        if self.contains(name) {
+            return;
+        }
+        let (hasher, (index, hash)) = (FixedState::with_seed(self.seed), self.locate(name));
+        let Shard { names, starts } = &mut self.shards[index];
+        let start = u32::try_from(names.len()).expect("a shard has less than 4 GB");
+        names.push(u8::try_from(name.len()).expect("a name has at most 253 bytes"));
+        names.extend_from_slice(name);
+        starts.insert_unique(hash, start, |&start| hasher.hash_one(name_at(names, start)));
+        self.count += 1;
+        self.digest = self.digest.wrapping_add(list::digest_of_item(name));
+    }
+
+    /// Whether it was given any entry.
+    #[inline]
+    pub fn is_in_use(&self) -> bool {
+        !self.shards.is_empty()
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Equal for sets of the same names, in any order and spelling.
+    pub fn digest(&self) -> u64 {
+        self.digest
+    }
+
+    #[inline]
+    pub fn covers(&self, host: &[u8]) -> bool {
+        let starts_label = |&index: &usize| index == 0 || host[index - 1] == b'.';
+        let starts = host.len().saturating_sub(MAX_NAME_BYTES)..host.len();
+        self.count > 0 && starts.filter(starts_label).any(|index| self.contains(&host[index..]))
+    }
+
+    /// Frees part of a set that is no longer asked. Returns false once nothing is left.
+    pub fn free_shard(&mut self) -> bool {
+        self.count = 0;
+        self.shards.pop().is_some()
+    }
+
+    fn start_using(&mut self) {
+        if !self.is_in_use() {
+            *self = Self::with_shards(1);
+        }
+    }
+
+    #[inline]
+    fn contains(&self, name: &[u8]) -> bool {
+        let (index, hash) = self.locate(name);
+        let Shard { names, starts } = &self.shards[index];
+        starts.find(hash, |&start| name_at(names, start) == name).is_some()
+    }
+
+    /// The table uses the hash's lowest and highest bits, so the shard is chosen by others.
+    #[inline]
+    fn locate(&self, name: &[u8]) -> (usize, u64) {
+        let hash = FixedState::with_seed(self.seed).hash_one(name);
+        ((hash >> 32) as usize & (self.shards.len() - 1), hash)
+    }
+}
+
+fn name_at(names: &[u8], start: u32) -> &[u8] {
+    let start = start as usize;
+    &names[start + 1..][..usize::from(names[start])]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_set_covers_its_names_and_their_subdomains_and_nothing_else() {
+        let mut hosts = Hosts::large();
+        (0..60_000).for_each(|n| hosts.insert(format!("h{}.example", n % 50_000 * 2).as_bytes()));
+        assert_eq!(hosts.count(), 50_000);
+        for n in 0..100_000 {
+            assert_eq!(hosts.covers(format!("a.h{n}.example").as_bytes()), n % 2 == 0);
+            assert!(!hosts.covers(format!("ah{n}.example").as_bytes()));
+        }
+    }
+
+    #[test]
+    fn the_digest_depends_on_the_names_alone() {
+        let digest = |text| Hosts::parse(text).unwrap().digest();
+        assert_eq!(digest("a.example b.example"), digest("B.example. *.a.example a.example"));
+        assert_ne!(digest("a.example b.example"), digest("a.example c.example"));
+    }
+}

@@ -1,0 +1,87 @@
+//! Which hosts each namespace may link to.
+
+use std::collections::BTreeMap;
+
+use super::host::host_of;
+use super::hosts::Hosts;
+use crate::arguments::list;
+use crate::{Error, Result, key, quote, refuse};
+
+pub struct HostLists {
+    pub allowed: Hosts,
+    pub denied: Hosts,
+    pub allowed_by_namespace: NamespaceHosts,
+    pub denied_by_namespace: NamespaceHosts,
+    pub denied_by_file: Hosts,
+    /// Whether the deny lists also stop links that exist.
+    pub denies_existing: bool,
+}
+
+impl HostLists {
+    pub const NONE: Self = Self {
+        allowed: Hosts::NONE,
+        denied: Hosts::NONE,
+        allowed_by_namespace: NamespaceHosts::NONE,
+        denied_by_namespace: NamespaceHosts::NONE,
+        denied_by_file: Hosts::NONE,
+        denies_existing: false,
+    };
+
+    /// Whether a new link of `namespace` may lead to `host`.
+    #[inline]
+    pub fn check(&self, namespace: &[u8], host: &[u8]) -> Result<()> {
+        if let Some((setting, _)) = self.deny_lists(namespace).find(|(_, list)| list.covers(host)) {
+            refuse!(DENIED, "the host {} is in shorten.{setting}", quote(host));
+        }
+        let (setting, allowed) = match self.allowed_by_namespace.0.get(namespace) {
+            Some(own) => ("ns-allow-hosts", own),
+            None => ("allow-hosts", &self.allowed),
+        };
+        if allowed.is_in_use() && !allowed.covers(host) {
+            refuse!(DENIED, "the host {} is not in shorten.{setting}", quote(host));
+        }
+        Ok(())
+    }
+
+    /// Whether a stored link to `url` is stopped. Allow lists never stop one.
+    #[inline]
+    pub fn blocks(&self, namespace: &[u8], url: &[u8]) -> bool {
+        self.denies_existing && self.denies_url(namespace, url)
+    }
+
+    fn denies_url(&self, namespace: &[u8], url: &[u8]) -> bool {
+        let mut host = None;
+        let mut lists = self.deny_lists(namespace).filter(|(_, list)| list.count() > 0);
+        lists.any(|(_, list)| list.covers(host.get_or_insert_with(|| host_of(url))))
+    }
+
+    /// The entries of all deny lists.
+    pub fn denied_count(&self) -> usize {
+        let lists = [&self.denied, &self.denied_by_file].into_iter();
+        lists.chain(self.denied_by_namespace.0.values()).map(Hosts::count).sum()
+    }
+
+    #[inline]
+    fn deny_lists(&self, namespace: &[u8]) -> impl Iterator<Item = (&'static str, &Hosts)> {
+        let own = self.denied_by_namespace.0.get(namespace).map(|list| ("ns-deny-hosts", list));
+        [("deny-hosts", &self.denied), ("deny-file", &self.denied_by_file)].into_iter().chain(own)
+    }
+}
+
+/// A list for each namespace that has one. The default namespace has the empty name.
+pub struct NamespaceHosts(BTreeMap<Vec<u8>, Hosts>);
+
+impl NamespaceHosts {
+    pub const NONE: Self = Self(BTreeMap::new());
+
+    /// From entries `name=host`, with a complaint about each that could never match.
+    pub fn parse_entries(text: &str) -> (Self, Vec<Error>) {
+        let mut lists = Self::NONE;
+        let mut add = |entry| {
+            let (namespace, host) = key::split_namespaced(entry, "example.com")?;
+            lists.0.entry(namespace.into()).or_default().add_entry(host)
+        };
+        let complaints = list::items(text).filter_map(|entry| add(entry).err()).collect();
+        (lists, complaints)
+    }
+}

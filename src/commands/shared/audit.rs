@@ -1,0 +1,28 @@
+//! `shorten.audit`: one line in the server's log for each change to a link.
+
+use std::convert::Infallible;
+
+use shorten_core::link::{Change, Rules, Snapshot};
+
+use super::call::Call;
+use crate::links::Link;
+use crate::redis::log_warning;
+
+pub fn snapshot(link: &Link) -> Snapshot {
+    let state = match link.state() {
+        Some(_) if link.is_erased() => "erased",
+        Some(state) => state.status().name(),
+        None if link.is_plain() => "plain",
+        None => "enabled",
+    };
+    let Ok(rules) = Rules::collect(|rule| Ok::<_, Infallible>(link.rule(rule)));
+    Snapshot { url: Some(link.url().into()), state, rules }
+}
+
+/// At the level `warning`, so that the usual settings of `loglevel` do not drop it.
+pub fn log(call: &Call, command: &'static str, code: &[u8], before: Snapshot, after: Snapshot) {
+    let (user, namespace) = (call.keyspace.user().name(), call.keyspace.scope.namespace());
+    if let Some(line) = (Change { command, user, namespace, code, before, after }).line() {
+        log_warning(&line);
+    }
+}

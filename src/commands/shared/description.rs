@@ -1,0 +1,58 @@
+//! A link as `SHORTEN.INFO` and `SHORTEN.SCAN … WITHINFO` describe it.
+
+use shorten_core::key::Scope;
+use shorten_core::link::{EXACT_EXPIRY, Form, Rule, RuleValue, Terms};
+
+use crate::links::Link;
+use crate::redis::{self, Reply};
+
+pub type Entries = Vec<(&'static str, Reply)>;
+
+/// What the link's own key holds. That key must be closed before its statistics are read.
+pub struct Description {
+    url: Reply,
+    is_plain: bool,
+    terms: Terms,
+    own_visits: u64,
+    details: Entries,
+}
+
+impl Description {
+    pub fn of(link: &Link, scope: Scope) -> Self {
+        let mut details =
+            Vec::from_iter(link.created().map(|time| ("created", Reply::Number(time))));
+        for &rule in Rule::ALL {
+            details.extend(link.rule(rule).into_iter().flat_map(|value| entries(rule, value)));
+        }
+        let (url, is_plain) = (Reply::text(link.url()), link.is_plain());
+        Self { url, is_plain, terms: link.terms(scope), own_visits: link.own_visits(), details }
+    }
+
+    /// `counted` is the number of visits in the link's statistics.
+    pub fn finish(self, code: &[u8], counted: u64) -> Entries {
+        let mut entries = vec![
+            ("code", Reply::text(code)),
+            ("url", self.url),
+            ("status", Reply::text(self.terms.after_visits(counted).status(redis::now_ms).name())),
+            ("owned", Reply::Number((!self.is_plain).into())),
+            ("visits", Reply::Number(self.own_visits.saturating_add(counted))),
+        ];
+        entries.extend(self.details);
+        entries
+    }
+}
+
+fn entries(rule: Rule, value: RuleValue) -> Entries {
+    let reply = match value {
+        RuleValue::Number(ms) if rule.form() == Form::KeyExpiry => {
+            return vec![
+                (rule.name(), Reply::Number(ms / 1000)),
+                (EXACT_EXPIRY, Reply::Number(ms)),
+            ];
+        }
+        RuleValue::Number(number) => Reply::Number(number),
+        RuleValue::Text(text) => Reply::Text(text),
+        RuleValue::List(items) => Reply::Array(items.into_iter().map(Reply::Text).collect()),
+    };
+    vec![(rule.name(), reply)]
+}

@@ -1,0 +1,173 @@
+//! `shorten.max-links`. It needs no keyspace events, so it works with the Bloom filter off.
+//!
+//! Each capped namespace has a count that creates raise and purges lower. Links also leave unseen,
+//! by expiry, so the count can be too high. A scan in the background corrects it.
+
+mod recount;
+
+use std::ffi::CString;
+use std::time::{Duration, Instant};
+
+use shorten_core::{Result, quote, refuse};
+
+use crate::host::background::{self, Job, Slice};
+use crate::host::settings;
+use crate::redis::{Context, InfoSection, ServerCell, ServerEvent};
+use recount::{Counts, Recount};
+
+/// After a refused create, the next scan waits this long for each key that the last one read. That
+/// keeps a tenant at its cap from costing more than a few percent of a core.
+const REST_PER_KEY: Duration = Duration::from_micros(10);
+const LEAST_REST: Duration = Duration::from_millis(100);
+/// While nothing is refused, the rest is this many times as long.
+const QUIET_FACTOR: u32 = 10;
+
+static LEDGER: ServerCell<Ledger> = ServerCell::new(Ledger {
+    counts: Counts::new(),
+    recount: None,
+    rest: None,
+    has_refused: false,
+    is_loading: false,
+});
+
+pub const JOB: Job = Job {
+    has_work: || LEDGER.borrow().recount.is_some(),
+    work: |context, slice| LEDGER.borrow_mut().work(context, slice),
+};
+
+#[derive(Default)]
+struct Ledger {
+    /// Only for the capped namespaces that have been counted.
+    counts: Counts,
+    recount: Option<Recount>,
+    /// When the last scan ended, and how long to wait after it.
+    rest: Option<(Instant, Duration)>,
+    has_refused: bool,
+    is_loading: bool,
+}
+
+/// Refuses unless the namespace may have one more link.
+#[inline]
+pub fn check(namespace: &[u8]) -> Result<()> {
+    let Some(&cap) = settings::current().caps.get(namespace) else { return Ok(()) };
+    let mut ledger = LEDGER.borrow_mut();
+    let name = || match namespace {
+        [] => "the default namespace".into(),
+        name => format!("the namespace {}", quote(name)),
+    };
+    match ledger.counts.get(namespace) {
+        Some(&count) if count < cap => Ok(()),
+        Some(_) => {
+            ledger.has_refused = true;
+            refuse!(
+                QUOTA,
+                "{} has reached its {cap} links in shorten.max-links; purge some, or raise the cap",
+                name()
+            )
+        }
+        None => refuse!(
+            TRYAGAIN,
+            "the links of {} are being counted for shorten.max-links; retry shortly",
+            name()
+        ),
+    }
+}
+
+#[inline]
+pub fn on_create(context: &Context, namespace: &[u8], key: &[u8]) {
+    let mut ledger = LEDGER.borrow_mut();
+    if let Some(count) = ledger.counts.get_mut(namespace) {
+        *count += 1;
+    }
+    if let Some(recount) = &mut ledger.recount {
+        recount.on_create(namespace, context.database(), key);
+    }
+}
+
+pub fn on_purge(context: &Context, namespace: &[u8], key: &[u8]) {
+    let mut ledger = LEDGER.borrow_mut();
+    if let Some(count) = ledger.counts.get_mut(namespace) {
+        *count = count.saturating_sub(1);
+    }
+    if let Some(recount) = &mut ledger.recount {
+        recount.on_purge(namespace, context.database(), key);
+    }
+}
+
+pub fn on_server_event(context: &Context, event: ServerEvent) {
+    LEDGER.borrow_mut().on_server_event(event);
+    // In a small database, a new cap then works from the very next command.
+    if event == ServerEvent::ConfigChanged {
+        background::run_slice(context, &[JOB]);
+    }
+}
+
+/// Forgets the counts, so that they are made again.
+pub fn distrust() {
+    LEDGER.borrow_mut().forget();
+}
+
+pub fn report(section: &InfoSection) {
+    let ledger = LEDGER.borrow();
+    for (namespace, cap) in &settings::current().caps {
+        let Ok(field) = CString::new([b"quota_", &namespace[..]].concat()) else { continue };
+        let count = ledger.counts.get(namespace);
+        let (links, is_counted) = (count.unwrap_or(&0), u8::from(count.is_some()));
+        section.add(&field, format_args!("links={links},max={cap},counted={is_counted}"));
+    }
+}
+
+impl Ledger {
+    fn on_server_event(&mut self, event: ServerEvent) {
+        match event {
+            ServerEvent::LoadStarted | ServerEvent::LoadEnded => {
+                self.is_loading = event == ServerEvent::LoadStarted;
+                self.forget();
+            }
+            // A replica gets links as plain writes, which it cannot count as they come.
+            ServerEvent::RoleChanged => self.forget(),
+            ServerEvent::Flushed(None) => {
+                self.counts.values_mut().for_each(|count| *count = 0);
+                self.recount = None;
+            }
+            ServerEvent::Flushed(Some(_)) => self.rest = None,
+            ServerEvent::DatabasesSwapped(first, second) => {
+                self.recount.iter_mut().for_each(|recount| recount.follow_swap(first, second));
+            }
+            ServerEvent::ConfigChanged => self.drop_uncapped(),
+            ServerEvent::Tick | ServerEvent::FlushStarted => {}
+        }
+        if self.recount.is_none() && self.is_due() {
+            (self.recount, self.has_refused) = (Some(Recount::new()), false);
+        }
+    }
+
+    fn is_due(&self) -> bool {
+        let caps = settings::current().caps.len();
+        let factor = if self.has_refused { 1 } else { QUIET_FACTOR };
+        let has_rested = self.rest.is_none_or(|(since, rest)| since.elapsed() >= rest * factor);
+        caps > 0 && !self.is_loading && (self.counts.len() < caps || has_rested)
+    }
+
+    fn work(&mut self, context: &Context, slice: &Slice) {
+        while self.recount.is_some() && !slice.is_over() {
+            if let Some(recount) = self.recount.take_if(|recount| !recount.step(context)) {
+                let rest = REST_PER_KEY.mul_f64(recount.keys_read as f64).max(LEAST_REST);
+                (self.counts, self.rest) = (recount.counts, Some((Instant::now(), rest)));
+            }
+        }
+    }
+
+    fn drop_uncapped(&mut self) {
+        let caps = &settings::current().caps;
+        let recounted = self.recount.as_mut().map(|recount| &mut recount.counts);
+        for counts in recounted.into_iter().chain([&mut self.counts]) {
+            counts.retain(|namespace, _| caps.contains_key(namespace));
+        }
+        self.recount.take_if(|recount| recount.counts.is_empty());
+    }
+
+    fn forget(&mut self) {
+        (self.counts, self.recount) = (Counts::new(), None);
+    }
+}
