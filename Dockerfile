@@ -14,6 +14,10 @@ RUN cargo build --release --locked --package redis-shorten \
     && cargo build --release --locked --package shorten-cli
 
 FROM redis:8
+# shorten-cli needs them to verify a rediss:// server.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates \
+    && rm -rf /var/lib/apt/lists/*
 # From Redis 8 on, the image's entry point loads every module in this folder, whatever the arguments.
 COPY --from=build /source/target/release/libshorten.so /usr/local/lib/redis/modules/
 COPY --from=build /source/target/release/shorten-cli /usr/local/bin/

@@ -56,6 +56,17 @@ need_redis_server() {
   ln -sf "$(command -v redis-check-rdb)" "$CACHE/bin/redis-server"
 }
 
+# need_unpacked COMMAND DEBIAN_NAME takes a program out of a package that would start a service.
+need_unpacked() {
+  have "$1" && return
+  have apt-get || die "$1 is missing; install it and run this again"
+  say "Unpacking $2 into $CACHE."
+  mkdir -p "$CACHE/bin" "$CACHE/unpacked"
+  as_root apt-get update -qq
+  (cd "$CACHE/unpacked" && apt-get download -qq "$2" && dpkg-deb -x "$2"_*.deb . && rm "$2"_*.deb) >&2
+  ln -sf "$CACHE/unpacked/usr/bin/$1" "$CACHE/bin/$1"
+}
+
 have_libclang() {
   [ -n "${LIBCLANG_PATH:-}" ] || [ "$(uname)" = Darwin ] ||
     compgen -G '/usr/lib/llvm-*/lib/libclang.so' >/dev/null ||

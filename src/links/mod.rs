@@ -1,7 +1,6 @@
 //! Links and their statistics as they are stored, and checked access to their keys.
 //! docs/storage.md is the reference for the format.
 
-mod format;
 pub mod keyspace;
 pub mod quota;
 mod read;

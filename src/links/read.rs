@@ -1,9 +1,11 @@
 //! Reading a link: a plain one is a string, an owned one a hash under the same name.
 
 use shorten_core::key::Scope;
+use shorten_core::link::field::{
+    CREATED, CURRENT_FORMAT, FORMAT, LIST_SEPARATOR, STATE, URL, VISITS,
+};
 use shorten_core::link::{Form, Rule, RuleValue, State, Terms};
 
-use super::format::{CREATED, CURRENT_FORMAT, FORMAT, LIST_SEPARATOR, STATE, URL, VISITS};
 use crate::host::settings;
 use crate::redis::{Key, ServerString};
 

@@ -1,9 +1,11 @@
 //! Creating links and changing their fields.
 
 use shorten_core::Result;
+use shorten_core::link::field::{
+    CREATED, CURRENT_FORMAT, FORMAT, LIST_SEPARATOR, STATE, URL, VISITS,
+};
 use shorten_core::link::{Form, Rule, RuleValue, Rules, State};
 
-use super::format::{CREATED, CURRENT_FORMAT, FORMAT, LIST_SEPARATOR, STATE, URL, VISITS};
 use super::keyspace::Keyspace;
 use super::{quota, stats};
 use crate::bloom;

@@ -72,6 +72,7 @@ fn scans(client: &mut Client) -> Cases {
     vec![
         ("SHORTEN.SCAN COUNT 1000".into(), scan("")),
         ("the same, with 32 tags".into(), scan(&tags)),
+        ("the same, with ALLNS and 32 tags".into(), scan(&format!("ALLNS {tags}"))),
         ("the same, with HOST".into(), scan("HOST example.com")),
         ("the same, with a long pattern".into(), scan(&format!("MATCH {}b", "*a".repeat(60)))),
     ]

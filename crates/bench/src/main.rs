@@ -5,6 +5,7 @@ mod limits;
 mod report;
 mod spread;
 mod stall;
+mod takedown;
 mod throughput;
 mod urls;
 mod wire;
@@ -49,6 +50,8 @@ enum Part {
     Stall,
     /// Single commands whose input and settings are as large as they may be
     Limits,
+    /// What a million denied hosts cost EXPAND, and other clients while their file is replaced
+    Takedown,
     /// How evenly links spread over a cluster, and how often steered codes collide
     Spread,
 }
@@ -70,7 +73,10 @@ fn main() -> ExitCode {
     if wants(Part::Limits) {
         limits::run(rounds);
     }
-    if parts.iter().all(|part| [Part::Spread, Part::Limits].contains(part)) {
+    if wants(Part::Takedown) {
+        takedown::run(links[0] as usize, rounds);
+    }
+    if parts.iter().all(|part| [Part::Spread, Part::Limits, Part::Takedown].contains(part)) {
         return ExitCode::SUCCESS;
     }
     let mut benches: Vec<Workbench> =

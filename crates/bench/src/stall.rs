@@ -10,17 +10,19 @@ pub fn run(bench: &mut Workbench) {
     println!("\n{} links, round trips of another client", bench.codes.len());
     bench.client.run("MODULE UNLOAD shorten");
     bench.load_module();
-    let duration = watch(bench, "building, after MODULE LOAD", None);
-    watch(bench, "for comparison, at rest", Some(duration.min(Duration::from_secs(20))));
+    let duration = watch(bench, "building, after MODULE LOAD", has_settled);
+    watch(bench, "for comparison, at rest", |_, spent| {
+        spent >= duration.min(Duration::from_secs(20))
+    });
 
     // The same work as growing: a second filter is allocated and filled, and the first is freed.
     bench.client.run("CONFIG SET shorten.bloom-error-rate 0.001");
-    watch(bench, "replacing by a larger one", None);
+    watch(bench, "replacing by a larger one", has_settled);
 
     let doomed = bench.codes.split_off(bench.codes.len() / 4);
     let before = bench.client.stat("bloom_bytes");
     bench.delete(doomed.iter().map(|code| key(LINK, code)));
-    watch(bench, "shrinking, after 3/4 are deleted", None);
+    watch(bench, "shrinking, after 3/4 are deleted", has_settled);
     println!("  the filter went from {before} to {} bytes", bench.client.stat("bloom_bytes"));
     println!(
         "  its longest slice, by the wall clock: {} µs",
@@ -28,8 +30,16 @@ pub fn run(bench: &mut Workbench) {
     );
 }
 
-/// Pings for `duration`, or until the filter has settled.
-fn watch(bench: &mut Workbench, label: &str, duration: Option<Duration>) -> Duration {
+fn has_settled(bench: &mut Workbench, _: Duration) -> bool {
+    bench.client.stat("bloom_work_pending") == 0
+}
+
+/// Pings until `is_over`, which is told how long that has gone on.
+pub fn watch(
+    bench: &mut Workbench,
+    label: &str,
+    is_over: impl Fn(&mut Workbench, Duration) -> bool,
+) -> Duration {
     let (start, mut waits) = (Instant::now(), Vec::new());
     loop {
         for _ in 0..1000 {
@@ -37,10 +47,7 @@ fn watch(bench: &mut Workbench, label: &str, duration: Option<Duration>) -> Dura
             bench.client.run("PING");
             waits.push(sent.elapsed().as_secs_f64() * 1e3);
         }
-        if duration.map_or_else(
-            || bench.client.stat("bloom_work_pending") == 0,
-            |duration| start.elapsed() >= duration,
-        ) {
+        if is_over(bench, start.elapsed()) {
             break;
         }
     }

@@ -5,6 +5,7 @@ mod export;
 mod import;
 mod lifecycle;
 mod links;
+mod manage;
 mod qr;
 mod serve;
 mod stats;
@@ -20,6 +21,7 @@ use tokio::task::LocalSet;
 use connection::{RedisArgs, RedisFailure};
 use lifecycle::{Obstacle, unload, upgrade};
 use links::link::NoSuchLink;
+use manage::{check, config, erase, list, namespaces};
 use text::{output, terminal};
 
 const INCOMPLETE: u8 = 1;
@@ -29,11 +31,11 @@ const REDIS_FAILED: u8 = 3;
 const EXIT_CODES: &str = "\
 Exit codes:
   0  done
-  1  some rows or links were refused, or there is no such link
+  1  some rows or links were refused, a server was missed, check has findings, or there is no such link
   2  a bad argument, or a file or address that cannot be used
   3  Redis cannot be reached, or it refused the work";
 
-/// Redirects, import, export, statistics, QR codes and upgrades for links kept in Redis by the shorten module
+/// Serves, moves and manages the links that the shorten module keeps in Redis
 #[derive(Parser)]
 #[command(version, after_help = EXIT_CODES)]
 struct Cli {
@@ -51,10 +53,20 @@ enum Command {
     Import(import::Args),
     /// Write every link and id counter as CSV or JSON Lines
     Export(export::Args),
-    /// Draw the visits of a link
+    /// Draw the visits of a link, or of all links with a tag
     Stats(stats::Args),
     /// Draw the QR code of a short link
     Qr(qr::Args),
+    /// List links, by namespace, tag, host or URL
+    List(list::Args),
+    /// Show the links, bytes and visits of each namespace, or drop one
+    Namespaces(namespaces::Args),
+    /// Erase every link to a URL, in all namespaces
+    Erase(erase::Args),
+    /// Show or change the module's settings on every primary and replica
+    Config(config::Args),
+    /// Look for servers that differ and for damaged keys, changing nothing
+    Check,
     /// Replace the module on one running server, which closes its client connections once
     Upgrade(upgrade::Args),
     /// Remove the module from one running server, which closes its client connections once
@@ -83,6 +95,11 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Command::Export(args) => export::run(args, &server).await,
             Command::Stats(args) => stats::run(args, &server).await.map(|()| 0),
             Command::Qr(args) => qr::run(args, &server).await.map(|()| 0),
+            Command::List(args) => list::run(args, &server).await,
+            Command::Namespaces(args) => namespaces::run(args, &server).await,
+            Command::Erase(args) => erase::run(args, &server).await,
+            Command::Config(args) => config::run(args, &server).await,
+            Command::Check => check::run(&server).await,
             Command::Upgrade(args) => upgrade::run(args, &server).await.map(|()| 0),
             Command::Unload(args) => unload::run(args, &server).await.map(|()| 0),
         };

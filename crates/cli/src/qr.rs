@@ -43,7 +43,7 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
         Some(base) => short_url(base, &args.link.code()),
         None if args.link.typed.contains("://") => args.link.typed.clone(),
         None => {
-            let base = configured_base(&redis, args.link.namespace()).await?;
+            let base = configured_base(&redis, args.link.namespace(), &args.link.code()).await?;
             let base = base.context(
                 "the link's address is unknown: pass --base-url, or set shorten.base-url in Redis",
             )?;
@@ -62,9 +62,9 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
     output.finish()
 }
 
-/// The entry of `shorten.base-url` for a namespace.
-pub async fn configured_base(redis: &Redis, namespace: &str) -> Reply<Option<String>> {
-    let setting = redis.setting("base-url").await?.unwrap_or_default();
+/// The entry of `shorten.base-url` for a namespace, from the node that has `code`.
+pub async fn configured_base(redis: &Redis, namespace: &str, code: &str) -> Reply<Option<String>> {
+    let setting = redis.setting("base-url", code).await?.unwrap_or_default();
     Ok(base_of(&setting, namespace).ok())
 }
 

@@ -1,26 +1,41 @@
 //! `shorten-cli stats`.
 
-use anyhow::Result;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::{Result, ensure};
 use indicatif::HumanCount;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
+use redis::Cmd;
 use shorten_core::link::{Rule, RuleValue};
 
-use crate::connection::Server;
-use crate::links::link::{Fields, LinkArgs};
+use crate::connection::{Redis, Server};
+use crate::links::link::{Fields, LinkArgs, NoSuchLink};
 use crate::links::namespace;
+use crate::links::pages::Pages;
 use crate::text::output::Output;
-use crate::text::terminal::{counted, printable};
+use crate::text::terminal::{counted, printable, quoted};
 
+const LISTS: [&str; 3] = ["Referrers", "Browsers", "Countries"];
 const BAR_COLUMNS: u128 = 40;
 
 type Series = Vec<(String, u64)>;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    link: LinkArgs,
+    /// The link's code, or its whole short URL
+    #[arg(value_name = "CODE", required_unless_present = "tag")]
+    code: Option<String>,
+
+    /// Add up all links that have this tag
+    #[arg(long, conflicts_with = "code")]
+    tag: Option<String>,
+
+    /// The namespace of the link or the tag
+    #[arg(long, value_name = "NAME", value_parser = namespace::parse)]
+    ns: Option<String>,
 
     /// How many days to draw, ending today (UTC)
     #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
@@ -31,32 +46,95 @@ pub struct Args {
     top: usize,
 }
 
-pub async fn run(args: Args, server: &Server) -> Result<()> {
-    let redis = server.connect().await?;
-    let link = args.link.find(&redis).await?;
-    let code = args.link.code();
-    let mut command = namespace::command("SHORTEN.STATS", &code, args.link.namespace());
-    let stats: Option<Fields> = redis.query(command.arg("DAYS").arg(args.days)).await?;
-    let mut stats = stats.ok_or_else(|| args.link.missing())?;
+/// The statistics of one link or of many.
+#[derive(Default)]
+struct Sum {
+    visits: u64,
+    visitors: u64,
+    bots: u64,
+    days: BTreeMap<String, u64>,
+    lists: [BTreeMap<String, u64>; LISTS.len()],
+}
 
-    let mut lines = vec![format!("{code} → {}", String::from_utf8_lossy(&link.url))];
-    if let Some(RuleValue::Text(title)) = link.rules.get(Rule::Title) {
-        lines.push(String::from_utf8_lossy(title).into());
+impl Sum {
+    fn add(&mut self, mut stats: Fields) -> Result<()> {
+        for (sum, name) in [
+            (&mut self.visits, "visits"),
+            (&mut self.visitors, "visitors"),
+            (&mut self.bots, "bots"),
+        ] {
+            *sum = sum.saturating_add(stats.take(name)?);
+        }
+        for (sums, name) in self.lists.iter_mut().zip(LISTS).chain([(&mut self.days, "days")]) {
+            for (entry, count) in stats.take::<Vec<(Vec<u8>, u64)>>(&name.to_lowercase())? {
+                let sum = sums.entry(printable(&String::from_utf8_lossy(&entry))).or_default();
+                *sum = sum.saturating_add(count);
+            }
+        }
+        Ok(())
     }
-    lines.push(format!(
-        "{}: {}, {}, {}",
-        link.status.name(),
-        counted(stats.take("visits")?, "visit"),
-        counted(stats.take("visitors")?, "visitor"),
-        counted(stats.take("bots")?, "bot visit"),
-    ));
+
+    fn totals(&self) -> String {
+        let parts = [(self.visits, "visit"), (self.visitors, "visitor"), (self.bots, "bot visit")];
+        parts.map(|(count, noun)| counted(count, noun)).join(", ")
+    }
+}
+
+impl Args {
+    fn question(&self, code: &str) -> Cmd {
+        let mut command =
+            namespace::command("SHORTEN.STATS", code, self.ns.as_deref().unwrap_or_default());
+        command.arg("DAYS").arg(self.days).take()
+    }
+
+    /// Returns the lines of the heading.
+    async fn add_link(&self, redis: &Redis, sum: &mut Sum) -> Result<Vec<String>> {
+        let named = LinkArgs { typed: self.code.clone().unwrap_or_default(), ns: self.ns.clone() };
+        let (link, code) = (named.find(redis).await?, named.code());
+        let stats: Option<Fields> = redis.query(&self.question(&code)).await?;
+        sum.add(stats.ok_or_else(|| named.missing())?)?;
+        let mut lines = vec![format!("{code} → {}", String::from_utf8_lossy(&link.url))];
+        if let Some(RuleValue::Text(title)) = link.rules.get(Rule::Title) {
+            lines.push(String::from_utf8_lossy(title).into());
+        }
+        lines.push(format!("{}: {}", link.status.name(), sum.totals()));
+        Ok(lines)
+    }
+
+    async fn add_tagged(&self, redis: &Redis, tag: &str, sum: &mut Sum) -> Result<Vec<String>> {
+        let options = [namespace::option(self.ns.as_deref().unwrap_or_default()), vec!["TAG", tag]];
+        let mut pages = Pages::of_links(redis, &options.concat()).await?;
+        let (mut seen, mut links) = (HashSet::new(), 0);
+        while let Some(mut codes) = pages.next::<String>().await? {
+            // A scan can list a link twice.
+            codes.retain(|code| seen.insert(code.clone()));
+            let questions = codes.iter().map(|code| self.question(code)).collect();
+            for stats in redis.batch::<Option<Fields>>(questions).await? {
+                if let Some(stats) = stats? {
+                    sum.add(stats)?;
+                    links += 1;
+                }
+            }
+            pages.progress.set_message(counted(links, "link"));
+        }
+        ensure!(links > 0, NoSuchLink(format!("no link has the tag {}", quoted(tag))));
+        Ok(vec![format!("{} with the tag {tag}", counted(links, "link")), sum.totals()])
+    }
+}
+
+pub async fn run(args: Args, server: &Server) -> Result<()> {
+    let (redis, mut sum) = (server.connect().await?, Sum::default());
+    let mut lines = match &args.tag {
+        Some(tag) => args.add_tagged(&redis, tag, &mut sum).await?,
+        None => args.add_link(&redis, &mut sum).await?,
+    };
     let heading = format!("Last {} (UTC)", counted(args.days.into(), "day"));
-    lines.extend(chart(&heading, &every_day(&stats.take("days")?, args.days)));
-    for heading in ["Referrers", "Browsers", "Countries"] {
-        let list: Vec<(Vec<u8>, u64)> = stats.take(&heading.to_lowercase())?;
-        let top = list.iter().take(args.top);
-        let top = top.map(|(name, count)| (printable(&String::from_utf8_lossy(name)), *count));
-        lines.extend(chart(heading, &top.collect()));
+    lines.extend(chart(&heading, &every_day(&Vec::from_iter(sum.days), args.days)));
+    for (heading, list) in LISTS.into_iter().zip(sum.lists) {
+        let mut top = Vec::from_iter(list);
+        top.sort_by_key(|(_, count)| Reverse(*count));
+        top.truncate(args.top);
+        lines.extend(chart(heading, &top));
     }
 
     let text: String = lines.iter().map(|line| printable(line) + "\n").collect();

@@ -46,6 +46,10 @@ impl Cluster {
         self.nodes[index].client().run(cmd!("CLUSTER", "REPLICATE", self.id(primary)));
         self.nodes[index].catch_up(&self.nodes[primary]);
         self.wait_until_agreed();
+        let role = format!("slave {}", self.id(primary));
+        wait_until("all nodes know of the replica", || {
+            self.nodes.iter().all(|node| node.client().text("CLUSTER NODES").contains(&role))
+        });
         index
     }
 

@@ -119,7 +119,8 @@ impl Server {
     /// Stops the process without closing its connections, or lets it go on.
     pub fn set_frozen(&self, is_frozen: bool) {
         let signal = if is_frozen { "-STOP" } else { "-CONT" };
-        let sent = Command::new("kill").args([signal, &self.pid().to_string()]).status();
+        let sent =
+            Command::new("sh").args(["-c", &format!("kill {signal} {}", self.pid())]).status();
         assert!(sent.is_ok_and(|status| status.success()));
     }
 

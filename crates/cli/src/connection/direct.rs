@@ -4,9 +4,20 @@ use anyhow::{Context, Result};
 use redis::aio::MultiplexedConnection;
 use redis::{Arg, Cmd, FromRedisValue, Value, cmd};
 
-use super::{Reply, decode};
+use super::failure::{Reply, decode};
+use super::patience::Patience;
+use super::server::Server;
 
 pub struct Direct(pub(super) MultiplexedConnection);
+
+impl Server {
+    /// Connects to this one server, even if it is a node of a cluster.
+    pub async fn connect_directly(&self) -> Result<Direct> {
+        let connected =
+            async { self.open(&self.entry(Patience::BULK).await?, Patience::BULK).await };
+        connected.await.map(Direct).with_context(|| format!("cannot use Redis at {self}"))
+    }
+}
 
 impl Direct {
     pub async fn query<T: FromRedisValue>(&mut self, command: &Cmd) -> Result<T> {

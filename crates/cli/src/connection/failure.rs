@@ -1,8 +1,8 @@
 //! What can go wrong with Redis, in words that a user can act on.
 
-use std::fmt;
+use std::{fmt, io};
 
-use redis::{ErrorKind, RedisError};
+use redis::{ErrorKind, FromRedisValue, RedisError, RedisResult, Value};
 
 pub type Reply<T> = Result<T, RedisFailure>;
 
@@ -13,20 +13,44 @@ pub enum RedisFailure {
         word: String,
         detail: String,
     },
-    /// No answer, or none that makes sense.
+    /// The connection failed, or no answer came.
     Broken(RedisError),
+    /// The answer is not of the kind that was expected.
+    Unreadable(String),
     NoModule,
+    NoNode,
+    /// Why the last one failed.
+    NoSentinel(Box<Self>),
+    UnknownToSentinel,
     SlotsMoving,
 }
 
+pub fn decode<T: FromRedisValue>(reply: RedisResult<Value>) -> Reply<T> {
+    let value = reply.and_then(Value::extract_error)?;
+    T::from_redis_value(value).map_err(|error| RedisFailure::Unreadable(error.to_string()))
+}
+
 impl RedisFailure {
+    pub(super) fn timed_out() -> Self {
+        Self::Broken(io::Error::from(io::ErrorKind::TimedOut).into())
+    }
+
     pub fn is_one_of(&self, words: &[&str]) -> bool {
         matches!(self, Self::Refused { word, .. } if words.contains(&word.as_str()))
     }
 
     /// Whether the user may run the command, but not on this key.
     pub fn is_forbidden_key(&self) -> bool {
-        matches!(self, Self::Refused { word, detail } if word == "NOPERM" && detail.contains("key"))
+        // The user's name can stand in the message, but never at its end.
+        let names_a_key = |detail: &str| {
+            [" key", " keys used as arguments"].iter().any(|end| detail.ends_with(end))
+        };
+        matches!(self, Self::Refused { word, detail } if word == "NOPERM" && names_a_key(detail))
+    }
+
+    /// Whether one key holds something that it should not, so that others may be fine.
+    pub fn is_about_stored_value(&self) -> bool {
+        matches!(self, Self::Unreadable(_)) || self.is_one_of(&["ERR", "WRONGTYPE"])
     }
 
     /// Whether waiting cannot help, because the credentials or the server are the wrong ones.
@@ -36,7 +60,8 @@ impl RedisFailure {
                 error.kind(),
                 ErrorKind::AuthenticationFailed | ErrorKind::InvalidClientConfig
             ),
-            Self::NoModule => true,
+            Self::NoModule | Self::UnknownToSentinel => true,
+            Self::NoSentinel(cause) => cause.is_misconfiguration(),
             _ => self.is_one_of(&["NOAUTH", "WRONGPASS", "NOPERM"]),
         }
     }
@@ -63,9 +88,10 @@ impl fmt::Display for RedisFailure {
                 "Redis wants a password: put it in the URL, as in redis://:PASSWORD@HOST:PORT",
             ),
             Self::Refused { word, detail } => write!(formatter, "{word} {detail}"),
-            Self::Broken(error) if error.kind() == ErrorKind::ClusterConnectionNotFound => {
-                formatter.write_str("no node of the cluster that serves this slot can be reached")
-            }
+            Self::NoNode => formatter.write_str("no node of the cluster serves this slot"),
+            Self::NoSentinel(cause) => write!(formatter, "no Sentinel gave an address: {cause}"),
+            Self::UnknownToSentinel => formatter.write_str("it knows no such --sentinel-name"),
+            Self::Unreadable(cause) => write!(formatter, "the reply cannot be read: {cause}"),
             Self::Broken(error) => write!(formatter, "{error}"),
             Self::NoModule => formatter.write_str(
                 "this server has no shorten module: start it with --loadmodule libshorten.so",

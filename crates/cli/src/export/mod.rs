@@ -1,26 +1,23 @@
 //! `shorten-cli export`.
 
-mod keys;
-mod nodes;
 mod record;
+mod source;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use redis::cmd;
-use shorten_core::key;
+use shorten_core::arguments::parse_number;
 use tokio::signal::ctrl_c;
 
-use crate::connection::{Redis, Server};
+use crate::connection::{Redis, RedisFailure, Server};
 use crate::links::link::Link;
 use crate::links::namespace;
 use crate::text::output::{Output, has_extension};
 use crate::text::terminal::{self, counted, quoted};
-use keys::Key;
 use record::{Format, Record};
-
-const SCAN_COUNT: usize = 1000;
+use source::{Batch, CounterName, LinkName, Source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,12 +36,14 @@ pub struct Args {
 
 struct Export {
     redis: Redis,
+    prefix: Option<String>,
     format: Format,
     output: Output,
     progress: ProgressBar,
     links: u64,
     counters: u64,
     refused: u64,
+    misses_counters: bool,
 }
 
 /// Returns how many keys could not be exported.
@@ -61,39 +60,22 @@ async fn export_all(args: &Args, server: &Server) -> Result<u64> {
     let is_json = has_extension(path, &["jsonl", "ndjson", "json"]);
     let format = args.format.unwrap_or(if is_json { Format::Jsonl } else { Format::Csv });
     let redis = server.connect().await?;
-    let prefix = redis.prefix().await?;
-    let layout = nodes::settled_layout(&redis).await?;
+    let mut source = Source::open(&redis, args.ns.as_deref()).await?;
     let mut export = Export {
         redis,
+        prefix: source.prefix.clone(),
         format,
         output: Output::open(path)?,
-        progress: terminal::progress(None),
+        progress: source.pages.progress.clone(),
         links: 0,
         counters: 0,
         refused: 0,
+        misses_counters: source.prefix.is_none(),
     };
     export.output.write(format.header().as_bytes())?;
-
-    let pattern = match &args.ns {
-        Some(name) => namespace::scope(&prefix, name).glob_of_all(),
-        None => key::glob_of_prefix(&prefix),
-    };
-    for node in layout.primaries() {
-        let mut cursor = 0;
-        loop {
-            let mut scan = cmd("SCAN");
-            scan.arg(cursor).arg("MATCH").arg(&pattern).arg("COUNT").arg(SCAN_COUNT);
-            let page = export.redis.query_on(node.clone(), &scan).await;
-            let names: Vec<Vec<u8>>;
-            (cursor, names) = page.context("the export is incomplete")?;
-            let keys = names.iter().filter_map(|name| Key::parse(&prefix, name));
-            export.write(keys.collect()).await?;
-            if cursor == 0_u64 {
-                break;
-            }
-        }
+    while let Some(batch) = source.next().await? {
+        export.write(batch).await?;
     }
-    layout.confirm(&export.redis).await?;
 
     export.output.finish()?;
     export.progress.finish_and_clear();
@@ -102,55 +84,88 @@ async fn export_all(args: &Args, server: &Server) -> Result<u64> {
         counted(export.links, "link"),
         counted(export.counters, "id counter"),
     ));
+    if export.misses_counters {
+        terminal::report("Id counters are left out: to read them, the user needs +info and +get.");
+    }
     Ok(export.refused)
 }
 
 impl Export {
-    async fn write(&mut self, keys: Vec<Key<'_>>) -> Result<()> {
-        let (links, counters): (Vec<_>, Vec<_>) =
-            keys.into_iter().partition(|key| key.name.is_link());
-        let mut records = Vec::new();
-
-        let describe = |key: &Key| namespace::command("SHORTEN.INFO", key.name.tag, key.namespace);
-        let replies = self.redis.batch::<Option<Link>>(links.iter().map(describe).collect());
-        for (key, reply) in links.iter().zip(replies.await?) {
-            // A link that is gone has expired or been purged since the scan.
-            let Some(link) = reply.with_context(|| format!("cannot read {}", quoted(key.whole)))?
-            else {
-                continue;
-            };
-            match Record::link(key, link) {
-                Some(record) => {
-                    records.push(record);
-                    self.links += 1;
-                }
-                None => self.refuse(key, "its URL is not UTF-8"),
-            }
-        }
-
-        let read = |key: &Key| cmd("GET").arg(key.whole).take();
-        let replies = self.redis.batch::<Option<Vec<u8>>>(counters.iter().map(read).collect());
-        for (key, reply) in counters.iter().zip(replies.await?) {
-            let value = reply.with_context(|| format!("cannot read {}", quoted(key.whole)))?;
-            match value.as_deref().map(shorten_core::arguments::parse_number) {
-                Some(Some(last_id)) => {
-                    records.push(Record::counter(key, last_id));
-                    self.counters += 1;
-                }
-                Some(None) => self.refuse(key, "it holds no number"),
-                None => {}
-            }
-        }
-
+    async fn write(&mut self, Batch { links, counters }: Batch) -> Result<()> {
+        let mut records = self.link_records(&links).await?;
+        records.extend(self.counter_records(&counters).await?);
         self.progress.set_message(counted(self.links, "link"));
-        self.progress.tick();
         let lines = self.format.render(&records)?;
         self.output.write_lines(&lines)
     }
 
-    fn refuse(&mut self, key: &Key, reason: &str) {
+    async fn link_records(&mut self, links: &[LinkName]) -> Result<Vec<Record>> {
+        let describe =
+            |link: &LinkName| namespace::command("SHORTEN.INFO", &link.code, &link.namespace);
+        let replies =
+            self.redis.batch::<Option<Link>>(links.iter().map(describe).collect()).await?;
+        let mut records = Vec::new();
+        for (link, reply) in links.iter().zip(replies) {
+            match reply.map(|found| found.map(|found| Record::link(link, found))) {
+                Ok(Some(Some(record))) => records.push(record),
+                Ok(Some(None)) => self.refuse(&self.key_of(link), "its URL is not UTF-8"),
+                Ok(None) if self.holds_no_link(link).await => {
+                    self.refuse(&self.key_of(link), "it holds no link")
+                }
+                // It has expired or been purged since the scan.
+                Ok(None) => {}
+                Err(failure) if failure.is_about_stored_value() => {
+                    self.refuse(&self.key_of(link), &failure.to_string())
+                }
+                Err(failure) => {
+                    return Err(failure)
+                        .context(format!("cannot read {}", quoted(&self.key_of(link))));
+                }
+            }
+        }
+        self.links += records.len() as u64;
+        Ok(records)
+    }
+
+    /// Of the commands that an export needs anyway, only GET tells a key that exists from none.
+    async fn holds_no_link(&self, link: &LinkName) -> bool {
+        let read = cmd("GET").arg(self.key_of(link)).take();
+        let is_wrong_type = |failure: RedisFailure| failure.is_one_of(&["WRONGTYPE"]);
+        self.prefix.is_some()
+            && self.redis.query::<redis::Value>(&read).await.is_err_and(is_wrong_type)
+    }
+
+    async fn counter_records(&mut self, counters: &[CounterName]) -> Result<Vec<Record>> {
+        let read = |counter: &CounterName| cmd("GET").arg(&counter.key).take();
+        let replies =
+            self.redis.batch::<Option<Vec<u8>>>(counters.iter().map(read).collect()).await?;
+        let mut records = Vec::new();
+        for (counter, reply) in counters.iter().zip(replies) {
+            match reply.map(|value| value.as_deref().map(parse_number)) {
+                Ok(Some(Some(last_id))) => records.push(Record::counter(counter, last_id)),
+                Ok(Some(None)) => self.refuse(&counter.key, "it holds no number"),
+                Ok(None) => {}
+                Err(failure) if failure.is_about_stored_value() => {
+                    self.refuse(&counter.key, "it holds no number")
+                }
+                Err(failure) if failure.is_one_of(&["NOPERM"]) => self.misses_counters = true,
+                Err(failure) => {
+                    return Err(failure).context(format!("cannot read {}", quoted(&counter.key)));
+                }
+            }
+        }
+        self.counters += records.len() as u64;
+        Ok(records)
+    }
+
+    fn key_of(&self, link: &LinkName) -> String {
+        let scope = namespace::scope(self.prefix.as_deref().unwrap_or_default(), &link.namespace);
+        String::from_utf8_lossy(&scope.name(link.code.as_bytes(), b"")).into()
+    }
+
+    fn refuse(&mut self, key: &str, reason: &str) {
         self.refused += 1;
-        let message = format!("{} is left out: {reason}", quoted(key.whole));
+        let message = format!("{} is left out: {reason}", quoted(key));
         self.progress.suspend(|| terminal::report(message));
     }
 }

@@ -1,17 +1,13 @@
 //! One line of an export.
 
 use anyhow::Result;
-use jiff::SignedDuration;
-use jiff::civil::{DateTime, date};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use shorten_core::link::{Form, Rule, RuleValue};
 
-use super::keys::Key;
-use crate::links::link::Link;
+use super::source::{CounterName, LinkName};
+use crate::links::link::{Link, time_of};
 use crate::text::spreadsheet::guard;
-
-const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 const BEFORE_RULES: [&str; 8] =
     ["kind", "namespace", "code", "url", "status", "owned", "visits", "created"];
@@ -31,23 +27,24 @@ pub struct Record(Vec<Value>);
 
 impl Record {
     /// `None` if the URL is not UTF-8.
-    pub fn link(key: &Key, link: Link) -> Option<Self> {
+    pub fn link(key: &LinkName, link: Link) -> Option<Self> {
+        let status = link.status_without_blocking();
         let before_rules = [
             "link".into(),
-            key.namespace.into(),
-            key.name.tag.into(),
+            key.namespace.as_str().into(),
+            key.code.as_str().into(),
             String::from_utf8(link.url).ok()?.into(),
-            link.status.name().into(),
+            status.name().into(),
             link.owned.into(),
             link.visits.into(),
-            link.created.map(SignedDuration::from_secs).map(time).into(),
+            link.created.and_then(|time| time_of(Form::Time, time)).into(),
         ];
         Some(Self::new(before_rules, |rule| link.rules.get(rule), Value::Null))
     }
 
-    pub fn counter(key: &Key, last_id: u64) -> Self {
+    pub fn counter(key: &CounterName, last_id: u64) -> Self {
         let mut before_rules = BEFORE_RULES.map(|_| Value::Null);
-        let names = ["counter", key.namespace, &key.name.to_string()].map(Value::from);
+        let names = ["counter", &key.namespace, &key.name].map(Value::from);
         before_rules[..names.len()].clone_from_slice(&names);
         // As text, because many JSON readers round a number of 63 bits.
         Self::new(before_rules, |_| None, last_id.to_string().into())
@@ -76,11 +73,9 @@ fn exported(form: Form, value: Option<&RuleValue>) -> Value {
         (None, _) => Value::Null,
         (Some(RuleValue::Text(value)), _) => text(value),
         (Some(RuleValue::List(items)), _) => items.iter().map(text).collect(),
-        (Some(&RuleValue::Number(number)), _) => match form {
-            Form::KeyExpiry => time(SignedDuration::from_millis(number.cast_signed())).into(),
-            Form::Time => time(SignedDuration::from_secs(number.cast_signed())).into(),
-            Form::Count | Form::Text | Form::List => number.into(),
-        },
+        (Some(&RuleValue::Number(number)), _) => {
+            time_of(form, number).map_or(number.into(), Value::from)
+        }
     }
 }
 
@@ -114,10 +109,6 @@ impl Format {
         }
         Ok(lines)
     }
-}
-
-fn time(since_epoch: SignedDuration) -> String {
-    format!("{}Z", EPOCH.saturating_add(since_epoch))
 }
 
 /// A list is written as `a|b`, or as a JSON array where that would not read back the same.

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use shorten_core::arguments::{Options, list};
 use shorten_core::link::{ALIAS_GRAMMAR, Rules};
 
-use super::entry::{Link, words};
+use super::entry::{Answer, Link, words};
 use crate::connection::{Redis, RedisFailure, Reply};
 use crate::links::link;
 use crate::links::namespace::command;
@@ -23,7 +23,7 @@ pub struct DryRun {
 
 impl DryRun {
     pub async fn new(redis: &Redis) -> Reply<Self> {
-        let reserved = redis.setting("reserved").await?.unwrap_or_default();
+        let reserved = redis.setting("reserved", "").await?.unwrap_or_default();
         Ok(Self {
             reserved: list::items(&reserved).map(str::to_owned).collect(),
             hasher: RandomState::new(),
@@ -31,31 +31,31 @@ impl DryRun {
         })
     }
 
-    pub async fn predict(&self, redis: &Redis, links: Vec<&Link>) -> Reply<Vec<Reply<String>>> {
+    pub async fn predict(&self, redis: &Redis, links: Vec<&Link>) -> Reply<Vec<Answer>> {
         // LOOKUP holds a URL to the same rules as a write.
         let lookups =
             links.iter().map(|link| command("SHORTEN.LOOKUP", &link.url, &link.namespace));
         let url_checks = redis.batch::<Option<String>>(lookups.collect()).await?;
-        let infos = links
-            .iter()
-            .filter_map(|link| Some(command("SHORTEN.INFO", link.code.as_ref()?, &link.namespace)));
+        let infos = links.iter().filter_map(|link| link.question());
         let mut holders = redis.batch(infos.collect()).await?.into_iter();
 
         let predict = |(link, url_check): (&&Link, Reply<Option<String>>)| {
             let Some(code) = &link.code else {
-                return url_check.map(Option::unwrap_or_default);
+                return (url_check.map(Option::unwrap_or_default), None);
             };
-            let holder = holders.next().unwrap_or(Ok(None));
-            if !link.is_retired {
-                url_check?;
+            let holder: Reply<Option<link::Link>> = holders.next().unwrap_or(Ok(None));
+            let url_check = if link.is_retired { Ok(None) } else { url_check };
+            match url_check.and(holder) {
+                Ok(holder) => {
+                    (self.check_alias(link, code, holder.as_ref()).map(|()| code.clone()), holder)
+                }
+                Err(failure) => (Err(failure), None),
             }
-            self.check_alias(link, code, holder?)?;
-            Ok(code.clone())
         };
         Ok(links.iter().zip(url_checks).map(predict).collect())
     }
 
-    fn check_alias(&self, link: &Link, code: &String, holder: Option<link::Link>) -> Reply<()> {
+    fn check_alias(&self, link: &Link, code: &String, holder: Option<&link::Link>) -> Reply<()> {
         if self.reserved.contains(code) {
             return Err(refusal("BADCODE", "the code is in shorten.reserved"));
         }

@@ -2,6 +2,9 @@
 
 use redis::{Arg, Cmd};
 
+use crate::connection::Reply;
+use crate::links::{link, namespace};
+
 pub struct Entry {
     pub line: u64,
     pub step: Step,
@@ -28,6 +31,16 @@ pub struct Link {
     /// Why a link that was not open to everyone arrives disabled.
     pub locked: Option<&'static str>,
 }
+
+impl Link {
+    /// Asks what its code leads to now.
+    pub fn question(&self) -> Option<Cmd> {
+        Some(namespace::command("SHORTEN.INFO", self.code.as_ref()?, &self.namespace))
+    }
+}
+
+/// A link's code or its refusal, and the link that had that code before.
+pub type Answer = (Reply<String>, Option<link::Link>);
 
 pub struct Counter {
     pub namespace: String,

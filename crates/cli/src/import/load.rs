@@ -10,18 +10,19 @@ use tokio::sync::mpsc::Receiver;
 
 use super::cells::Reason;
 use super::dry_run::DryRun;
-use super::entry::{Counter, Entry, Step};
+use super::entry::{self, Answer, Counter, Entry, Step};
+use super::existing::difference;
 use super::report::Report;
-use crate::connection::{Redis, RedisFailure, Reply};
+use crate::connection::{Redis, RedisFailure, Reply, next_reply};
 use crate::links::link::Link;
 use crate::links::namespace;
-use shorten_core::link::Status;
+use crate::text::terminal::quoted;
 
 /// Enough to keep the server busy while earlier replies are read.
 const BATCHES_IN_FLIGHT: usize = 3;
 
 /// Errors that are about one row. Any other, such as OOM or READONLY, ends the import.
-const ROW_ERRORS: &[&str] = &["ERR", "BADURL", "BADCODE", "DENIED", "TAKEN", "WRONGTYPE"];
+const ROW_ERRORS: &[&str] = &["ERR", "BADURL", "BADCODE", "DENIED", "TAKEN", "QUOTA", "WRONGTYPE"];
 
 pub struct Target {
     redis: Redis,
@@ -50,16 +51,22 @@ impl Target {
             for Entry { line, step } in batch {
                 match step {
                     Step::Link(link) => {
-                        let reply = replies.next().context("Redis left out a reply")?;
-                        let mut outcome = verdict(reply).with_context(|| stopped_at(line))?;
-                        if let (Ok(code), Some(why)) = (&outcome, link.locked)
-                            && self.is_open(code, &link.namespace).await?
-                        {
-                            outcome = Err(format!("it was {why}, but is already here and open"));
-                        }
-                        match outcome {
-                            Ok(code) => report.imported(line, &link, &code)?,
-                            Err(reason) => report.refused(line, link.code.as_deref(), &reason),
+                        let (reply, earlier) = replies.next().context("Redis left out a reply")?;
+                        let outcome = verdict(reply).with_context(|| stopped_at(line))?;
+                        match (outcome, earlier.and_then(|earlier| difference(&link, &earlier))) {
+                            (Err(reason), _) => report.refused(line, link.code.as_deref(), &reason),
+                            (Ok(code), Some(difference)) if difference.changes_who_gets_through => {
+                                report.refused(line, Some(&code), &difference.text);
+                            }
+                            (Ok(code), difference) => {
+                                if let Some(difference) = difference {
+                                    report.note(
+                                        line,
+                                        &format!("{}: {}", quoted(&code), difference.text),
+                                    );
+                                }
+                                report.imported(line, &link, &code)?;
+                            }
                         }
                     }
                     Step::Counter(counter) => {
@@ -79,24 +86,38 @@ impl Target {
         Ok(())
     }
 
-    /// The batch, and for each of its links the code or the refusal.
-    async fn send(&self, mut batch: Vec<Entry>) -> (Vec<Entry>, Reply<Vec<Reply<String>>>) {
-        let links = batch.iter_mut().filter_map(|entry| match &mut entry.step {
+    /// The batch, and an answer for each of its links.
+    async fn send(&self, batch: Vec<Entry>) -> (Vec<Entry>, Reply<Vec<Answer>>) {
+        let links = batch.iter().filter_map(|entry| match &entry.step {
             Step::Link(link) => Some(link),
             _ => None,
         });
-        let replies = match &self.dry_run {
-            Some(dry_run) => dry_run.predict(&self.redis, links.map(|link| &*link).collect()).await,
-            None => self.redis.batch(links.map(|link| link.command.take()).collect()).await,
+        let answers = match &self.dry_run {
+            Some(dry_run) => dry_run.predict(&self.redis, links.collect()).await,
+            None => self.write(links.collect()).await,
         };
-        (batch, replies)
+        (batch, answers)
     }
 
-    /// ALIAS leaves a link that exists as it is, even when told to disable it.
-    async fn is_open(&self, code: &str, namespace: &str) -> Reply<bool> {
-        let info = namespace::command("SHORTEN.INFO", code, namespace);
-        let link: Option<Link> = self.redis.query(&info).await?;
-        Ok(link.is_some_and(|link| link.status != Status::Disabled))
+    /// ALIAS does not say whether the link was there, so INFO is asked just before it.
+    async fn write(&self, links: Vec<&entry::Link>) -> Reply<Vec<Answer>> {
+        let commands =
+            links.iter().flat_map(|link| link.question().into_iter().chain([link.command.clone()]));
+        let replies = &mut self.redis.batch(commands.collect()).await?.into_iter();
+        let answer = |link: &&entry::Link| {
+            let earlier = match link.code.is_some().then(|| next_reply::<Option<Link>>(replies)) {
+                // Without this answer, a link that should be closed could stay open unnoticed.
+                Some(Err(failure)) if link.locked.is_some() || failure.is_about_stored_value() => {
+                    Err(failure)
+                }
+                earlier => Ok(earlier.and_then(Result::ok).flatten()),
+            };
+            match (next_reply(replies), earlier) {
+                (Ok(_), Err(failure)) => (Err(failure), None),
+                (reply, earlier) => (reply, earlier.ok().flatten()),
+            }
+        };
+        Ok(links.iter().map(answer).collect())
     }
 
     /// Adds the difference instead of setting the value, so that no id issued meanwhile is undone.

@@ -5,6 +5,7 @@ mod columns;
 mod dates;
 mod dry_run;
 mod entry;
+mod existing;
 mod load;
 mod read;
 mod report;

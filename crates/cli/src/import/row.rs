@@ -139,7 +139,8 @@ fn state(cells: &Cells) -> Result<State, Reason> {
 impl<'a> Row<'a> {
     fn read(cells: &Cells<'a>, args: &Args) -> Result<Self, Reason> {
         let url = cells.text(Field::Url);
-        if url.is_empty() {
+        let is_erased = cells.columns.is_own_export() && state(cells) == Ok(State::Retired);
+        if url.is_empty() && !is_erased {
             return Err("the row has no destination URL".into());
         }
         let state = state(cells)?;

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::fmt;
 
 use anyhow::Result;
+use jiff::civil::{DateTime, date};
+use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
 use redis::{FromRedisValue, ParsingError, Value};
-use shorten_core::link::{EXACT_EXPIRY, Form, Rule, RuleValue, Rules, Status};
+use shorten_core::link::{EXACT_EXPIRY, Form, Rule, RuleValue, Rules, Status, Terms};
 
 use crate::connection::Redis;
 use crate::links::namespace;
@@ -18,7 +20,7 @@ pub struct Link {
     pub status: Status,
     pub owned: bool,
     pub visits: u64,
-    pub created: Option<i64>,
+    pub created: Option<u64>,
     pub rules: Rules,
 }
 
@@ -36,6 +38,28 @@ impl FromRedisValue for Link {
             rules: Rules::collect(|rule| fields.take_rule(rule))?,
         })
     }
+}
+
+impl Link {
+    /// `blocked` comes from the server's settings, not from the link.
+    pub fn status_without_blocking(&self) -> Status {
+        if self.status != Status::Blocked {
+            return self.status;
+        }
+        let terms = Terms::new(None, |rule| self.rules.number(rule), || self.visits);
+        terms.status(|| Timestamp::now().as_millisecond().unsigned_abs())
+    }
+}
+
+/// In ISO 8601, if a number of this form is a time.
+pub fn time_of(form: Form, number: u64) -> Option<String> {
+    const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+    let since_epoch = match form {
+        Form::KeyExpiry => SignedDuration::from_millis(number.cast_signed()),
+        Form::Time => SignedDuration::from_secs(number.cast_signed()),
+        Form::Count | Form::Text | Form::List => return None,
+    };
+    Some(format!("{}Z", EPOCH.saturating_add(since_epoch)))
 }
 
 /// A map reply whose entries differ in type.
@@ -65,7 +89,7 @@ impl FromRedisValue for Fields {
 }
 
 #[derive(Debug)]
-pub struct NoSuchLink(String);
+pub struct NoSuchLink(pub String);
 
 impl fmt::Display for NoSuchLink {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -84,7 +108,7 @@ pub struct LinkArgs {
 
     /// The link's namespace
     #[arg(long, value_name = "NAME", value_parser = namespace::parse)]
-    ns: Option<String>,
+    pub ns: Option<String>,
 }
 
 impl LinkArgs {

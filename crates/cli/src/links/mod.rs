@@ -1,4 +1,8 @@
-//! Links and namespaces as the module's commands show them.
+//! Links and namespaces as the module's commands show them, and going through all of them.
 
+pub mod keys;
+mod layout;
 pub mod link;
+pub mod listed;
 pub mod namespace;
+pub mod pages;

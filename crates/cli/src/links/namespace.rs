@@ -31,6 +31,12 @@ impl Namespaces {
         let domain = self.domains.iter().find(|domain| Some(&domain.host) == host.as_ref());
         domain.map(|domain| domain.namespace.as_str()).or(self.ns.as_deref())
     }
+
+    /// Every namespace that the flags can choose.
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        let placed = self.domains.iter().map(|domain| domain.namespace.as_str());
+        [self.ns.as_deref().unwrap_or_default()].into_iter().chain(placed)
+    }
 }
 
 pub fn parse(name: &str) -> Result<String, String> {
@@ -42,6 +48,16 @@ pub fn parse(name: &str) -> Result<String, String> {
 pub fn scope<'a>(prefix: &'a str, name: &'a str) -> Scope<'a> {
     let name = Some(name.as_bytes()).filter(|name| !name.is_empty());
     Scope::new(prefix, name).expect("the name has been checked")
+}
+
+/// The option that chooses a namespace. The default one needs none.
+pub fn option(name: &str) -> Vec<&str> {
+    if name.is_empty() { Vec::new() } else { vec!["NS", name] }
+}
+
+/// How a message names a link.
+pub fn qualified(namespace: &str, code: &str) -> String {
+    if namespace.is_empty() { code.into() } else { format!("{namespace}/{code}") }
 }
 
 /// Starts a module command on `subject`, a code or a URL.

@@ -3,6 +3,7 @@
 mod address;
 mod args;
 mod gateway;
+mod health;
 mod location;
 mod metrics;
 mod pages;
@@ -36,7 +37,7 @@ use worker::{Accepted, Worker};
 
 pub async fn run(args: Args, mut server: Server) -> Result<()> {
     server.reads_from_replicas = args.read_replicas;
-    match Upstream::new(&server, args.redis_timeout).check().await {
+    match health::check_lookups(&Upstream::new(&server, args.redis_timeout), &args).await {
         Err(failure) if failure.is_misconfiguration() => {
             return Err(failure).with_context(|| format!("cannot use Redis at {server}"));
         }

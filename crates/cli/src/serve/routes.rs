@@ -11,6 +11,7 @@ use qrcode::QrCode;
 
 use super::address::Address;
 use super::gateway::{Gateway, Shared};
+use super::health::{self, Health};
 use super::location;
 use super::pages::{self, Refusal, Response};
 use super::resolve::Outcome;
@@ -33,10 +34,7 @@ impl Gateway {
         let Shared { args, metrics, .. } = &*self.shared;
         let serves_metrics = port == Port::Monitoring || args.metrics_listen.is_none();
         match request.uri.path() {
-            "/healthz" => {
-                let checked = Box::pin(self.upstream.check()).await;
-                self.or_unavailable(checked.map(|()| pages::text("ok\n")))
-            }
+            "/healthz" => self.or_unavailable(Box::pin(self.health()).await),
             "/metrics" if serves_metrics => match metrics.render() {
                 Ok(text) => pages::document(prometheus::TEXT_FORMAT, text),
                 Err(_) => pages::empty(StatusCode::INTERNAL_SERVER_ERROR),
@@ -52,6 +50,21 @@ impl Gateway {
                 response
             }
         }
+    }
+
+    async fn health(&self) -> Reply<Response> {
+        let Health::Uncounted(failure) = health::check(&self.upstream, &self.shared.args).await?
+        else {
+            return Ok(pages::text("ok\n"));
+        };
+        self.complain("Cannot count visits", &failure);
+        // Another gateway may have the primary. Any other refusal is the same for all of them.
+        if !failure.is_one_of(&["READONLY"]) {
+            return Ok(pages::text("Links work, but Redis refuses to count visits.\n"));
+        }
+        let mut response = pages::text("Redis is a replica, so visits are not counted.\n");
+        *response.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
+        Ok(response)
     }
 
     async fn link(&self, request: &Request, peer: IpAddr) -> Reply<Response> {
@@ -103,7 +116,7 @@ impl Gateway {
             None => return Ok(Refusal::Unknown.page()),
         }
         let redis = self.upstream.connection().await?;
-        let base = qr::configured_base(&redis, namespace).await?;
+        let base = qr::configured_base(&redis, namespace, code).await?;
         let drawing = base
             .or_else(|| origin(request))
             .and_then(|base| QrCode::new(qr::short_url(&base, code)).ok());

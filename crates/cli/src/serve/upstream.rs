@@ -1,27 +1,23 @@
-//! A thread's connection to Redis, made on demand and made again when it breaks.
+//! A thread's connection to Redis, which follows the primary when it changes.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use redis::{Cmd, FromRedisValue, Value};
-use tokio::sync::Mutex;
-use tokio::task::{JoinHandle, spawn_local};
+use redis::{Cmd, FromRedisValue};
+use tokio::task::spawn_local;
 
-use crate::connection::{Patience, Redis, RedisFailure, Reply, Server};
-use crate::links::namespace;
+use crate::connection::{Lazy, Patience, Redis, RedisFailure, Reply, Server};
 
-/// Requests fail at once for this long after a failed attempt to connect.
-const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
-const REDISCOVERY_PAUSE: Duration = Duration::from_secs(1);
+/// The least time between two searches for a new primary.
+const SEARCH_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Upstream {
     server: Server,
     patience: Patience,
-    current: Rc<RefCell<Option<Rc<Redis>>>>,
-    rediscovery: RefCell<Option<JoinHandle<()>>>,
-    /// Locked while connecting, so that waiting requests share one attempt.
-    last_failure: Mutex<Option<(Instant, RedisFailure)>>,
+    redis: Rc<Lazy<Redis>>,
+    asked_sentinels: Cell<Option<Instant>>,
+    reconnected_for_writing: Cell<Option<Instant>>,
 }
 
 impl Upstream {
@@ -29,83 +25,70 @@ impl Upstream {
         Self {
             server: server.clone(),
             // Enough for MOVED and then ASK. A visitor does not wait out a TRYAGAIN.
-            patience: Patience { timeout, retries: 3, longest_pause_ms: 2 },
-            current: Rc::default(),
-            rediscovery: RefCell::default(),
-            last_failure: Mutex::default(),
+            patience: Patience { timeout, retries: 3, resends: 1, pause: Duration::from_millis(1) },
+            redis: Rc::default(),
+            asked_sentinels: Cell::default(),
+            reconnected_for_writing: Cell::default(),
         }
-    }
-
-    /// Whether a link could be looked up now.
-    pub async fn check(&self) -> Reply<()> {
-        let probe = namespace::command("EXPAND", "healthz", "");
-        match self.query::<Value>(&probe).await {
-            // A user may be limited to the keys of one namespace.
-            Err(failure) if failure.is_forbidden_key() => Ok(()),
-            reply => reply.map(drop),
-        }
-    }
-
-    pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Reply<T> {
-        let mut may_retry = true;
-        loop {
-            let redis = self.connection().await?;
-            let reply = redis.query(command).await;
-            match (&reply, &*redis) {
-                (Err(RedisFailure::Broken(_)), Redis::Cluster(..)) => self.rediscover(redis),
-                (Err(RedisFailure::Broken(error)), Redis::Standalone(_)) if error.is_io_error() => {
-                    self.current.borrow_mut().take_if(|current| Rc::ptr_eq(current, &redis));
-                    // Redis closes idle connections, which shows only on their next use.
-                    if error.is_connection_dropped() && std::mem::take(&mut may_retry) {
-                        continue;
-                    }
-                }
-                _ => {}
-            }
-            return reply;
-        }
-    }
-
-    /// The cluster client never learns that a primary which fell silent has been replaced.
-    /// The other nodes' links are served over the old connection until the new one is ready.
-    fn rediscover(&self, stale: Rc<Redis>) {
-        let mut task = self.rediscovery.borrow_mut();
-        if task.as_ref().is_some_and(|task| !task.is_finished()) {
-            return;
-        }
-        let (server, patience, current) =
-            (self.server.clone(), self.patience, self.current.clone());
-        *task = Some(spawn_local(async move {
-            if let Ok(fresh) = server.rediscover(&stale, patience).await {
-                current.replace(Some(Rc::new(fresh)));
-            }
-            tokio::time::sleep(REDISCOVERY_PAUSE).await;
-        }));
     }
 
     pub async fn connection(&self) -> Reply<Rc<Redis>> {
-        let current = self.current.borrow().clone();
-        match current {
-            Some(redis) => Ok(redis),
-            None => Box::pin(self.reconnect()).await,
+        if self.server.is_behind_sentinel() && is_due(&self.asked_sentinels) {
+            self.follow_sentinels();
+        }
+        self.redis.get(async || self.server.connect_with(self.patience).await).await
+    }
+
+    pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Reply<T> {
+        let redis = self.connection().await?;
+        let reply = redis.query(command).await;
+        let Err(failure) = &reply else { return reply };
+        if !Box::pin(self.recover(&redis, failure)).await {
+            return reply;
+        }
+        self.connection().await?.query(command).await
+    }
+
+    /// Returns whether the command should be sent once more. A cluster connection mends itself.
+    async fn recover(&self, redis: &Rc<Redis>, failure: &RedisFailure) -> bool {
+        match (&**redis, failure) {
+            (Redis::Cluster(_), _) => false,
+            (_, RedisFailure::Broken(error)) if error.is_io_error() => {
+                self.redis.forget(redis);
+                // Redis closes idle connections, which shows only on their next use.
+                error.is_connection_dropped()
+            }
+            // The Sentinels, or the name or proxy in `--redis`, may lead to a new primary by now.
+            _ if failure.is_one_of(&["READONLY", "MASTERDOWN"])
+                && is_due(&self.reconnected_for_writing) =>
+            {
+                let fresh = self.server.connect_with(self.patience).await;
+                fresh.map(|fresh| self.redis.replace(fresh)).is_ok()
+            }
+            _ => false,
         }
     }
 
-    async fn reconnect(&self) -> Reply<Rc<Redis>> {
-        let mut last_failure = self.last_failure.lock().await;
-        if let Some(redis) = self.current.borrow().clone() {
-            return Ok(redis);
-        }
-        if let Some((when, failure)) = &*last_failure
-            && when.elapsed() < RECONNECT_PAUSE
-        {
-            return Err(failure.clone());
-        }
-        let connected = self.server.connect_with(self.patience).await.map(Rc::new);
-        match &connected {
-            Ok(redis) => *self.current.borrow_mut() = Some(redis.clone()),
-            Err(failure) => *last_failure = Some((Instant::now(), failure.clone())),
-        }
-        connected
+    /// A demoted primary takes writes until the Sentinels reach it, and those writes are lost.
+    fn follow_sentinels(&self) {
+        let (server, patience, redis) = (self.server.clone(), self.patience, self.redis.clone());
+        spawn_local(async move {
+            if let Ok(primary) = server.entry(patience).await
+                && let Some(Redis::Standalone(_, current)) = redis.current().as_deref()
+                && primary != *current
+                && let Ok(fresh) = server.connect_with(patience).await
+            {
+                redis.replace(fresh);
+            }
+        });
     }
+}
+
+/// Also notes the time, if it is.
+fn is_due(last: &Cell<Option<Instant>>) -> bool {
+    let is_due = last.get().is_none_or(|last| last.elapsed() >= SEARCH_PAUSE);
+    if is_due {
+        last.set(Some(Instant::now()));
+    }
+    is_due
 }

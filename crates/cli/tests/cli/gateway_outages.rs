@@ -152,7 +152,7 @@ fn a_clusters_replica_takes_the_reads_and_later_the_place_of_a_silent_primary() 
 
     let counting = Gateway::start(&cluster.nodes[0].url(), &["--redis-timeout", "0.3"]);
     wait_until("the gateway has connected", || counting.get("/docs").status == 302);
-    signal("STOP", cluster.nodes[0].pid());
+    cluster.nodes[0].set_frozen(true);
     counting.refuses("/docs", 503);
     cluster.nodes[replica].client().run("CLUSTER FAILOVER TAKEOVER");
     wait_until("the gateway finds the new primary", || counting.get("/docs").status == 302);

@@ -11,6 +11,7 @@ const MAX_SUFFIX_BYTES: usize = 40;
 
 pub const STATS: &[u8] = b":stats";
 pub const VISITORS: &[u8] = b":visitors";
+const REVERSE: &str = ":url:";
 
 pub type Name = ArrayVec<
     u8,
@@ -105,7 +106,11 @@ fn escaped(literal: &[u8]) -> Vec<u8> {
 
 /// The suffix of the key in which `DEDUPE` keeps the codes of `url`.
 pub fn reverse_suffix(url: &[u8]) -> String {
-    format!(":url:{:032x}", murmur3::murmur3_x64_128_of_slice(url, 0))
+    format!("{REVERSE}{:032x}", murmur3::murmur3_x64_128_of_slice(url, 0))
+}
+
+pub fn is_reverse_suffix(suffix: &[u8]) -> bool {
+    suffix.starts_with(REVERSE.as_bytes())
 }
 
 /// What stands in for a visitor's id. It differs from link to link.

@@ -18,10 +18,6 @@ impl<'a> LocalName<'a> {
         let (tag, suffix) = text.strip_prefix('{')?.split_once('}')?;
         code::is_valid(tag.as_bytes()).then_some(Self { tag, suffix })
     }
-
-    pub fn is_link(self) -> bool {
-        self.suffix.is_empty()
-    }
 }
 
 impl fmt::Display for LocalName<'_> {

@@ -2,6 +2,7 @@
 
 mod audit;
 mod caps;
+pub mod field;
 mod rule;
 mod rules;
 mod status;

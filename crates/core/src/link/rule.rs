@@ -90,6 +90,14 @@ impl Rule {
         }
     }
 
+    /// Whether it has no say in who gets through, or where to.
+    pub const fn only_describes(self) -> bool {
+        match self {
+            Self::Title | Self::Tags => true,
+            Self::Expiry | Self::NotBefore | Self::MaxVisits => false,
+        }
+    }
+
     /// What a stored number counts as if it is damaged. That closes the link rather than opening it.
     pub const fn damaged_number(self) -> u64 {
         match self {

@@ -1,6 +1,8 @@
 //! The keys that hold the last id issued.
 
-use super::strategy::{self, Source};
+use std::collections::BTreeSet;
+
+use super::strategy::{self, Source, Strategy};
 use crate::key::{LocalName, Name, Scope, slot};
 
 /// The key of the sequence with this `suffix`. A cluster has one for each slot, and gives the slot.
@@ -8,12 +10,17 @@ pub fn key_name(scope: Scope, slot: Option<u16>, suffix: &[u8]) -> Name {
     scope.name(slot.map(slot::tag).as_deref().unwrap_or(b"ids"), suffix)
 }
 
-/// Whether some strategy keeps its last id under this name.
+/// The suffix of each key in which some strategy keeps its last id.
+pub fn suffixes() -> BTreeSet<&'static [u8]> {
+    let suffix = |strategy: &&Strategy| match &strategy.source {
+        Source::Ids(sequence) => Some(sequence.key),
+        Source::Hash(_) => None,
+    };
+    strategy::ALL.iter().filter_map(suffix).collect()
+}
+
 pub fn is_counter(name: LocalName) -> bool {
-    strategy::ALL.iter().any(|strategy| match &strategy.source {
-        Source::Ids(sequence) => sequence.key == name.suffix.as_bytes(),
-        Source::Hash(_) => false,
-    })
+    suffixes().contains(name.suffix.as_bytes())
 }
 
 #[cfg(test)]

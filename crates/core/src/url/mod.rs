@@ -24,6 +24,11 @@ const FORBIDDEN_SCHEMES: [&str; 3] = ["javascript", "data", "vbscript"];
 /// With more whitespace around it than this, a URL is refused without being trimmed.
 const MAX_PADDING_BYTES: usize = 4096;
 
+/// Whether a stored value is a URL at all. Only a raw write can store one that is not.
+pub fn check_stored(url: &[u8]) -> Result<()> {
+    if common::parts(url).is_some() { Ok(()) } else { parse::strictly(url).map(drop) }
+}
+
 pub struct Policy {
     pub max_bytes: usize,
     /// Sorted.

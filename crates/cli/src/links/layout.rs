@@ -1,18 +1,18 @@
 //! The primaries to scan. A key that moves between two of them during the scan could be missed
-//! on both, so an export holds only if the slots stay where they are.
+//! on both, so a scan is complete only if the slots stay where they are.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use redis::cmd;
 
-use crate::connection::{Node, Redis, RedisFailure, Reply};
+use crate::connection::{Address, Redis, RedisFailure, Reply};
 
 const MIGRATION_WAIT: Duration = Duration::from_secs(30);
 
-/// The slots of each primary, by host and port. Empty for a standalone server.
+/// The slots of each primary. A standalone server has none.
 #[derive(PartialEq)]
-pub struct Layout(BTreeMap<(String, u16), String>);
+pub struct Layout(BTreeMap<Address, String>);
 
 /// Waits for open slot migrations to end.
 pub async fn settled_layout(redis: &Redis) -> Reply<Layout> {
@@ -28,11 +28,8 @@ pub async fn settled_layout(redis: &Redis) -> Reply<Layout> {
 }
 
 impl Layout {
-    pub fn primaries(&self) -> Vec<Node> {
-        match self.0.is_empty() {
-            true => vec![Node::RandomPrimary],
-            false => self.0.keys().map(node).collect(),
-        }
+    pub fn primaries(&self) -> Vec<Address> {
+        self.0.keys().cloned().collect()
     }
 
     pub async fn confirm(&self, redis: &Redis) -> Reply<()> {
@@ -44,11 +41,11 @@ impl Layout {
 
     async fn read(redis: &Redis) -> Reply<Self> {
         let mut primaries = BTreeMap::new();
-        if let Redis::Standalone(_) = redis {
-            return Ok(Self(primaries));
-        }
         for address in redis.primaries().await? {
-            let slots = own_slots(redis, node(&address)).await?;
+            let slots = match redis {
+                Redis::Standalone(..) => String::new(),
+                Redis::Cluster(_) => own_slots(redis, &address).await?,
+            };
             primaries.insert(address, slots);
         }
         Ok(Self(primaries))
@@ -56,14 +53,10 @@ impl Layout {
 }
 
 /// Only a node's own line shows its open migrations, as `[slot->-id]`.
-async fn own_slots(redis: &Redis, node: Node) -> Reply<String> {
+async fn own_slots(redis: &Redis, node: &Address) -> Reply<String> {
     let nodes: String = redis.query_on(node, cmd("CLUSTER").arg("NODES")).await?;
     let own_line = nodes.lines().find(|line| line.contains("myself,master"));
     let slots = own_line.and_then(|line| line.splitn(9, ' ').nth(8));
     let slots = slots.filter(|slots| !slots.contains('['));
     slots.map(str::to_owned).ok_or(RedisFailure::SlotsMoving)
-}
-
-fn node((host, port): &(String, u16)) -> Node {
-    Node::ByAddress { host: host.clone(), port: *port }
 }

@@ -1,0 +1,198 @@
+//! Sends each command to the node of its slot.
+//!
+//! The `redis` crate's cluster client holds every request while it refreshes its map or reconnects,
+//! so one silent node delays the links of all. Here each node has its own connection, and the map is
+//! refreshed in the background.
+
+mod slots;
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{join_all, select_ok};
+use redis::aio::{ConnectionLike, MultiplexedConnection};
+use redis::{Cmd, Value, cmd};
+use tokio::task::spawn_local;
+use tokio::time::{Instant, sleep, timeout_at};
+
+pub(super) use slots::SlotMap;
+
+use super::address::Address;
+use super::failure::{RedisFailure, Reply, decode};
+use super::lazy::Lazy;
+use super::patience::Patience;
+use super::server::Server;
+
+const REFRESH_PAUSE: Duration = Duration::from_millis(200);
+/// The other nodes are asked for the map only if the one in `--redis` has not answered by then.
+const HEAD_START: Duration = Duration::from_millis(200);
+
+const PASSING_REFUSALS: &[&str] = &["TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "LOADING"];
+
+type Node = Lazy<MultiplexedConnection>;
+
+pub struct Cluster {
+    server: Server,
+    patience: Patience,
+    map: RefCell<SlotMap>,
+    nodes: RefCell<HashMap<Address, Rc<Node>>>,
+    is_refreshing: Cell<bool>,
+    reads: Cell<usize>,
+}
+
+impl Cluster {
+    pub(super) fn new(server: Server, patience: Patience, map: SlotMap) -> Rc<Self> {
+        let (map, nodes) = (map.into(), RefCell::default());
+        Rc::new(Self { server, patience, map, nodes, is_refreshing: false.into(), reads: 0.into() })
+    }
+
+    /// Commands that find their connection made keep their order.
+    pub(super) async fn connect_to_primaries(&self) {
+        let connect = async |address| drop(self.connection(&self.node(&address), &address).await);
+        join_all(self.primaries().into_iter().map(connect)).await;
+    }
+
+    pub fn primaries(&self) -> BTreeSet<Address> {
+        self.map.borrow().primaries()
+    }
+
+    pub fn primary_of(&self, slot: u16) -> Option<Address> {
+        self.map.borrow().range_of(slot).map(|range| range.primary.clone())
+    }
+
+    pub(super) async fn query(self: &Rc<Self>, slot: u16, command: &Cmd) -> Reply<Value> {
+        let deadline = Instant::now() + self.patience.timeout;
+        let (mut retries, mut resends) = (self.patience.retries, self.patience.resends);
+        let mut redirect = self.replica_of(slot).map(|replica| (replica, false));
+        loop {
+            let owner = || self.primary_of(slot).map(|primary| (primary, false));
+            let Some((address, is_asking)) = redirect.take().or_else(owner) else {
+                self.refresh_soon();
+                return Err(RedisFailure::NoNode);
+            };
+            let failure = match self.send(&address, command, is_asking, deadline).await {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            };
+            redirect = redirection(&failure, &address);
+            let is_broken = matches!(failure, RedisFailure::Broken(_));
+            if is_broken || failure.is_one_of(&["MOVED", "READONLY", "CLUSTERDOWN"]) {
+                self.refresh_soon();
+            }
+            let may_pass = redirect.is_some() || failure.is_one_of(PASSING_REFUSALS);
+            let left = if is_broken { &mut resends } else { &mut retries };
+            if !(is_broken || may_pass)
+                || *left == 0
+                || Instant::now() + self.patience.pause >= deadline
+            {
+                return Err(failure);
+            }
+            *left -= 1;
+            if redirect.is_none() {
+                sleep(self.patience.pause).await;
+            }
+        }
+    }
+
+    /// For a command without a key, which only this node can answer.
+    pub(super) async fn query_on(&self, address: &Address, command: &Cmd) -> Reply<Value> {
+        self.send(address, command, false, Instant::now() + self.patience.timeout).await
+    }
+
+    /// Takes the map of the first node that answers. The address in `--redis` is always among
+    /// them and is resolved anew, because all nodes may have moved behind it.
+    pub(super) async fn refresh(&self) -> Reply<()> {
+        let ask = async |(address, delay): (Address, Duration)| {
+            sleep(delay).await;
+            SlotMap::ask(&mut self.server.open(&address, self.patience).await?, &address).await
+        };
+        let entry = (self.server.entry(self.patience).await?, Duration::ZERO);
+        let known: Vec<Address> = self.map.borrow().nodes().cloned().collect();
+        let others = BTreeSet::from_iter(known).into_iter().map(|address| (address, HEAD_START));
+        let (map, _) =
+            select_ok([entry].into_iter().chain(others).map(|node| ask(node).boxed_local()))
+                .await?;
+        self.nodes.borrow_mut().retain(|address, _| map.nodes().any(|known| known == address));
+        self.map.replace(map);
+        Ok(())
+    }
+
+    fn refresh_soon(self: &Rc<Self>) {
+        if self.is_refreshing.replace(true) {
+            return;
+        }
+        let cluster = self.clone();
+        spawn_local(async move {
+            // If it fails, the next command that fails starts another.
+            let _ = cluster.refresh().await;
+            sleep(REFRESH_PAUSE).await;
+            cluster.is_refreshing.set(false);
+        });
+    }
+
+    fn replica_of(&self, slot: u16) -> Option<Address> {
+        let map = self.map.borrow();
+        let replicas = &map.range_of(slot).filter(|_| self.server.reads_from_replicas)?.replicas;
+        let turn = self.reads.replace(self.reads.get().wrapping_add(1));
+        replicas.get(turn.checked_rem(replicas.len())?).cloned()
+    }
+
+    async fn send(
+        &self,
+        address: &Address,
+        command: &Cmd,
+        is_asking: bool,
+        deadline: Instant,
+    ) -> Reply<Value> {
+        let node = self.node(address);
+        let connection = timeout_at(deadline, self.connection(&node, address)).await;
+        let connection = connection.map_err(|_| RedisFailure::timed_out())??;
+        let exchange = async {
+            let mut connection = MultiplexedConnection::clone(&connection);
+            if !is_asking {
+                return decode(connection.send_packed_command(command).await);
+            }
+            let mut pair = redis::pipe();
+            pair.cmd("ASKING").add_command(command.clone());
+            decode(
+                connection
+                    .req_packed_commands(&pair, 0, 2)
+                    .await
+                    .map(|mut both| both.swap_remove(1)),
+            )
+        };
+        let reply =
+            timeout_at(deadline, exchange).await.unwrap_or_else(|_| Err(RedisFailure::timed_out()));
+        if matches!(reply, Err(RedisFailure::Broken(_))) {
+            node.forget(&connection);
+        }
+        reply
+    }
+
+    fn node(&self, address: &Address) -> Rc<Node> {
+        let known = self.nodes.borrow().get(address).cloned();
+        known.unwrap_or_else(|| self.nodes.borrow_mut().entry(address.clone()).or_default().clone())
+    }
+
+    async fn connection(&self, node: &Node, address: &Address) -> Reply<Rc<MultiplexedConnection>> {
+        node.get(async || {
+            let mut connection = self.server.open(address, self.patience).await?;
+            if self.server.reads_from_replicas {
+                decode::<()>(connection.send_packed_command(&cmd("READONLY")).await)?;
+            }
+            Ok(connection)
+        })
+        .await
+    }
+}
+
+/// Where `MOVED 3999 host:port` or `ASK …` points, and whether it is ASK.
+fn redirection(failure: &RedisFailure, from: &Address) -> Option<(Address, bool)> {
+    let RedisFailure::Refused { word, detail } = failure else { return None };
+    let (host, port) =
+        detail.split_once(' ').filter(|_| word == "MOVED" || word == "ASK")?.1.rsplit_once(':')?;
+    Some((from.neighbour(host, port.parse().ok()?), word == "ASK"))
+}

@@ -1,0 +1,109 @@
+//! Finds every primary and replica from one address.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::{Context, Result};
+use futures_util::future::join_all;
+use redis::{InfoDict, Value, cmd, from_redis_value_ref};
+
+use super::address::Address;
+use super::direct::Direct;
+use super::patience::Patience;
+use super::server::Server;
+
+pub struct Member {
+    pub address: Address,
+    pub reached: Result<Reached>,
+}
+
+pub struct Reached {
+    pub redis: Direct,
+    /// The default sections of INFO.
+    pub info: InfoDict,
+}
+
+impl Server {
+    /// In the order of their addresses. It fails only if none can be reached.
+    pub async fn fleet(&self) -> Result<Vec<Member>> {
+        self.explore().await.with_context(|| format!("cannot use Redis at {self}"))
+    }
+
+    async fn explore(&self) -> Result<Vec<Member>> {
+        let mut next = BTreeSet::from([self.entry(Patience::BRIEF).await?]);
+        if let Some(sentinels) = &self.sentinels {
+            next.extend(sentinels.replicas(Patience::BRIEF).await?);
+        }
+        let (mut members, mut tried, mut run_ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        while !next.is_empty() {
+            tried.extend(next.iter().cloned());
+            let round = std::mem::take(&mut next).into_iter().map(|address| self.reach(address));
+            for mut member in join_all(round).await {
+                if let Ok(reached) = &mut member.reached {
+                    // One server can have several names.
+                    if !run_ids.insert(reached.info.get::<String>("run_id")) {
+                        continue;
+                    }
+                    let neighbours =
+                        self.neighbours(&member.address, reached, members.is_empty()).await?;
+                    next.extend(neighbours.into_iter().filter(|address| !tried.contains(address)));
+                }
+                members.push(member);
+            }
+        }
+        if members.iter().all(|member| member.reached.is_err()) {
+            return members.swap_remove(0).reached.map(|_| Vec::new());
+        }
+        members.sort_by(|one, other| one.address.cmp(&other.address));
+        Ok(members)
+    }
+
+    async fn reach(&self, address: Address) -> Member {
+        let reached = async {
+            let mut redis = Direct(self.open(&address, Patience::BRIEF).await?);
+            let info = redis.query(&cmd("INFO")).await?;
+            Ok(Reached { redis, info })
+        };
+        Member { reached: reached.await, address }
+    }
+
+    /// Any one node of a cluster knows all the others. Elsewhere a server knows its primary and replicas.
+    async fn neighbours(
+        &self,
+        own: &Address,
+        node: &mut Reached,
+        is_first: bool,
+    ) -> Result<Vec<Address>> {
+        match node.info.get::<bool>("cluster_enabled") {
+            Some(true) if is_first => self.cluster_nodes(own, &mut node.redis).await,
+            Some(true) => Ok(Vec::new()),
+            _ => Ok(replication_partners(&node.info)),
+        }
+    }
+
+    /// Unlike CLUSTER SLOTS, this lists failed nodes and those without slots too.
+    async fn cluster_nodes(&self, own: &Address, redis: &mut Direct) -> Result<Vec<Address>> {
+        type Fields = HashMap<String, Value>;
+        let shards: Vec<Fields> = redis.query(cmd("CLUSTER").arg("SHARDS")).await?;
+        let nodes = shards
+            .iter()
+            .filter_map(|shard| from_redis_value_ref::<Vec<Fields>>(shard.get("nodes")?).ok());
+        let address = |node: Fields| {
+            let port = node.get("tls-port").filter(|_| self.uses_tls()).or(node.get("port"))?;
+            let host: String = from_redis_value_ref(node.get("endpoint")?).unwrap_or_default();
+            Some(own.neighbour(&host, from_redis_value_ref(port).ok()?))
+        };
+        Ok(nodes.flatten().filter_map(address).collect())
+    }
+}
+
+fn replication_partners(info: &InfoDict) -> Vec<Address> {
+    let replica = |line: String| {
+        let field = |name| line.split(',').find_map(|field| field.strip_prefix(name));
+        Some((field("ip=")?.to_owned(), field("port=")?.parse().ok()?))
+    };
+    let replicas =
+        (0..).map_while(|number| info.get(&format!("slave{number}"))).filter_map(replica);
+    let partners = info.get("master_host").zip(info.get("master_port")).into_iter().chain(replicas);
+    // A backup tool that only pretends to be a replica has no port.
+    partners.filter(|(_, port)| *port != 0).map(|(host, port)| Address::Tcp(host, port)).collect()
+}

@@ -1,0 +1,43 @@
+//! A key of the module, by what its name says.
+
+use shorten_core::key::{self, LocalName};
+use shorten_core::mint::counter;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Link,
+    Counter,
+    Statistics,
+    Visitors,
+    /// It leads from a URL back to the codes that DEDUPE gave it.
+    Reverse,
+}
+
+#[derive(Clone, Copy)]
+pub struct Key<'a> {
+    pub kind: Kind,
+    pub whole: &'a str,
+    pub namespace: &'a str,
+    pub name: LocalName<'a>,
+}
+
+impl<'a> Key<'a> {
+    /// `None` for a key that the module cannot have written.
+    pub fn parse(prefix: &str, whole: &'a [u8]) -> Option<Self> {
+        let whole = str::from_utf8(whole).ok()?;
+        let (namespace, name) = key::split(prefix, whole)?;
+        let kind = match name.suffix.as_bytes() {
+            b"" => Kind::Link,
+            key::STATS => Kind::Statistics,
+            key::VISITORS => Kind::Visitors,
+            suffix if key::is_reverse_suffix(suffix) => Kind::Reverse,
+            _ if counter::is_counter(name) => Kind::Counter,
+            _ => return None,
+        };
+        Some(Self { kind, whole, namespace, name })
+    }
+
+    pub fn parse_all(prefix: &str, names: &'a [Vec<u8>]) -> Vec<Self> {
+        names.iter().filter_map(|name| Self::parse(prefix, name)).collect()
+    }
+}

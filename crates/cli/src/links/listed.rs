@@ -1,0 +1,61 @@
+//! A link as `SHORTEN.SCAN … WITHINFO` lists it.
+
+use redis::{Cmd, FromRedisValue, ParsingError, Value};
+use serde::{Serialize, Serializer};
+
+use super::namespace;
+
+/// Whatever entries the module gave, in its order. Text that is not UTF-8 is shown as best it can be.
+pub struct Listed(Vec<(String, Value)>);
+
+impl FromRedisValue for Listed {
+    fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
+        Vec::from_redis_value(value).map(Self)
+    }
+}
+
+impl Listed {
+    /// Empty if there is no such entry.
+    pub fn text(&self, name: &str) -> String {
+        match self.get(name) {
+            Some(Value::BulkString(bytes)) => String::from_utf8_lossy(bytes).into(),
+            _ => String::new(),
+        }
+    }
+
+    pub fn number(&self, name: &str) -> Option<i64> {
+        match self.get(name)? {
+            Value::Int(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// `code`, or `namespace/code`.
+    pub fn name(&self) -> String {
+        namespace::qualified(&self.text("namespace"), &self.text("code"))
+    }
+
+    /// Starts a module command on this link.
+    pub fn command(&self, name: &str) -> Cmd {
+        namespace::command(name, &self.text("code"), &self.text("namespace"))
+    }
+
+    fn get(&self, name: &str) -> Option<&Value> {
+        self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value)
+    }
+}
+
+impl Serialize for Listed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, json(value))))
+    }
+}
+
+fn json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Int(number) => (*number).into(),
+        Value::BulkString(bytes) => String::from_utf8_lossy(bytes).into(),
+        Value::Array(items) => items.iter().map(json).collect(),
+        _ => serde_json::Value::Null,
+    }
+}

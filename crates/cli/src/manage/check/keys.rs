@@ -1,0 +1,149 @@
+//! What is wrong with the module's keys.
+
+use anyhow::Result;
+use redis::{Cmd, Value, cmd};
+use shorten_core::arguments::{MAX_NUMBER, parse_number};
+use shorten_core::key;
+use shorten_core::link::{Form, MAX_TIME, Rule, Status, field};
+use shorten_core::url::check_stored;
+
+use super::Findings;
+use crate::connection::{Redis, RedisFailure, Reply, Server, decode};
+use crate::links::keys::{Key, Kind};
+use crate::links::link::Link;
+use crate::links::namespace;
+use crate::links::pages::Pages;
+use crate::text::terminal::{counted, quoted};
+
+/// Returns how many keys it looked at.
+pub async fn check(server: &Server, findings: &mut Findings) -> Result<u64> {
+    let redis = server.connect().await?;
+    let prefix = redis.prefix().await?;
+    let (mut pages, mut count) = (Pages::of_keys(&redis, &key::glob_of_prefix(&prefix)).await?, 0);
+    let checker = Checker { redis: &redis, prefix: &prefix };
+    while let Some(names) = pages.next().await? {
+        let keys = Key::parse_all(&prefix, &names);
+        count += keys.len() as u64;
+        // A key that changed between two questions looks wrong, but not twice in a row.
+        let suspects: Vec<Key> =
+            checker.faults(&keys).await?.into_iter().map(|(key, _)| key).collect();
+        for (key, fault) in checker.faults(&suspects).await? {
+            pages.progress.suspend(|| findings.add(&format!("{}: {fault}", quoted(key.whole))));
+        }
+        pages.progress.set_message(counted(count, "key"));
+    }
+    Ok(count)
+}
+
+struct Checker<'a> {
+    redis: &'a Redis,
+    prefix: &'a str,
+}
+
+impl Checker<'_> {
+    async fn faults<'k>(&self, keys: &[Key<'k>]) -> Reply<Vec<(Key<'k>, String)>> {
+        let questions: Vec<Vec<Cmd>> = keys.iter().map(|key| self.questions(key)).collect();
+        let mut replies = self.redis.batch::<Value>(questions.concat()).await?.into_iter();
+        let mut faults = Vec::new();
+        for (key, questions) in keys.iter().zip(questions) {
+            let answers: Vec<_> = replies.by_ref().take(questions.len()).collect();
+            match self.judge(key, answers).await {
+                Ok(fault) => faults.extend(fault.map(|fault| (*key, fault))),
+                Err(failure) if failure.is_about_stored_value() => {
+                    faults.push((*key, format!("damaged: {failure}")))
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+        Ok(faults)
+    }
+
+    /// The key's type, then what [`Self::judge`] needs for its kind.
+    fn questions(&self, key: &Key) -> Vec<Cmd> {
+        let on_key = |name| cmd(name).arg(key.whole).take();
+        let on_code = |name| namespace::command(name, key.name.tag, key.namespace);
+        match key.kind {
+            Kind::Link => vec![on_key("TYPE"), on_code("SHORTEN.INFO"), on_code("EXPAND")],
+            Kind::Counter => vec![on_key("TYPE"), on_key("GET")],
+            Kind::Statistics | Kind::Visitors => vec![on_key("TYPE"), on_code("SHORTEN.STATS")],
+            Kind::Reverse => vec![on_key("TYPE"), on_key("HVALS")],
+        }
+    }
+
+    async fn judge(&self, key: &Key<'_>, answers: Vec<Reply<Value>>) -> Reply<Option<String>> {
+        let mut answers = answers.into_iter();
+        let mut next = || answers.next().unwrap_or(Ok(Value::Nil));
+        let kind: String = decode(Ok(next()?))?;
+        if kind == "none" {
+            return Ok(None);
+        }
+        let answer = next()?;
+        Ok(match key.kind {
+            Kind::Link => match decode::<Option<Link>>(Ok(answer))? {
+                Some(link) => fault_of_link(&link, next()? != Value::Nil),
+                None => Some(self.why_no_link(key, &kind).await?),
+            },
+            Kind::Counter => {
+                let last_id =
+                    parse_number(&decode::<Vec<u8>>(Ok(answer))?).filter(|&id| id <= MAX_NUMBER);
+                last_id.is_none().then(|| "damaged: an id counter that holds no number".into())
+            }
+            Kind::Statistics | Kind::Visitors => {
+                (answer == Value::Nil).then(|| "orphaned: statistics without a link".into())
+            }
+            Kind::Reverse => {
+                let scope = namespace::scope(self.prefix, key.namespace);
+                let mut has_link = false;
+                for code in decode::<Vec<Vec<u8>>>(Ok(answer))?
+                    .iter()
+                    .filter(|code| key::code::is_valid(code))
+                {
+                    has_link |= self
+                        .redis
+                        .query::<bool>(cmd("EXISTS").arg(&scope.name(code, b"")[..]))
+                        .await?;
+                }
+                (!has_link).then(|| "orphaned: a DEDUPE entry without a link".into())
+            }
+        })
+    }
+
+    async fn why_no_link(&self, key: &Key<'_>, kind: &str) -> Result<String, RedisFailure> {
+        let is_link = match kind {
+            "string" => true,
+            "hash" => {
+                let question = cmd("HMGET").arg(key.whole).arg(&[field::FORMAT, field::URL]).take();
+                let (format, url): (Option<Vec<u8>>, Option<Vec<u8>>) =
+                    self.redis.query(&question).await?;
+                format.is_some_and(|format| format == field::CURRENT_FORMAT) && url.is_some()
+            }
+            _ => false,
+        };
+        Ok(if is_link {
+            NOT_FOUND.into()
+        } else {
+            format!("damaged: a {kind} that the module does not read as a link")
+        })
+    }
+}
+
+const NOT_FOUND: &str = "a link that EXPAND does not find; set shorten.bloom to no and report it";
+
+fn fault_of_link(link: &Link, expands: bool) -> Option<String> {
+    // The module shows a damaged number as one that no command can set.
+    let is_damaged = |rule: &&Rule| match (link.rules.number(**rule), rule.form()) {
+        (Some(time), Form::Time) => time > MAX_TIME,
+        (Some(count), Form::Count) => count == rule.damaged_number(),
+        _ => false,
+    };
+    if let Some(rule) = Rule::ALL.iter().find(is_damaged) {
+        return Some(format!("damaged: its {} is no valid number, so it is closed", rule.name()));
+    }
+    if link.status != Status::Deleted
+        && let Err(error) = check_stored(&link.url)
+    {
+        return Some(format!("damaged: {}", error.message));
+    }
+    let should_expand = link.status == Status::Active && link.rules.get(Rule::MaxVisits).is_none();
+    (should_expand && !expands).then(|| NOT_FOUND.into())
+}

@@ -1,0 +1,7 @@
+//! The commands of someone who looks after many links, or many servers.
+
+pub mod check;
+pub mod config;
+pub mod erase;
+pub mod list;
+pub mod namespaces;

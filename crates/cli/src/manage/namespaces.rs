@@ -1,0 +1,160 @@
+//! `shorten-cli namespaces`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
+use redis::cmd;
+use serde::Serialize;
+use shorten_core::key;
+use shorten_core::link::Status;
+
+use super::erase::{self, Deleted};
+use crate::connection::{Redis, Server};
+use crate::links::keys::{Key, Kind};
+use crate::links::listed::Listed;
+use crate::links::namespace;
+use crate::links::pages::Pages;
+use crate::text::output::Output;
+use crate::text::terminal::{counted, report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One JSON object a line
+    #[arg(long)]
+    json: bool,
+
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Erase every link of a namespace, keeping their codes retired
+    Drop {
+        #[arg(value_parser = namespace::parse)]
+        name: String,
+
+        /// Remove all that the namespace has stored, which frees its codes
+        #[arg(long)]
+        purge: bool,
+
+        /// Really do it. Without it, the links are only counted
+        #[arg(long)]
+        yes: bool,
+    },
+}
+
+#[derive(Default, Serialize)]
+struct Usage {
+    namespace: String,
+    /// As `shorten.max-links` counts them, so with the retired ones.
+    links: u64,
+    retired: u64,
+    /// Of all its keys.
+    bytes: u64,
+    visits: u64,
+}
+
+/// Returns how many links could not be dropped.
+pub async fn run(args: Args, server: &Server) -> Result<u64> {
+    let redis = server.connect().await?;
+    match args.action {
+        Some(Action::Drop { name, yes: false, .. }) => {
+            let links = counted(erase::count(&redis, &["NS", &name]).await?, "link");
+            bail!("this would drop the {links} of {name} for good; add --yes to do it");
+        }
+        Some(Action::Drop { name, purge, .. }) => drop_namespace(&redis, &name, purge).await,
+        None => show(&measure(&redis).await?, args.json).map(|()| 0),
+    }
+}
+
+async fn measure(redis: &Redis) -> Result<Vec<Usage>> {
+    let mut all = BTreeMap::<String, Usage>::new();
+    let mut pages = Pages::of_links(redis, &["ALLNS"]).await?;
+    pages.progress.set_message("counting links");
+    while let Some(links) = pages.next::<Listed>().await? {
+        for link in links {
+            let usage = all.entry(link.text("namespace")).or_default();
+            usage.links += 1;
+            usage.retired += u64::from(link.text("status") == Status::Deleted.name());
+            usage.visits =
+                usage.visits.saturating_add(link.number("visits").unwrap_or(0).unsigned_abs());
+        }
+    }
+
+    let prefix = redis.prefix().await?;
+    let mut pages = Pages::of_keys(redis, &key::glob_of_prefix(&prefix)).await?;
+    pages.progress.set_message("measuring bytes");
+    while let Some(names) = pages.next().await? {
+        let keys = Key::parse_all(&prefix, &names);
+        let questions = keys.iter().map(|key| cmd("MEMORY").arg("USAGE").arg(key.whole).take());
+        for (key, bytes) in
+            keys.iter().zip(redis.batch_by::<Option<u64>>(2, questions.collect()).await?)
+        {
+            match bytes {
+                Err(failure) if failure.is_forbidden_key() => {}
+                bytes => all.entry(key.namespace.into()).or_default().bytes += bytes?.unwrap_or(0),
+            }
+        }
+    }
+    Ok(all.into_iter().map(|(namespace, usage)| Usage { namespace, ..usage }).collect())
+}
+
+fn show(all: &[Usage], as_json: bool) -> Result<()> {
+    let mut output = Output::open(None)?;
+    let width = all.iter().map(|usage| usage.namespace.len()).fold("NAMESPACE".len(), usize::max);
+    let row = |name: &str, cells: [String; 4]| {
+        format!("{name:width$}{}\n", cells.map(|cell| format!("  {cell:>12}")).concat())
+    };
+    if !as_json {
+        output.write(
+            row("NAMESPACE", ["LINKS", "RETIRED", "BYTES", "VISITS"].map(String::from)).as_bytes(),
+        )?;
+    }
+    for usage in all {
+        let name = if usage.namespace.is_empty() { "(default)" } else { &usage.namespace };
+        let line = match as_json {
+            true => serde_json::to_string(usage)? + "\n",
+            false => row(
+                name,
+                [usage.links, usage.retired, usage.bytes, usage.visits].map(|n| n.to_string()),
+            ),
+        };
+        output.write(line.as_bytes())?;
+    }
+    output.finish()
+}
+
+async fn drop_namespace(redis: &Redis, name: &str, purges: bool) -> Result<u64> {
+    let prefix = redis.prefix().await?;
+    let (how, verb) = if purges { ("PURGE", "Purged") } else { ("ERASE", "Erased") };
+    let Deleted { links, refused } =
+        erase::delete_all(redis, &["NS", name, "WITHINFO"], how).await?;
+    report(format_args!("{verb} {} of {name}.", counted(links, "link")));
+    if refused == 0 {
+        let removed = remove_leftovers(redis, &prefix, name, purges).await;
+        let removed =
+            removed.context("its other keys are not all removed (running it again is safe)")?;
+        report(format_args!("Removed {}.", counted(removed, "other key")));
+    }
+    Ok(refused)
+}
+
+/// Statistics without a link, and so on. The counters stay with the retired codes.
+async fn remove_leftovers(redis: &Redis, prefix: &str, name: &str, purges: bool) -> Result<u64> {
+    let mut pages = Pages::of_keys(redis, &namespace::scope(prefix, name).glob_of_all()).await?;
+    let mut removed = 0;
+    while let Some(names) = pages.next().await? {
+        let doomed = Key::parse_all(prefix, &names).into_iter().filter(|key| match key.kind {
+            Kind::Link | Kind::Counter => purges,
+            Kind::Statistics | Kind::Visitors | Kind::Reverse => true,
+        });
+        for reply in redis
+            .batch::<u64>(doomed.map(|key| cmd("UNLINK").arg(key.whole).take()).collect())
+            .await?
+        {
+            removed += reply?;
+        }
+    }
+    Ok(removed)
+}

@@ -1,0 +1,65 @@
+//! Whether the gateway can do its work: it sends every primary the commands that a visit needs.
+
+use futures_util::future::try_join_all;
+use redis::Value;
+use shorten_core::key::slot;
+
+use super::args::Args;
+use super::upstream::Upstream;
+use crate::connection::{Redis, RedisFailure, Reply};
+use crate::links::namespace::command;
+
+/// More than enough to meet even a primary that has a single slot.
+const MOST_PROBES: usize = 20 * slot::COUNT;
+
+pub enum Health {
+    Good,
+    /// Redirects work, but Redis refuses to count them.
+    Uncounted(RedisFailure),
+}
+
+pub async fn check(upstream: &Upstream, args: &Args) -> Reply<Health> {
+    check_lookups(upstream, args).await?;
+    if args.no_count {
+        return Ok(Health::Good);
+    }
+    match probe_all(upstream, args, "SHORTEN.VISIT").await {
+        Err(failure @ RedisFailure::Refused { .. }) => Ok(Health::Uncounted(failure)),
+        outcome => outcome.map(|()| Health::Good),
+    }
+}
+
+pub async fn check_lookups(upstream: &Upstream, args: &Args) -> Reply<()> {
+    probe_all(upstream, args, "EXPAND").await
+}
+
+async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> Reply<()> {
+    let probe = async |code: String| {
+        for namespace in args.namespaces.all() {
+            match upstream.query::<Value>(&command(name, &code, namespace)).await {
+                // A user may be limited to some namespaces, or to some codes.
+                Err(failure) if failure.is_forbidden_key() => {}
+                reply => return reply.map(drop),
+            }
+        }
+        Ok(())
+    };
+    let codes = probe_codes(&*upstream.connection().await?);
+    try_join_all(codes.into_iter().map(probe)).await.map(drop)
+}
+
+/// One for each primary. With its colon it can be no link's code, so nothing is counted.
+fn probe_codes(redis: &Redis) -> Vec<String> {
+    let mut codes = (0..MOST_PROBES).map(|number| format!("healthz:{number}"));
+    let Redis::Cluster(cluster) = redis else { return codes.take(1).collect() };
+    let (mut unprobed, mut chosen) = (cluster.primaries(), Vec::new());
+    while !unprobed.is_empty()
+        && let Some(code) = codes.next()
+    {
+        if cluster.primary_of(slot::of(code.as_bytes())).is_some_and(|node| unprobed.remove(&node))
+        {
+            chosen.push(code);
+        }
+    }
+    chosen
+}

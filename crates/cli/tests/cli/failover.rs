@@ -1,0 +1,197 @@
+//! Finding the primary again, and saying so truthfully meanwhile.
+
+use std::io;
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+use std::thread;
+
+use shorten_testkit::{Cluster, Server, Watched, cmd, faulty_module, free_port, wait_until};
+
+use crate::deployment::Deployment;
+use crate::support::{Answer, BROWSER, Gateway, ask, run};
+
+const URL: &str = "https://example.com/p";
+
+fn visits(server: &Server) -> u64 {
+    server.client().entry("SHORTEN.INFO docs", "visits")
+}
+
+/// A fixed address that leads to another server later, as a DNS name or a load balancer does.
+fn movable_address(port: u16) -> (String, Arc<AtomicU16>) {
+    let (listener, target) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicU16::new(port)));
+    let (url, shared) = (format!("redis://{}", listener.local_addr().unwrap()), target.clone());
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let Ok(server) = TcpStream::connect(("127.0.0.1", shared.load(Relaxed))) else {
+                continue;
+            };
+            for (from, to) in [(&client, &server), (&server, &client)] {
+                let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+                thread::spawn(move || {
+                    (io::copy(&mut from, &mut to).ok(), to.shutdown(std::net::Shutdown::Both))
+                });
+            }
+        }
+    });
+    (url, target)
+}
+
+#[test]
+fn behind_sentinel_the_gateway_and_every_command_follow_a_failover() {
+    let mut site = Deployment::Sentinel(Watched::start(&[]));
+    site.fill([format!("SHORTEN.ALIAS docs {URL}")]);
+    let gateway = site.gateway();
+    gateway.location("/docs");
+    let Deployment::Sentinel(watched) = &site else { unreachable!() };
+    watched.fail_over();
+    wait_until("the new primary counts", || {
+        gateway.location("/docs") == URL && visits(&watched.nodes[1]) > 1
+    });
+    assert_eq!(gateway.get("/healthz").body, "ok\n");
+
+    site.nodes()[0].kill();
+    let upgrade = format!("upgrade {} --dry-run", faulty_module().display());
+    for line in [
+        "export",
+        "stats docs",
+        "qr docs --base-url https://s.example",
+        "list",
+        &upgrade,
+        "unload --dry-run",
+    ] {
+        site.run(line).ends(0, &[]);
+    }
+}
+
+#[test]
+fn a_sentinel_that_is_down_is_passed_over_and_a_wrong_name_is_told() {
+    let watched = Watched::start(&[]);
+    let (down, up) = (format!("redis://127.0.0.1:{}", free_port()), watched.sentinel.url());
+    let list = |flags: &[&str]| run(&down, &[&["list"], flags].concat());
+    list(&["--sentinel", &down, "--sentinel", &up, "--sentinel-name", Watched::NAME]).ends(0, &[]);
+    list(&["--sentinel", &down, "--sentinel-name", Watched::NAME])
+        .ends(3, &["no Sentinel", "refused"]);
+    list(&["--sentinel", &up]).ends(2, &["--sentinel-name"]);
+    let serve = ["serve", "--listen", "127.0.0.1:0", "--sentinel", &up, "--sentinel-name", "typo"];
+    run(&down, &serve).ends(3, &["no such --sentinel-name"]);
+}
+
+#[test]
+fn on_readonly_the_gateway_is_unhealthy_until_its_address_leads_to_the_new_primary() {
+    let (old, new) = (Server::start(), Server::start());
+    old.client().run(format!("SHORTEN.ALIAS docs {URL}"));
+    new.follow(&old);
+    let (url, target) = movable_address(old.port);
+    let (gateway, reader) = (Gateway::start(&url, &[]), Gateway::start(&url, &["--no-count"]));
+    assert_eq!(gateway.get("/healthz").status, 200);
+
+    new.client().run("REPLICAOF NO ONE");
+    old.follow(&new);
+    assert_eq!(gateway.location("/docs"), URL);
+    assert!(gateway.get("/metrics").body.contains("uncounted_total 1\n"));
+    let health = gateway.get("/healthz");
+    assert!(health.status == 503 && health.body.contains("not counted"), "{health:?}");
+    assert_eq!(reader.get("/healthz").status, 200);
+
+    target.store(new.port, Relaxed);
+    wait_until("the new primary counts", || gateway.location("/docs") == URL && visits(&new) > 0);
+    new.client().run("CONFIG SET maxmemory 1");
+    let health = gateway.get("/healthz");
+    assert!(health.status == 200 && health.body.contains("refuses to count"), "{health:?}");
+}
+
+#[test]
+fn a_cluster_that_has_moved_behind_its_address_is_found_again() {
+    let (mut old, new) = (Cluster::start(2), Cluster::start(2));
+    for cluster in [&old, &new] {
+        cmd!("SHORTEN.ALIAS", "docs", URL).exec(&mut cluster.connect()).unwrap();
+    }
+    let (url, target) = movable_address(old.nodes[0].port);
+    let gateway = Gateway::start(&url, &["--redis-timeout", "0.5"]);
+    let owner = &old.nodes[old.owner(old.slot("docs"))];
+    owner.set_frozen(true);
+    gateway.refuses("/docs", 503);
+    owner.set_frozen(false);
+    wait_until("it has recovered from the timeout", || gateway.get("/docs").status == 302);
+
+    old.nodes.iter_mut().for_each(Server::kill);
+    gateway.refuses("/healthz", 503);
+    target.store(new.nodes[1].port, Relaxed);
+    wait_until("it finds the new nodes", || gateway.get("/docs").status == 302);
+    assert_eq!(gateway.get("/healthz").status, 200);
+}
+
+#[test]
+fn a_node_that_names_no_host_means_its_own() {
+    for (primaries, setting) in
+        [(1, "hz 10"), (2, "cluster-preferred-endpoint-type unknown-endpoint")]
+    {
+        let cluster = Cluster::with(primaries, &[setting]);
+        let url = cluster.nodes[0].url();
+        let rows: String = (0..20).map(|n| format!("{URL}{n}\n")).collect();
+        crate::support::import(&url, rows, &[]).ends(0, &["Imported 20 links"]);
+        run(&url, &["export"]).ends(0, &["Exported 20 links"]);
+        assert_eq!(
+            run(&url, &["config", "get", "audit"]).ends(0, &[]).out.lines().count(),
+            primaries
+        );
+
+        let gateway = Gateway::start(&url, &[]);
+        let (slot, owner) = (cluster.slot("docs"), cluster.owner(cluster.slot("docs")));
+        cluster.nodes[owner].client().run(format!("SHORTEN.ALIAS docs {URL}"));
+        assert_eq!(gateway.location("/docs"), URL);
+        if primaries > 1 {
+            cluster.begin_migration(slot, owner, 1 - owner);
+            cluster.finish_migration(slot, owner, 1 - owner);
+            assert_eq!(gateway.location("/docs"), URL);
+        }
+    }
+}
+
+#[test]
+fn a_frozen_primary_holds_up_no_request_for_another_nodes_link() {
+    let cluster = Cluster::with(3, &["cluster-node-timeout 600000"]);
+    let codes = [0, 1, 2].map(|node| {
+        let code = (0..)
+            .map(|n| format!("c{n}"))
+            .find(|code| cluster.owner(cluster.slot(code)) == node)
+            .unwrap();
+        cluster.nodes[node].client().run(format!("SHORTEN.ALIAS {code} {URL}"));
+        format!("/{code}")
+    });
+    let gateway =
+        Gateway::start(&cluster.nodes[0].url(), &["--threads", "1", "--redis-timeout", "2"]);
+    codes.iter().for_each(|code| drop(gateway.location(code)));
+    cluster.nodes[0].set_frozen(true);
+    gateway.refuses("/healthz", 503);
+    // No clock is read: the others must be answered many times while one request waits for its 503.
+    for _ in 0..3 {
+        let stuck = ask(&gateway.address, "GET", &codes[0], &[BROWSER]);
+        let stuck = thread::spawn(move || Answer::read(stuck));
+        let mut rounds = 0;
+        while !stuck.is_finished() {
+            codes[1..].iter().for_each(|code| drop(gateway.location(code)));
+            rounds += 1;
+        }
+        stuck.join().unwrap().is_refusal(503);
+        assert!(rounds > 5, "{rounds}");
+    }
+}
+
+#[test]
+fn a_missing_command_is_told_from_a_forbidden_key_whatever_the_user_is_called() {
+    let server = Server::start();
+    let url = server.url().replace("//", "//monkey:secret@");
+    server.user("monkey", "~* +shorten.info");
+    run(&url, &["serve", "--listen", "127.0.0.1:0"]).ends(3, &["NOPERM", "expand"]);
+
+    server.user("monkey", "resetkeys ~link:acme:* +expand +shorten.visit");
+    let gateway = Gateway::start(&url, &["--domain", "go.example=acme"]);
+    assert_eq!(gateway.get("/healthz").body, "ok\n");
+    server.client().run("ACL SETUSER monkey -shorten.visit");
+    assert!(gateway.get("/healthz").body.contains("refuses to count"));
+    server.client().run("ACL SETUSER monkey -expand");
+    gateway.refuses("/healthz", 503);
+}

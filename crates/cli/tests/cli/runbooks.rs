@@ -1,0 +1,152 @@
+//! The commands of the runbooks in docs/operations.md, run as they stand there.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use shorten_testkit::{Watched, repository, wait_until};
+
+use crate::deployment::Deployment;
+
+const E: &str = "https://example.com";
+
+/// The shell blocks under a heading.
+fn blocks(heading: &str) -> Vec<String> {
+    let page = fs::read_to_string(repository().join("docs/operations.md")).unwrap();
+    let section =
+        page.split_once(&format!("# {heading}\n")).unwrap().1.split("\n##").next().unwrap();
+    section.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().into()).collect()
+}
+
+#[track_caller]
+fn follow(site: &Deployment, steps: &str, folder: &Path, variables: &[(&str, &str)]) -> String {
+    let ((url, flags), program) = (site.address(), env!("CARGO_BIN_EXE_shorten-cli"));
+    let redis_cli = std::env::var("REDIS_CLI").unwrap_or("redis-cli".into());
+    let script = format!(
+        "set -euo pipefail\nshorten-cli() {{ '{program}' \"$@\" {}; }}\nredis-cli() {{ command '{redis_cli}' \"$@\"; }}\n{}{steps}",
+        flags.join(" "),
+        blocks("Runbooks").concat(),
+    );
+    let mut shell = Command::new("bash");
+    shell
+        .args(["-c", &script])
+        .env("REDIS_URL", url)
+        .env("no_proxy", "*")
+        .envs(variables.iter().copied());
+    let output = shell.current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{steps}\n{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn has_text(path: &Path, text: &str) -> bool {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().any(|entry| has_text(&entry.path(), text)),
+        Err(_) => String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).contains(text),
+    }
+}
+
+#[test]
+fn takedown_offboarding_and_restore() {
+    Deployment::each(&[], |site| {
+        let folder = tempfile::tempdir().unwrap();
+        site.fill([
+            "SHORTEN.ALIAS phish https://bad.example/".into(),
+            format!("SHORTEN.ALIAS docs {E} NS acme MAXVISITS 5"),
+        ]);
+        site.add_user("acme", "~link:acme:* +shorten");
+        let [stop, close_caches, undo] = &blocks("Takedown")[..] else { panic!() };
+        let host = [("HOST", "bad.example")];
+        assert!(
+            follow(site, &(stop.clone() + close_caches), folder.path(), &host).contains("blocked")
+        );
+        assert_eq!(site.send::<Option<String>>(["EXPAND phish"]), [None]);
+        follow(site, undo, folder.path(), &host);
+        assert_eq!(site.send::<String>(["EXPAND phish"]), ["https://bad.example/"]);
+
+        follow(
+            site,
+            &blocks("Offboarding a tenant").concat(),
+            folder.path(),
+            &[("TENANT", "acme")],
+        );
+        assert_eq!(site.send::<Option<String>>(["SHORTEN.VISIT docs NS acme"]), [None]);
+        assert!(
+            site.nodes()
+                .iter()
+                .all(|node| node.client().get::<Vec<String>>("ACL USERS") == ["default"])
+        );
+
+        site.fill(["SHORTEN.DEL docs NS acme PURGE"]);
+        follow(site, &blocks("Restore").concat(), folder.path(), &[("BACKUP", "acme.jsonl")]);
+        assert_eq!(site.send::<String>(["SHORTEN.VISIT docs NS acme"]), [E]);
+    });
+}
+
+#[test]
+fn erasure_reaches_the_aof_the_rdb_file_and_the_slow_log() {
+    Deployment::each(&["appendonly yes", "rdbcompression no", "shorten.audit yes"], |site| {
+        let url = format!("{E}/private-person");
+        for node in site.nodes() {
+            wait_until("the first AOF is written", || {
+                node.client().info("persistence", "aof_rewrite_in_progress") == "0"
+            });
+            node.client().run("CONFIG SET slowlog-log-slower-than 0 slowlog-max-len 9999");
+        }
+        site.fill((0..8).map(|n| format!("SHORTEN.ALIAS c{n} {url}")));
+        for node in site.nodes() {
+            wait_until("the URL is on disk", || {
+                node.client().attempt::<()>("SAVE").is_ok()
+                    && has_text(&node.directory().join("dump.rdb"), &url)
+            });
+        }
+        follow(site, &blocks("Erasure").concat(), Path::new("."), &[("URL", &url)]);
+        for node in site.nodes() {
+            wait_until("the old files are gone", || !has_text(node.directory(), &url));
+            assert!(
+                !format!("{:?}", node.client().get::<redis::Value>("SLOWLOG GET -1"))
+                    .contains(&url)
+            );
+        }
+    });
+}
+
+#[test]
+fn a_planned_failover() {
+    Deployment::each(&[], |site| {
+        let [before, alone, by_sentinel, in_cluster, after] = &blocks("Failover")[..] else {
+            panic!()
+        };
+        let gateway = site.gateway();
+        let [primary, replica] = [0, site.nodes().len() - 1]
+            .map(|node| format!("127.0.0.1:{}", site.nodes()[node].port));
+        let (switch, sentinel) = match &*site {
+            Deployment::Standalone(_) => (alone, String::new()),
+            Deployment::Sentinel(watched) => {
+                (by_sentinel, format!("127.0.0.1:{}", watched.sentinel.port))
+            }
+            Deployment::Cluster(_) => (in_cluster, String::new()),
+        };
+        let mut variables = [
+            ("PRIMARY", &*primary),
+            ("REPLICA", &replica),
+            ("SENTINEL", &sentinel),
+            ("NAME", Watched::NAME),
+            ("GATEWAY", &gateway.address),
+        ];
+        follow(site, before, Path::new("."), &variables);
+        follow(site, switch, Path::new("."), &variables);
+        wait_until("the roles have changed", || {
+            let role = |node: &shorten_testkit::Server| {
+                node.client().attempt::<String>("INFO replication").unwrap_or_default()
+            };
+            role(&site.nodes()[0]).contains("master_link_status:up")
+                && role(site.nodes().last().unwrap()).contains("role:master")
+        });
+        // Without Sentinel or a cluster, the operator points the gateway at the new primary.
+        let moved = crate::support::Gateway::start(&format!("redis://{replica}"), &[]);
+        if matches!(site, Deployment::Standalone(_)) {
+            variables[4].1 = &moved.address;
+        }
+        assert!(follow(site, after, Path::new("."), &variables).contains("ok\n"));
+    });
+}
