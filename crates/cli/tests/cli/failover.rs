@@ -161,23 +161,25 @@ fn a_frozen_primary_holds_up_no_request_for_another_nodes_link() {
         cluster.nodes[node].client().run(format!("SHORTEN.ALIAS {code} {URL}"));
         format!("/{code}")
     });
-    let gateway =
-        Gateway::start(&cluster.nodes[0].url(), &["--threads", "1", "--redis-timeout", "2"]);
-    codes.iter().for_each(|code| drop(gateway.location(code)));
+    let slot = cluster.slot(&codes[1][1..]);
+    let [patient, hasty] = ["9999", "0.3"].map(|timeout| {
+        Gateway::start(&cluster.nodes[0].url(), &["--threads", "1", "--redis-timeout", timeout])
+    });
+    codes.iter().for_each(|code| drop(patient.location(code)));
+    wait_until("it has connected", || hasty.get("/healthz").status == 200);
     cluster.nodes[0].set_frozen(true);
-    gateway.refuses("/healthz", 503);
-    // No clock is read: the others must be answered many times while one request waits for its 503.
-    for _ in 0..3 {
-        let stuck = ask(&gateway.address, "GET", &codes[0], &[BROWSER]);
-        let stuck = thread::spawn(move || Answer::read(stuck));
-        let mut rounds = 0;
-        while !stuck.is_finished() {
-            codes[1..].iter().for_each(|code| drop(gateway.location(code)));
-            rounds += 1;
-        }
-        stuck.join().unwrap().is_refusal(503);
-        assert!(rounds > 5, "{rounds}");
+    hasty.refuses("/healthz", 503);
+
+    // Whatever waited for the frozen node would wait for hours.
+    let stuck = ask(&patient.address, "GET", &codes[0], &[BROWSER]);
+    for (from, to) in [(1, 2), (2, 1)] {
+        cluster.begin_migration(slot, from, to);
+        cluster.finish_migration(slot, from, to);
+        cluster.nodes[to].client().run("CLIENT KILL TYPE normal");
+        (0..20).for_each(|round| drop(patient.location(&codes[1 + round % 2])));
     }
+    cluster.nodes[0].set_frozen(false);
+    assert_eq!(Answer::read(stuck).status, 302);
 }
 
 #[test]
