@@ -57,9 +57,11 @@ pub fn load() -> Result<()> {
     Ok(())
 }
 
-/// Fails if the file cannot be opened or has a bad start. Reading it all would hold the server.
+/// Fails if the file cannot be opened or starts badly. Reading it all would hold the server.
 pub fn check() -> Result<()> {
-    open()?.map_or(Ok(()), |(_, mut reading)| reading.step().map(drop).or_else(refuse_load))
+    const STEPS: usize = 1000;
+    let Some((_, mut reading)) = open()? else { return Ok(()) };
+    (0..STEPS).try_for_each(|_| reading.step().map(drop).or_else(refuse_load))
 }
 
 fn open() -> Result<Option<(String, Reading)>> {

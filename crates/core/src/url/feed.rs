@@ -33,8 +33,12 @@ impl Default for Feed {
 }
 
 impl Feed {
-    /// Reads `bytes` up to the end of one line, and returns how many that were.
+    /// Reads `bytes` up to the end of one line, and returns how many that were. At first it only
+    /// sets memory aside, and reads none.
     pub fn read(&mut self, bytes: &[u8]) -> Result<usize, Fault> {
+        if self.hosts.prepare() {
+            return Ok(0);
+        }
         let end = bytes.iter().position(|byte| b"\r\n".contains(byte));
         let text = &bytes[..end.unwrap_or(bytes.len())];
         self.line.extend(text.iter().take(MAX_LINE_BYTES + 1 - self.line.len()));

@@ -6,17 +6,20 @@ use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
 
 use super::host::{MAX_NAME_BYTES, is_real_name, not_a_host, parse_name};
+use super::sieve::Sieve;
 use crate::arguments::list;
 use crate::{Error, Result};
 
 /// With this many, growing or freeing one shard of the largest set takes well under a millisecond.
 const SHARDS_OF_A_LARGE_SET: usize = 1024;
+const NAMES_IN_A_LARGE_SET: usize = 1_000_000;
 
 /// A host that is not in it costs about one memory access for each of its labels, at any size.
 #[derive(Default)]
 pub struct Hosts {
     /// A power of two of them, or none while the set is unused.
     shards: Vec<Shard>,
+    sieve: Sieve,
     /// Random, so that the author of a feed cannot make its names collide.
     seed: u64,
     count: usize,
@@ -31,11 +34,20 @@ struct Shard {
 }
 
 impl Hosts {
-    pub const NONE: Self = Self { shards: Vec::new(), seed: 0, count: 0, digest: 0 };
+    pub const NONE: Self =
+        Self { shards: Vec::new(), sieve: Sieve::NONE, seed: 0, count: 0, digest: 0 };
 
     /// An empty set that can take millions of names without a long pause.
     pub fn large() -> Self {
-        Self::with_shards(SHARDS_OF_A_LARGE_SET)
+        Self {
+            sieve: Sieve::for_names(NAMES_IN_A_LARGE_SET),
+            ..Self::with_shards(SHARDS_OF_A_LARGE_SET)
+        }
+    }
+
+    /// Does a part of what the first name would otherwise wait for. Returns false once nothing is left.
+    pub(super) fn prepare(&mut self) -> bool {
+        self.sieve.prepare()
     }
 
     fn with_shards(count: usize) -> Self {
@@ -53,7 +65,7 @@ impl Hosts {
 
     /// For a setting: the list, and a complaint about each entry that could never match.
     pub fn parse_entries(text: &str) -> (Self, Vec<Error>) {
-        let mut hosts = Self::NONE;
+        let mut hosts = Self { sieve: Sieve::for_names(list::items(text).count()), ..Self::NONE };
         let complaints =
             list::items(text).filter_map(|entry| hosts.add_entry(entry).err()).collect();
         (hosts, complaints)
@@ -70,10 +82,13 @@ impl Hosts {
     /// `name` comes from [`parse_name`].
     pub(super) fn insert(&mut self, name: &[u8]) {
         self.start_using();
-        if self.contains(name) {
+        let hasher = FixedState::with_seed(self.seed);
+        let hash = hasher.hash_one(name);
+        if self.contains(name, hash) {
             return;
         }
-        let (hasher, (index, hash)) = (FixedState::with_seed(self.seed), self.locate(name));
+        self.sieve.insert(hash);
+        let index = self.shard_of(hash);
         let Shard { names, starts } = &mut self.shards[index];
         let start = u32::try_from(names.len()).expect("a shard has less than 4 GB");
         names.push(u8::try_from(name.len()).expect("a name has at most 253 bytes"));
@@ -100,9 +115,21 @@ impl Hosts {
 
     #[inline]
     pub fn covers(&self, host: &[u8]) -> bool {
-        let starts_label = |&index: &usize| index == 0 || host[index - 1] == b'.';
-        let starts = host.len().saturating_sub(MAX_NAME_BYTES)..host.len();
-        self.count > 0 && starts.filter(starts_label).any(|index| self.contains(&host[index..]))
+        self.count > 0 && self.covers_a_suffix(host)
+    }
+
+    fn covers_a_suffix(&self, host: &[u8]) -> bool {
+        let hasher = FixedState::with_seed(self.seed);
+        let mut name = host;
+        loop {
+            if name.len() <= MAX_NAME_BYTES && self.contains(name, hasher.hash_one(name)) {
+                return true;
+            }
+            match name.iter().position(|&byte| byte == b'.') {
+                Some(dot) => name = &name[dot + 1..],
+                None => return false,
+            }
+        }
     }
 
     /// Frees part of a set that is no longer asked. Returns false once nothing is left.
@@ -113,22 +140,22 @@ impl Hosts {
 
     fn start_using(&mut self) {
         if !self.is_in_use() {
-            *self = Self::with_shards(1);
+            *self = Self { sieve: std::mem::take(&mut self.sieve), ..Self::with_shards(1) };
         }
     }
 
     #[inline]
-    fn contains(&self, name: &[u8]) -> bool {
-        let (index, hash) = self.locate(name);
-        let Shard { names, starts } = &self.shards[index];
-        starts.find(hash, |&start| name_at(names, start) == name).is_some()
+    fn contains(&self, name: &[u8], hash: u64) -> bool {
+        self.sieve.may_contain(hash) && {
+            let Shard { names, starts } = &self.shards[self.shard_of(hash)];
+            starts.find(hash, |&start| name_at(names, start) == name).is_some()
+        }
     }
 
     /// The table uses the hash's lowest and highest bits, so the shard is chosen by others.
     #[inline]
-    fn locate(&self, name: &[u8]) -> (usize, u64) {
-        let hash = FixedState::with_seed(self.seed).hash_one(name);
-        ((hash >> 32) as usize & (self.shards.len() - 1), hash)
+    fn shard_of(&self, hash: u64) -> usize {
+        (hash >> 32) as usize & (self.shards.len() - 1)
     }
 }
 

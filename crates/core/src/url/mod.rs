@@ -7,6 +7,7 @@ mod host;
 mod hosts;
 mod lists;
 mod parse;
+mod sieve;
 
 pub use base::Bases;
 pub use feed::{Feed, MAX_FILE_BYTES};
