@@ -5,11 +5,10 @@ mod record;
 mod session;
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
-use shorten_testkit::repository;
+use shorten_testkit::{releases, repository};
 
 use session::{Session, read_lines};
 
@@ -64,14 +63,6 @@ fn replay(release: &Path, lines: &[Value], is_resp3: bool) -> Vec<String> {
         }
     }
     complaints
-}
-
-fn releases() -> Vec<PathBuf> {
-    let entries = fs::read_dir(repository().join("tests/released")).unwrap();
-    let folders: Vec<_> =
-        entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
-    assert!(!folders.is_empty());
-    folders
 }
 
 #[test]

@@ -24,7 +24,8 @@ pub fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as u64
 }
 
-/// The setting under which the Bloom filter is in use. On some Valkey releases it needs one database.
+/// The setting under which the Bloom filter is in use. On some Valkey releases it needs one
+/// database.
 pub fn bloom_on() -> &'static str {
     static IS_OFF: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
         Server::start().client().info("shorten", "shorten_bloom_state") == "off"
@@ -32,7 +33,8 @@ pub fn bloom_on() -> &'static str {
     if *IS_OFF { "databases 1" } else { "databases 16" }
 }
 
-/// Whether the Bloom filter can be in use with several databases. If not, it says that the test is skipped.
+/// Whether the Bloom filter can be in use with several databases. If not, it says that the test is
+/// skipped.
 pub fn bloom_takes_several_databases() -> bool {
     let does = bloom_on() != "databases 1";
     if !does {

@@ -1,4 +1,4 @@
-//! Building a filter from the keyspace, in steps of a few microseconds.
+//! Building a Bloom filter from the keyspace, in steps of a few microseconds.
 
 use shorten_core::bloom::BloomFilter;
 use shorten_core::key;
@@ -39,7 +39,7 @@ impl Build {
         }
     }
 
-    /// The finished filter of an empty keyspace.
+    /// The finished Bloom filter of an empty keyspace.
     pub fn empty() -> View {
         let mut filter = unallocated_filter(0);
         while filter.allocate_shard() {}

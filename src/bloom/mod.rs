@@ -2,8 +2,9 @@
 //!
 //! It never gives a false negative, by four rules:
 //! - Keys are only added, and the server announces every arrival except those of a load.
-//! - A load throws the filter away. Until there is a new one, every question gets "unknown".
-//! - A new filter is used only after a complete scan, during which it too hears of every arrival.
+//! - A load throws the Bloom filter away. Until there is a new one, every question gets "unknown".
+//! - A new Bloom filter is used only after a complete scan, during which it too hears of every
+//!   arrival.
 //! - In a cluster it answers only for the slots that this scan is proven to have read whole.
 
 mod answer;

@@ -1,4 +1,4 @@
-//! Whether the filter in use should be replaced, and whether now is the time.
+//! Whether the Bloom filter in use should be replaced, and whether now is the time.
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,7 @@ const FEW: u64 = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
-    /// The filter has grown layers, holds many deleted links, or slots have come or gone.
+    /// The Bloom filter has grown layers, holds many deleted links, or slots have come or gone.
     Worn,
     Oversized,
     Pressing,
@@ -110,8 +110,9 @@ impl Gauge {
         if server::in_cluster() {
             self.unannounced_keys = self.expected_keys.abs_diff(context.total_keys());
         }
-        // A filter sized in the middle of a bulk change would be wrong again at once. But steady
-        // traffic must not keep a large filter alive, so shrinking only waits while links fall.
+        // A Bloom filter sized in the middle of a bulk change would be wrong again at once. But
+        // steady traffic must not keep a large Bloom filter alive, so shrinking only waits while
+        // links fall.
         let links = self.census.total();
         let is_calm = std::mem::take(&mut self.changes_since_tick) <= links / 500;
         let is_falling = links < std::mem::replace(&mut self.links_at_tick, links);

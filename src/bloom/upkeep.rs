@@ -1,4 +1,4 @@
-//! The filter in use, the one being built, and how the server's events change them.
+//! The Bloom filter in use, the one being built, and how the server's events change them.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use crate::redis::{self, Context, InfoSection, KeyEvent, Listener, ServerEvent, 
 pub struct Upkeep {
     current: Option<View>,
     build: Option<Build>,
-    /// Filters that are being freed, a shard at a time.
+    /// Bloom filters that are being freed, a shard at a time.
     retired: Vec<BloomFilter>,
     gauge: Gauge,
     longest_slice: Duration,

@@ -39,7 +39,8 @@ impl Command for Alias {
 
         let plain_url = call.options.has(Plain).then(|| storable(url, &call.positionals[0]));
         let content = plain_url.as_ref().map_or(Content::Owned(&fields), Content::Plain);
-        // A plain link keeps its visits in its statistics, so check first that those can be written.
+        // A plain link keeps its visits in its statistics, so check first that those can be
+        // written.
         let plain_visits = fields.visits.filter(|_| plain_url.is_some());
         if plain_visits.is_some() {
             Recorder::open(&mut call.keyspace, code, None)?;

@@ -7,7 +7,8 @@ use crate::redis::{Context, Listener, ServerCell, ServerEvent, Waker};
 /// The longest that clients wait for it, give or take one step.
 const SLICE: Duration = Duration::from_micros(250);
 
-/// Between two ticks all jobs together get a quarter of the time, like the server's own expiry cycle.
+/// Between two ticks all jobs together get a quarter of the time, like the server's own expiry
+/// cycle.
 const TICK_SHARE: u32 = 4;
 const LONGEST_TICK: Duration = Duration::from_secs(1);
 

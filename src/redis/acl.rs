@@ -71,7 +71,8 @@ fn user_name(context: &Context) -> Option<ServerString> {
 
 /// Calls an unknown command as the caller. Without a user, the server gives a different error.
 fn has_user(context: &Context) -> bool {
-    // SAFETY: `C` takes no argument. No command runs, so no event fires. The reply is freed on drop.
+    // SAFETY: `C` takes no argument. No command runs, so no event fires. The reply is freed on
+    // drop.
     let reply = CallReply(unsafe {
         api!(RedisModule_Call)(context.0, c"no such command".as_ptr(), c"C".as_ptr())
     });

@@ -5,7 +5,8 @@ use std::cell::{Cell, Ref, RefCell, RefMut};
 /// A `RefCell` that can be a static, and that unloading sets back to its type's default. The
 /// library may stay mapped, so the next load would otherwise find the old values.
 ///
-/// Do not hold a mutable borrow while a key is opened or written: that can call back into the module.
+/// Do not hold a mutable borrow while a key is opened or written: that can call back into the
+/// module.
 pub struct ServerCell<T> {
     value: RefCell<T>,
     is_listed: Cell<bool>,

@@ -1,37 +1,16 @@
 //! Registering a command, with what `COMMAND INFO` and `COMMAND DOCS` say of it.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::{mem, ptr, slice};
 
 use redis_module::raw;
-use shorten_core::arguments::Grammar;
 use shorten_core::{Error, Result, refuse};
 
 use super::context::c_line;
 use super::docs::Arena;
 use super::guard::guarded;
+use super::syntax::{Access, Syntax};
 use super::{Context, OK, ServerString};
-
-/// What a command does to the keyspace.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    Read,
-    Insert,
-    Update,
-    /// Allowed at `maxmemory`.
-    Delete,
-}
-
-/// The one description of a command, for the server's documentation and for the parser.
-pub struct Syntax {
-    pub name: &'static str,
-    pub summary: &'static CStr,
-    pub complexity: &'static CStr,
-    pub access: Access,
-    pub is_fast: bool,
-    pub positionals: &'static [&'static str],
-    pub options: &'static Grammar,
-}
 
 pub trait Handler {
     /// `arguments` starts after the command's name. An error must come before any reply.

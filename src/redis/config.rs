@@ -66,7 +66,8 @@ pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<
     Ok(())
 }
 
-/// Each setting with a number that stands for its value. The order of a list's items does not count.
+/// Each setting with a number that stands for its value. The order of a list's items does not
+/// count.
 pub fn setting_digests() -> Vec<(&'static Setting, u64)> {
     SHOWN.borrow().iter().map(|shown| (shown.setting, shown.digest ^ shown.number as u64)).collect()
 }

@@ -6,8 +6,8 @@ use std::mem;
 use redis_module::raw::{self, RedisModuleCommandArg as Argument};
 use shorten_core::arguments::{Keyword, Value};
 
-use super::Syntax;
 use super::context::c_line;
+use super::syntax::Syntax;
 
 /// Keeps alive what the argument tables point to.
 #[derive(Default)]

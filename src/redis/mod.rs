@@ -3,7 +3,8 @@
 //! They use `redis-module`'s bindings and allocator. docs/design.md says why not its higher layer.
 //!
 //! Every SAFETY comment here rests on three facts.
-//! - The server calls the module only while holding its global lock, and the module starts no thread.
+//! - The server calls the module only while holding its global lock, and the module starts no
+//!   thread.
 //! - A pointer that the server passes to a callback is valid until that callback returns.
 //! - Other modules' code runs inside whatever fires a keyspace event: opening a key (`expired`),
 //!   writing one (`new`), calling a command, announcing. It can free any value. So all of those
@@ -36,12 +37,13 @@ mod prefetch;
 mod reply;
 mod scan;
 mod string;
+mod syntax;
 mod waker;
 mod write;
 
 pub use acl::{Permission, User};
 pub use cell::{Counter, ServerCell};
-pub use command::{Access, Handler, Syntax, register_command};
+pub use command::{Handler, register_command};
 pub use command_filter::{CommandFilter, PendingCommand, register_command_filter};
 pub use config::{Occasion, Setting, SettingKind, load_settings, setting_digests};
 pub use context::{Context, log_notice, log_warning, now_ms, random_bytes};
@@ -53,6 +55,7 @@ pub use prefetch::prefetch;
 pub use reply::Reply;
 pub use scan::{KeyScan, ScanPosition};
 pub use string::ServerString;
+pub use syntax::{Access, Syntax};
 pub use waker::Waker;
 pub use write::{Change, WriteKey};
 

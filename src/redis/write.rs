@@ -68,7 +68,8 @@ impl<'a> WriteKey<'a> {
         unsafe { api!(RedisModule_StringSet)(self.key.raw, value.raw()) };
     }
 
-    /// The same, but in place if the length stays: replacing a value removes its key and adds it again.
+    /// The same, but in place if the length stays: replacing a value removes its key and adds it
+    /// again.
     pub fn update_string(&mut self, value: &ServerString) {
         if self.string().map(<[u8]>::len) != Some(value.len()) || self.expires_ms().is_some() {
             return self.set_string(value);

@@ -29,7 +29,8 @@ struct Arguments {
     /// URLs, one to a line, in place of generated ones; reused with a suffix when more are needed
     #[arg(long, value_name = "FILE")]
     urls: Option<PathBuf>,
-    /// Links in the server. With several sizes, `core` compares each with the first and `stall` uses the last
+    /// Links in the server. With several sizes, `core` compares each with the first and `stall`
+    /// uses the last
     #[arg(long, value_delimiter = ',', default_value = "1000000", value_parser = clap::value_parser!(u32).range(1000..))]
     links: Vec<u32>,
     #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
@@ -46,7 +47,7 @@ enum Part {
     Visits,
     /// Round trips without pipelining
     Latency,
-    /// What another client sees while the filter is built, grown and shrunk
+    /// What another client sees while the Bloom filter is built, grown and shrunk
     Stall,
     /// Single commands whose input and settings are as large as they may be
     Limits,

@@ -1,4 +1,4 @@
-//! The longest wait that another client sees while the filter is rebuilt.
+//! The longest wait that another client sees while the Bloom filter is rebuilt.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,8 @@ pub fn run(bench: &mut Workbench) {
         spent >= duration.min(Duration::from_secs(20))
     });
 
-    // The same work as growing: a second filter is allocated and filled, and the first is freed.
+    // The same work as growing: a second Bloom filter is allocated and filled, and the first is
+    // freed.
     bench.client.run("CONFIG SET shorten.bloom-error-rate 0.001");
     watch(bench, "replacing by a larger one", has_settled);
 

@@ -23,10 +23,10 @@ const CORE_RATIOS: [(&str, &str); 11] = [
     ("unrelated SET NX", "no module SET NX"),
 ];
 
-/// It leaves the filter off.
+/// It leaves the Bloom filter off.
 pub fn core(benches: &mut [Workbench], rounds: u32) {
     let mut samples: Vec<Samples> = benches.iter().map(|_| Samples::default()).collect();
-    // Two passes, so that the filter need not be built again in every round.
+    // Two passes, so that the Bloom filter need not be built again in every round.
     for (bloom, round) in [("yes", round_with_filter as Round), ("no", round_without_filter)] {
         switch_filter(benches, bloom);
         for _ in 0..rounds {

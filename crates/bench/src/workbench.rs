@@ -40,7 +40,7 @@ pub fn key(prefix: &str, code: &str) -> String {
 impl<'a> Workbench<'a> {
     /// Fills a server by SET NX and then, from empty again, by SHORTEN, and prints both costs.
     pub fn fill(urls: &'a Urls, links: usize) -> Self {
-        // Valkey keeps the filter off with more than one database.
+        // Valkey keeps the Bloom filter off with more than one database.
         let server = Server::with(&["databases 1"]);
         let stream = TcpStream::connect(("127.0.0.1", server.port)).expect("the server listens");
         stream.set_nodelay(true).expect("a TCP socket");
@@ -164,7 +164,8 @@ impl<'a> Workbench<'a> {
         });
     }
 
-    /// Left alone, the server would take minutes to move to a larger table; each lookup moves a bucket.
+    /// Left alone, the server would take minutes to move to a larger table; each lookup moves a
+    /// bucket.
     fn finish_rehashing(&mut self) {
         while self.client.text("DEBUG HTSTATS 0").contains("rehashing target") {
             let mut batch = Batch::default();

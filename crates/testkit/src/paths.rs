@@ -1,12 +1,21 @@
 //! Where the programs under test are.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::{env, fs};
 
 pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+/// The folders of tests/released.
+pub fn releases() -> Vec<PathBuf> {
+    let entries = fs::read_dir(repository().join("tests/released")).unwrap();
+    let folders: Vec<_> =
+        entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
+    assert!(!folders.is_empty());
+    folders
 }
 
 pub fn server_binary() -> PathBuf {

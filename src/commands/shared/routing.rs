@@ -80,7 +80,8 @@ fn real_key(command: &PendingCommand, syntax: &Syntax, route: Route) -> Option<S
                 && typed.contains(&b'/');
             let from_url = if may_be_url { code::from_short_url(typed) } else { None };
             let code = from_url.as_deref().unwrap_or(typed);
-            // A bad code gets a key of its namespace too, or a tenant would see NOPERM, not the cause.
+            // A bad code gets a key of its namespace too, or a tenant would see NOPERM, not the
+            // cause.
             Some(link_key(scope, if code.len() <= code::MAX_BYTES { code } else { b"" }))
         }
     }

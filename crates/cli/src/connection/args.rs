@@ -13,13 +13,15 @@ use super::server::Server;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
 pub struct RedisArgs {
-    /// redis://[USER:PASSWORD@]HOST:PORT[/DB], rediss://… for TLS, or unix:///PATH. Any node of a cluster will do
+    /// redis://[USER:PASSWORD@]HOST:PORT[/DB], rediss://… for TLS, or unix:///PATH. Any node of a
+    /// cluster will do
     #[arg(long, global = true, value_name = "URL")]
     #[arg(env = "REDIS_URL", hide_env_values = true)]
     #[arg(default_value = "redis://127.0.0.1:6379")]
     redis: String,
 
-    /// Ask this Sentinel for the primary's address (repeatable). --redis still gives the user, password, database and TLS
+    /// Ask this Sentinel for the primary's address (repeatable). --redis still gives the user,
+    /// password, database and TLS
     #[arg(long = "sentinel", global = true, value_name = "URL", requires = "sentinel_name")]
     sentinels: Vec<String>,
 

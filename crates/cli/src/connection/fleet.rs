@@ -66,7 +66,8 @@ impl Server {
         Member { reached: reached.await, address }
     }
 
-    /// Any one node of a cluster knows all the others. Elsewhere a server knows its primary and replicas.
+    /// Any one node of a cluster knows all the others. Elsewhere a server knows its primary and
+    /// replicas.
     async fn neighbours(
         &self,
         own: &Address,

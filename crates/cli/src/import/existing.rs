@@ -1,7 +1,7 @@
 //! How a link that was already there differs from its row. The import leaves such a link as it is.
 
 use shorten_core::arguments::{Keyword, Options, parse_number};
-use shorten_core::link::{ALIAS_GRAMMAR, Rule, RuleValue, Rules, Status};
+use shorten_core::link::{ALIAS_GRAMMAR, Rule, RuleValue, Rules, Status, Terms};
 
 use super::entry::{Link, words};
 use crate::links::link;
@@ -23,7 +23,8 @@ pub fn difference(row: &Link, here: &link::Link) -> Option<Difference> {
     let rules = Rules::parse(&options, 0).ok()?;
 
     let visits = options.get(Keyword::Visits).and_then(parse_number).unwrap_or(0);
-    let is_used_up = rules.number(Rule::MaxVisits).is_some_and(|limit| visits >= limit);
+    let is_used_up =
+        Terms::new(None, |rule| rules.number(rule), || visits).status(|| 0) == Status::Exhausted;
     let status = here.status_without_blocking();
     let in_file = match (options.has(Keyword::Disabled), status) {
         (true, Status::Disabled) => None,

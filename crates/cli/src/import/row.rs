@@ -30,7 +30,7 @@ struct Row<'a> {
     is_plain: bool,
     visits: i64,
     expires_ms: Option<i64>,
-    max_visits: Option<i64>,
+    needs_secret_code: bool,
     /// The options of SHORTEN.ALIAS that make a link an owned one.
     options: Cmd,
 }
@@ -146,7 +146,7 @@ impl<'a> Row<'a> {
         let state = state(cells)?;
         let expires_ms = cells.parse(Rule::Expiry, |text| args.dates.read(text))?;
         let expires_ms = expires_ms.filter(|_| state != State::Retired);
-        let max_visits = cells.count(Rule::MaxVisits)?;
+        let is_secret = |&rule: &Rule| rule.needs_secret_code() && !cells.text(rule).is_empty();
 
         let mut options = Cmd::with_capacity(12, 128);
         if let Some(created_ms) = cells.parse(Field::Created, |text| args.dates.read(text))? {
@@ -173,7 +173,7 @@ impl<'a> Row<'a> {
             is_plain,
             visits: cells.count(Field::Visits)?.unwrap_or(0),
             expires_ms,
-            max_visits,
+            needs_secret_code: Rule::ALL.iter().any(is_secret),
             options,
         })
     }
@@ -198,7 +198,7 @@ impl<'a> Row<'a> {
 
     /// A second run must arrive at the same code, or it would make a second link.
     fn under_new_code(&self, namespace: String) -> Result<Link, Reason> {
-        if self.max_visits.is_some() {
+        if self.needs_secret_code {
             return Err("a link with a visit limit needs a code in the file".into());
         }
         let link = if self.visits == 0 && words(&self.options).next().is_none() {

@@ -8,7 +8,7 @@ use jiff::civil::{DateTime, date};
 use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
 use redis::{FromRedisValue, ParsingError, Value};
-use shorten_core::link::{EXACT_EXPIRY, Form, Rule, RuleValue, Rules, Status, Terms};
+use shorten_core::link::{EXACT_EXPIRY, Form, Purpose, Rule, RuleValue, Rules, Status, Terms};
 
 use crate::connection::Redis;
 use crate::links::namespace;
@@ -46,8 +46,18 @@ impl Link {
         if self.status != Status::Blocked {
             return self.status;
         }
-        let terms = Terms::new(None, |rule| self.rules.number(rule), || self.visits);
-        terms.status(|| Timestamp::now().as_millisecond().unsigned_abs())
+        self.terms().status(|| Timestamp::now().as_millisecond().unsigned_abs())
+    }
+
+    /// Whether the module gives the URL of this link to a caller with that purpose.
+    pub fn gives_url(&self, purpose: Purpose) -> bool {
+        // The server has found it started, by its own clock.
+        let terms = Terms { not_before: None, ..self.terms() };
+        self.status == Status::Active && terms.decide(purpose, || 0).gives_url
+    }
+
+    fn terms(&self) -> Terms {
+        Terms::new(None, |rule| self.rules.number(rule), || self.visits)
     }
 }
 

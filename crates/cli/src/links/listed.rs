@@ -5,7 +5,8 @@ use serde::{Serialize, Serializer};
 
 use super::namespace;
 
-/// Whatever entries the module gave, in its order. Text that is not UTF-8 is shown as best it can be.
+/// Whatever entries the module gave, in its order. Text that is not UTF-8 is shown as best it can
+/// be.
 pub struct Listed(Vec<(String, Value)>);
 
 impl FromRedisValue for Listed {

@@ -6,7 +6,7 @@ use super::visitor::Visitor;
 use crate::connection::{RedisFailure, Reply};
 use crate::links::link::Link;
 use crate::links::namespace::command;
-use shorten_core::link::{Rule, Status};
+use shorten_core::link::{Purpose, Status};
 
 pub enum Outcome {
     Url(Vec<u8>),
@@ -69,11 +69,9 @@ impl Gateway {
             Status::Disabled | Status::Blocked | Status::Exhausted | Status::Deleted => {
                 Outcome::Refused(Refusal::Gone)
             }
-            Status::Active if link.rules.get(Rule::MaxVisits).is_some() => {
-                Outcome::Refused(if_limited)
-            }
             // It became active between the two questions.
-            Status::Active => Outcome::Url(link.url),
+            Status::Active if link.gives_url(Purpose::Expand) => Outcome::Url(link.url),
+            Status::Active => Outcome::Refused(if_limited),
         })
     }
 

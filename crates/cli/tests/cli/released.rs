@@ -2,24 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
-use shorten_testkit::{Server, repository};
+use shorten_testkit::{Server, releases};
 
 use crate::support::run;
 
 const FORMATS: [&str; 2] = ["csv", "jsonl"];
 
 type Row = BTreeMap<String, Value>;
-
-fn releases() -> Vec<PathBuf> {
-    let entries = fs::read_dir(repository().join("tests/released")).unwrap();
-    let folders: Vec<_> =
-        entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
-    assert!(!folders.is_empty());
-    folders
-}
 
 fn rows(text: &str, format: &str) -> Vec<Row> {
     let mut rows: Vec<Row> = match format {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use shorten_testkit::{Watched, repository, wait_until};
+use shorten_testkit::{Client, Server, Watched, repository, wait_until};
 
 use crate::deployment::Deployment;
 
@@ -136,8 +136,11 @@ fn a_planned_failover() {
         follow(site, before, Path::new("."), &variables);
         follow(site, switch, Path::new("."), &variables);
         wait_until("the roles have changed", || {
-            let role = |node: &shorten_testkit::Server| {
-                node.client().attempt::<String>("INFO replication").unwrap_or_default()
+            // A Sentinel closes the clients of a node whose role it changes.
+            let role = |node: &Server| {
+                let info = Client::connect(&node.url())
+                    .and_then(|mut client| client.attempt::<String>("INFO replication"));
+                info.unwrap_or_default()
             };
             role(&site.nodes()[0]).contains("master_link_status:up")
                 && role(site.nodes().last().unwrap()).contains("role:master")

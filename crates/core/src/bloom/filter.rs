@@ -2,7 +2,7 @@
 //!
 //! It is split into shards. A full shard adds a layer with a stricter rate, and the rates of all
 //! layers sum to the one that was asked for. Layers slow a query down, so the owner replaces a
-//! layered filter with a larger one when it can.
+//! layered Bloom filter with a larger one when it can.
 
 use std::f64::consts::LN_2;
 use std::hash::{BuildHasher, Hasher};
@@ -42,7 +42,7 @@ struct Shard {
 }
 
 impl BloomFilter {
-    /// An empty filter, usable once [`Self::allocate_shard`] has returned false.
+    /// An empty Bloom filter, usable once [`Self::allocate_shard`] has returned false.
     pub fn unallocated(capacity: u64, error_rate: f64, seed: [u8; 32]) -> Self {
         let shard_count = capacity.div_ceil(SHARD_CAPACITY);
         let shards = Vec::with_capacity(shard_count as usize);
@@ -64,7 +64,7 @@ impl BloomFilter {
         true
     }
 
-    /// Returns whether there was a shard left to free. The filter is unusable from then on.
+    /// Returns whether there was a shard left to free. The Bloom filter is unusable from then on.
     pub fn free_shard(&mut self) -> bool {
         let Some(shard) = self.shards.pop() else {
             return false;
@@ -85,7 +85,7 @@ impl BloomFilter {
         shard.newest.check(&item) || shard.full.iter().any(|layer| layer.check(&item))
     }
 
-    /// Returns whether the key was new to the filter.
+    /// Returns whether the key was new to the Bloom filter.
     #[inline]
     pub fn insert(&mut self, key: &[u8]) -> bool {
         let (index, item) = self.locate(key);

@@ -60,7 +60,8 @@ impl Snapshot {
     }
 }
 
-/// In quotes, with quotes and line breaks escaped, so that no text can pose as another field or line.
+/// In quotes, with quotes and line breaks escaped, so that no text can pose as another field or
+/// line.
 fn shown(text: Option<&[u8]>, room: usize) -> String {
     let Some(text) = text else { return "none".into() };
     let mut escaped = String::new();

@@ -1,7 +1,7 @@
 //! Each rule that an owner can put on a link: its keywords, its name, its form and its limits.
 //!
-//! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`Form`]. To add
-//! a rule, add its variant. The compiler then lists every match that has to decide about it.
+//! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`Form`]. To
+//! add a rule, add its variant. The compiler then lists every match that has to decide about it.
 
 use crate::arguments::Keyword::{Ex, ExAt, Px, PxAt};
 use crate::arguments::{Grammar, Group, Keyword, MAX_NUMBER, Options};
@@ -98,7 +98,17 @@ impl Rule {
         }
     }
 
-    /// What a stored number counts as if it is damaged. That closes the link rather than opening it.
+    /// Whether guessing the link's code would do harm, so that a minted code must be long and
+    /// random.
+    pub const fn needs_secret_code(self) -> bool {
+        match self {
+            Self::MaxVisits => true,
+            Self::Expiry | Self::NotBefore | Self::Title | Self::Tags => false,
+        }
+    }
+
+    /// What a stored number counts as if it is damaged. That closes the link rather than opening
+    /// it.
     pub const fn damaged_number(self) -> u64 {
         match self {
             Self::NotBefore => u64::MAX,

@@ -89,7 +89,9 @@ impl<'a> Plan<'a> {
         };
         let first_candidate = routed.and_then(|routed| routed.first_candidate);
         let mut plan = Self { url, settings, strategy, shape, sharing, first_candidate };
-        if options.has(Keyword::MaxVisits) {
+        let wants_secret =
+            |rule: &Rule| rule.needs_secret_code() && options.first_of(rule.keywords()).is_some();
+        if plan.is_owned() && Rule::ALL.iter().any(wants_secret) {
             plan.make_secret()?;
         }
         Ok(plan)

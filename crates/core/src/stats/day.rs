@@ -9,7 +9,8 @@ pub fn of(unix_ms: u64) -> u64 {
     unix_ms / 86_400_000
 }
 
-/// `YYYY-MM-DD`. A number past the year 9999, which only a damaged key has, gives that year's last day.
+/// `YYYY-MM-DD`. A number past the year 9999, which only a damaged key has, gives that year's last
+/// day.
 pub fn date(day: u64) -> String {
     let hours = i64::from(u32::try_from(day).unwrap_or(u32::MAX)) * 24;
     FIRST.saturating_add(SignedDuration::from_hours(hours)).to_string()

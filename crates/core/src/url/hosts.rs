@@ -45,7 +45,8 @@ impl Hosts {
         }
     }
 
-    /// Does a part of what the first name would otherwise wait for. Returns false once nothing is left.
+    /// Does a part of what the first name would otherwise wait for. Returns false once nothing is
+    /// left.
     pub(super) fn prepare(&mut self) -> bool {
         self.sieve.prepare()
     }
@@ -71,7 +72,8 @@ impl Hosts {
         (hosts, complaints)
     }
 
-    /// Even after a complaint the set is in use, so that a bad allow list does not allow everything.
+    /// Even after a complaint the set is in use, so that a bad allow list does not allow
+    /// everything.
     pub(super) fn add_entry(&mut self, entry: &str) -> Result<()> {
         self.start_using();
         let name = parse_name(entry)?;

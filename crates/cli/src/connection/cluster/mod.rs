@@ -1,8 +1,8 @@
 //! Sends each command to the node of its slot.
 //!
 //! The `redis` crate's cluster client holds every request while it refreshes its map or reconnects,
-//! so one silent node delays the links of all. Here each node has its own connection, and the map is
-//! refreshed in the background.
+//! so one silent node delays the links of all. Here each node has its own connection, and the map
+//! is refreshed in the background.
 
 mod slots;
 

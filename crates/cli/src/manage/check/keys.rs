@@ -4,7 +4,7 @@ use anyhow::Result;
 use redis::{Cmd, Value, cmd};
 use shorten_core::arguments::{MAX_NUMBER, parse_number};
 use shorten_core::key;
-use shorten_core::link::{Form, MAX_TIME, Rule, Status, field};
+use shorten_core::link::{Form, MAX_TIME, Purpose, Rule, Status, field};
 use shorten_core::url::check_stored;
 
 use super::Findings;
@@ -144,6 +144,5 @@ fn fault_of_link(link: &Link, expands: bool) -> Option<String> {
     {
         return Some(format!("damaged: {}", error.message));
     }
-    let should_expand = link.status == Status::Active && link.rules.get(Rule::MaxVisits).is_none();
-    (should_expand && !expands).then(|| NOT_FOUND.into())
+    (link.gives_url(Purpose::Expand) && !expands).then(|| NOT_FOUND.into())
 }

@@ -1,0 +1,26 @@
+//! The description of a command.
+
+use std::ffi::CStr;
+
+use shorten_core::arguments::Grammar;
+
+/// What a command does to the keyspace.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Insert,
+    Update,
+    /// Allowed at `maxmemory`.
+    Delete,
+}
+
+/// The one description of a command, for the server's documentation and for the parser.
+pub struct Syntax {
+    pub name: &'static str,
+    pub summary: &'static CStr,
+    pub complexity: &'static CStr,
+    pub access: Access,
+    pub is_fast: bool,
+    pub positionals: &'static [&'static str],
+    pub options: &'static Grammar,
+}
