@@ -137,6 +137,7 @@ fn a_deny_file_that_goes_bad_keeps_its_last_list_and_shows_nothing_of_itself() {
     };
     for (damage, cause) in [
         ((|path| fs::remove_file(path).unwrap()) as fn(&Path), "not found"),
+        (|path| rename_over(path, "<html>\n<h1>502 Bad Gateway</h1>"), "bad lines and no host"),
         (make_pipe, "not a regular file"),
         (too_large, "larger than 256 MiB"),
         (|path| rename_over(path, b"\xff\xfes\0e\0\n\0"), "UTF-16"),
@@ -254,8 +255,8 @@ fn the_audit_has_one_line_for_each_change_which_no_text_can_forge() {
             r#"SHORTEN.EDIT user="ann" namespace="acme" code="docs" state="enabled"->"disabled" url="https://example.com/old"->"https://example.com/new" maxvisits=none->"5""#,
             r#"SHORTEN.EDIT user="ann" namespace="acme" code="docs" title=none->"x\" url=none\r\n1:M 01 Jan 2030 # <module> shorten: audit: %s%n\u{2028}""#,
             r#"SHORTEN.DEL user="ann" namespace="acme" code="docs" state="disabled"->"erased""#,
-            r#"SHORTEN.DEL user="ann" namespace="" code="old" state="plain"->"deleted" url="https://example.com"->none"#,
-            r#"SHORTEN.DEL user="ann" namespace="" code="old" state="deleted"->"purged" url="https://example.com"->none"#,
+            r#"SHORTEN.DEL user="ann" namespace="" code="old" state="plain"->"deleted" url="https://example.com"->none host="example.com"->none"#,
+            r#"SHORTEN.DEL user="ann" namespace="" code="old" state="deleted"->"purged" url="https://example.com"->none host="example.com"->none"#,
         ]
     );
 }

@@ -91,13 +91,15 @@ fn run(cli: Cli) -> Result<ExitCode> {
     LocalSet::new().block_on(&runtime()?, async {
         let refused = match cli.command {
             Command::Serve(args) => serve::run(args, server).await.map(|()| 0),
-            Command::Import(args) => import::run(args, &server).await,
+            Command::Import(args) => server.while_primary_stays(import::run(args, &server)).await,
             Command::Export(args) => export::run(args, &server).await,
             Command::Stats(args) => stats::run(args, &server).await.map(|()| 0),
             Command::Qr(args) => qr::run(args, &server).await.map(|()| 0),
             Command::List(args) => list::run(args, &server).await,
-            Command::Namespaces(args) => namespaces::run(args, &server).await,
-            Command::Erase(args) => erase::run(args, &server).await,
+            Command::Namespaces(args) => {
+                server.while_primary_stays(namespaces::run(args, &server)).await
+            }
+            Command::Erase(args) => server.while_primary_stays(erase::run(args, &server)).await,
             Command::Config(args) => config::run(args, &server).await,
             Command::Check => check::run(&server).await,
             Command::Upgrade(args) => upgrade::run(args, &server).await.map(|()| 0),

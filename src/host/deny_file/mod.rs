@@ -140,6 +140,10 @@ impl Watch {
         // A file that was written meanwhile has a new version, which a later look finds.
         let is_whole = Some(reading.version) == self.read && !reading.was_disturbed(&self.path);
         match fault {
+            // As when a failed download has left an error page.
+            None if is_whole && reading.feed.hosts.count() == 0 && reading.feed.bad_lines > 0 => {
+                self.keep_last_list("it has bad lines and no host".into());
+            }
             None if is_whole => return self.adopt(reading.feed),
             None => {}
             Some(fault) => self.keep_last_list(fault),

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use redis::aio::MultiplexedConnection;
 use redis::{Arg, Cmd, FromRedisValue, Value, cmd};
 
-use super::failure::{Reply, decode};
+use super::failure::{RedisFailure, Reply, decode};
 use super::patience::Patience;
 use super::server::Server;
 
@@ -40,6 +40,25 @@ impl Direct {
         };
         let replies = replies.context("cannot run EXEC")?;
         Ok(replies.into_iter().map(|reply| decode(Ok(reply))).collect())
+    }
+
+    /// The same, or else just one after the other: at `maxmemory`, Redis 7 queues no command.
+    pub async fn transact_even_if_full(&mut self, commands: &[Cmd]) -> Result<Vec<Reply<Value>>> {
+        match self.transact(commands).await {
+            Err(error)
+                if error
+                    .downcast_ref()
+                    .is_some_and(|failure: &RedisFailure| failure.is_one_of(&["OOM"])) =>
+            {
+                self.query::<()>(&cmd("DISCARD")).await?;
+                let mut replies = Vec::new();
+                for command in commands {
+                    replies.push(decode(self.0.send_packed_command(command).await));
+                }
+                Ok(replies)
+            }
+            outcome => outcome,
+        }
     }
 
     /// One at a time: behind a refused MULTI, pipelined commands would run at once.

@@ -22,6 +22,7 @@ pub enum RedisFailure {
     /// Why the last one failed.
     NoSentinel(Box<Self>),
     UnknownToSentinel,
+    PrimaryMoved,
     SlotsMoving,
 }
 
@@ -91,6 +92,9 @@ impl fmt::Display for RedisFailure {
             Self::NoNode => formatter.write_str("no node of the cluster serves this slot"),
             Self::NoSentinel(cause) => write!(formatter, "no Sentinel gave an address: {cause}"),
             Self::UnknownToSentinel => formatter.write_str("it knows no such --sentinel-name"),
+            Self::PrimaryMoved => formatter.write_str(
+                "the primary changed meanwhile, so some of the work may be lost: run this again",
+            ),
             Self::Unreadable(cause) => write!(formatter, "the reply cannot be read: {cause}"),
             Self::Broken(error) => write!(formatter, "{error}"),
             Self::NoModule => formatter.write_str(

@@ -1,12 +1,12 @@
 //! One shared, pipelined connection to a server or to a cluster.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use redis::aio::{ConnectionLike, MultiplexedConnection};
-use redis::{Arg, Cmd, FromRedisValue, cmd};
+use redis::{Arg, Cmd, FromRedisValue, Value, cmd};
 use shorten_core::key::slot;
 
 use super::address::Address;
@@ -37,12 +37,25 @@ impl Server {
         let mut connection = self.open(&address, patience).await?;
         match SlotMap::ask(&mut connection, &address).await {
             Ok(map) => Ok(Redis::Cluster(Cluster::new(self.clone(), patience, map))),
+            // Taking one node for the whole cluster would silently miss the others' links.
+            Err(failure)
+                if failure.is_one_of(&["NOPERM"]) && is_in_cluster(&mut connection).await =>
+            {
+                Err(failure)
+            }
             Err(failure) if failure.is_one_of(&["ERR", "NOPERM"]) => {
                 Ok(Redis::Standalone(connection, address))
             }
             Err(failure) => Err(failure),
         }
     }
+}
+
+/// HELLO needs no permission.
+async fn is_in_cluster(connection: &mut MultiplexedConnection) -> bool {
+    let hello =
+        decode::<HashMap<String, Value>>(connection.send_packed_command(&cmd("HELLO")).await);
+    hello.is_ok_and(|hello| hello.get("mode") == Some(&Value::BulkString("cluster".into())))
 }
 
 impl Redis {
@@ -107,7 +120,7 @@ impl Redis {
     pub async fn primaries(&self) -> Reply<BTreeSet<Address>> {
         match self {
             Self::Standalone(_, address) => Ok([address.clone()].into()),
-            Self::Cluster(cluster) => cluster.refresh().await.map(|()| cluster.primaries()),
+            Self::Cluster(cluster) => cluster.refresh(None).await.map(|()| cluster.primaries()),
         }
     }
 

@@ -1,12 +1,14 @@
 //! How to reach the Redis that the command line names, and its other nodes.
 
 use std::fmt;
+use std::time::Duration;
 
+use anyhow::{Context, Result};
 use redis::aio::MultiplexedConnection;
 use redis::{Client, ConnectionAddr, ConnectionInfo};
 
 use super::address::Address;
-use super::failure::Reply;
+use super::failure::{RedisFailure, Reply};
 use super::patience::Patience;
 use super::sentinel::Sentinels;
 
@@ -29,6 +31,28 @@ impl Server {
             Some(sentinels) => sentinels.primary(patience).await,
             None => Ok(Address::of(self.template.addr())),
         }
+    }
+
+    /// Runs `work`, and fails if the Sentinels name another primary before it is over. The old one
+    /// goes on taking writes for a while, and loses them.
+    pub async fn while_primary_stays<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let Some(sentinels) = &self.sentinels else { return work.await };
+        let first = sentinels.primary(Patience::BRIEF).await;
+        let first = first.with_context(|| format!("cannot use Redis at {self}"))?;
+        let has_moved =
+            async || sentinels.primary(Patience::BRIEF).await.is_ok_and(|now| now != first);
+        let watch = async {
+            while !has_moved().await {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        };
+        tokio::select! {
+            outcome = work => if !has_moved().await {
+                return outcome;
+            },
+            () = watch => {}
+        }
+        Err(RedisFailure::PrimaryMoved.into())
     }
 
     pub(super) fn uses_tls(&self) -> bool {

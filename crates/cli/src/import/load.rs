@@ -1,10 +1,11 @@
 //! Sends batches of entries to Redis, several at a time, and reports them in the file's order.
 
 use std::pin::pin;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use futures_util::stream::{self, StreamExt};
-use redis::cmd;
+use redis::{Value, cmd};
 use shorten_core::key::LocalName;
 use tokio::sync::mpsc::Receiver;
 
@@ -20,6 +21,9 @@ use crate::text::terminal::quoted;
 
 /// Enough to keep the server busy while earlier replies are read.
 const BATCHES_IN_FLIGHT: usize = 3;
+
+/// How long to wait while the server counts a namespace for `max-links`.
+const LONGEST_COUNT: Duration = Duration::from_secs(60);
 
 /// Errors that are about one row. Any other, such as OOM or READONLY, ends the import.
 const ROW_ERRORS: &[&str] = &["ERR", "BADURL", "BADCODE", "DENIED", "TAKEN", "QUOTA", "WRONGTYPE"];
@@ -101,9 +105,18 @@ impl Target {
 
     /// ALIAS does not say whether the link was there, so INFO is asked just before it.
     async fn write(&self, links: Vec<&entry::Link>) -> Reply<Vec<Answer>> {
-        let commands =
-            links.iter().flat_map(|link| link.question().into_iter().chain([link.command.clone()]));
-        let replies = &mut self.redis.batch(commands.collect()).await?.into_iter();
+        let commands = || {
+            links.iter().flat_map(|link| link.question().into_iter().chain([link.command.clone()]))
+        };
+        let must_wait = |reply: &Reply<Value>| {
+            reply.as_ref().is_err_and(|failure| failure.is_one_of(&["TRYAGAIN"]))
+        };
+        let (mut replies, start) = (self.redis.batch(commands().collect()).await?, Instant::now());
+        while replies.iter().any(must_wait) && start.elapsed() < LONGEST_COUNT {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            replies = self.redis.batch(commands().collect()).await?;
+        }
+        let replies = &mut replies.into_iter();
         let answer = |link: &&entry::Link| {
             let earlier = match link.code.is_some().then(|| next_reply::<Option<Link>>(replies)) {
                 // Without this answer, a link that should be closed could stay open unnoticed.

@@ -14,12 +14,17 @@ const MOST_PROBES: usize = 20 * slot::COUNT;
 
 pub enum Health {
     Good,
+    /// The user may not read the keys that the check asks for, which may be on purpose.
+    Unproven,
     /// Redirects work, but Redis refuses to count them.
     Uncounted(RedisFailure),
 }
 
 pub async fn check(upstream: &Upstream, args: &Args) -> Reply<Health> {
-    check_lookups(upstream, args).await?;
+    match probe_all(upstream, args, "EXPAND").await {
+        Err(failure) if failure.is_forbidden_key() => return Ok(Health::Unproven),
+        outcome => outcome?,
+    }
     if args.no_count {
         return Ok(Health::Good);
     }
@@ -29,20 +34,17 @@ pub async fn check(upstream: &Upstream, args: &Args) -> Reply<Health> {
     }
 }
 
-pub async fn check_lookups(upstream: &Upstream, args: &Args) -> Reply<()> {
-    probe_all(upstream, args, "EXPAND").await
-}
-
 async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> Reply<()> {
     let probe = async |code: String| {
+        let mut outcome = Ok(());
+        // A user may be limited to some of the namespaces.
         for namespace in args.namespaces.all() {
-            match upstream.query::<Value>(&command(name, &code, namespace)).await {
-                // A user may be limited to some namespaces, or to some codes.
-                Err(failure) if failure.is_forbidden_key() => {}
-                reply => return reply.map(drop),
+            outcome = upstream.query::<Value>(&command(name, &code, namespace)).await.map(drop);
+            if !outcome.as_ref().is_err_and(RedisFailure::is_forbidden_key) {
+                break;
             }
         }
-        Ok(())
+        outcome
     };
     let codes = probe_codes(&*upstream.connection().await?);
     try_join_all(codes.into_iter().map(probe)).await.map(drop)

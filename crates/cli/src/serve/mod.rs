@@ -37,12 +37,12 @@ use worker::{Accepted, Worker};
 
 pub async fn run(args: Args, mut server: Server) -> Result<()> {
     server.reads_from_replicas = args.read_replicas;
-    match health::check_lookups(&Upstream::new(&server, args.redis_timeout), &args).await {
+    match health::check(&Upstream::new(&server, args.redis_timeout), &args).await {
         Err(failure) if failure.is_misconfiguration() => {
             return Err(failure).with_context(|| format!("cannot use Redis at {server}"));
         }
         Err(failure) => report(format_args!("Waiting for Redis at {server}: {failure}")),
-        Ok(()) => {}
+        Ok(_) => {}
     }
 
     let links = bind(&args.listen).await?;

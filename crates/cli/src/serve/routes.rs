@@ -53,9 +53,14 @@ impl Gateway {
     }
 
     async fn health(&self) -> Reply<Response> {
-        let Health::Uncounted(failure) = health::check(&self.upstream, &self.shared.args).await?
-        else {
-            return Ok(pages::text("ok\n"));
+        let failure = match health::check(&self.upstream, &self.shared.args).await? {
+            Health::Good => return Ok(pages::text("ok\n")),
+            Health::Unproven => {
+                return Ok(pages::text(
+                    "Redis answers, but this user's key patterns leave links out.\n",
+                ));
+            }
+            Health::Uncounted(failure) => failure,
         };
         self.complain("Cannot count visits", &failure);
         // Another gateway may have the primary. Any other refusal is the same for all of them.

@@ -1,15 +1,17 @@
 //! Finding the primary again, and saying so truthfully meanwhile.
 
-use std::io;
+use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
+use std::process::Stdio;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+use std::sync::atomic::AtomicU16;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
-use shorten_testkit::{Cluster, Server, Watched, cmd, faulty_module, free_port, wait_until};
+use shorten_testkit::{Cluster, Server, Watched, cmd, faulty_module, free_port, skip, wait_until};
 
 use crate::deployment::Deployment;
-use crate::support::{Answer, BROWSER, Gateway, ask, run};
+use crate::support::{Answer, BROWSER, Gateway, ask, cli, run};
 
 const URL: &str = "https://example.com/p";
 
@@ -192,8 +194,66 @@ fn a_missing_command_is_told_from_a_forbidden_key_whatever_the_user_is_called() 
     server.user("monkey", "resetkeys ~link:acme:* +expand +shorten.visit");
     let gateway = Gateway::start(&url, &["--domain", "go.example=acme"]);
     assert_eq!(gateway.get("/healthz").body, "ok\n");
-    server.client().run("ACL SETUSER monkey -shorten.visit");
+    server.client().run("ACL SETUSER monkey resetkeys ~links:*");
+    assert!(gateway.get("/healthz").body.contains("key patterns"));
+    server.client().run("ACL SETUSER monkey %R~link:*");
+    assert!(gateway.get("/healthz").body.contains("refuses to count"));
+    server.client().run("ACL SETUSER monkey ~link:* -shorten.visit");
     assert!(gateway.get("/healthz").body.contains("refuses to count"));
     server.client().run("ACL SETUSER monkey -expand");
     gateway.refuses("/healthz", 503);
+}
+
+#[test]
+fn an_import_that_a_sentinel_failover_interrupts_does_not_report_success() {
+    let watched = Watched::start(&[]);
+    let mut command = cli(&watched.sentinel.url(), &["import", "-"]);
+    command
+        .args(watched.flags())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
+    let mut import = command.spawn().unwrap();
+    let mut input = import.stdin.take().unwrap();
+    let rows: String = (0..20_000).map(|n| format!("c{n},{URL}\n")).collect();
+    input.write_all(format!("code,url\n{rows}").as_bytes()).unwrap();
+    wait_until("it has begun", || watched.nodes[0].client().number("DBSIZE") > 0);
+    watched.fail_over();
+    // It may have stopped already.
+    input.write_all(format!("last,{URL}\n").as_bytes()).ok();
+    drop(input);
+    let ended = import.wait_with_output().unwrap();
+    assert!(
+        ended.status.code() == Some(3)
+            && String::from_utf8_lossy(&ended.stderr).contains("primary changed"),
+        "{ended:?}"
+    );
+}
+
+#[test]
+fn the_map_of_a_node_that_is_cut_off_is_not_believed() {
+    let mut cluster = Cluster::start(3);
+    let cut_off = cluster.owner(cluster.slot("docs"));
+    cluster.nodes[cut_off].client().run(format!("SHORTEN.ALIAS docs {URL}"));
+    let replica = cluster.add_replica(cut_off);
+    let gateway = Gateway::start(&cluster.nodes[cut_off].url(), &[]);
+    let mut node = cluster.nodes[cut_off].client();
+    if node.attempt::<()>("DEBUG DROP-CLUSTER-PACKET-FILTER -2").is_err()
+        || !cluster.nodes[0].is_valkey()
+    {
+        return skip("this server cannot be told to ignore its cluster");
+    }
+    cluster.nodes[replica].client().run("CLUSTER FAILOVER TAKEOVER");
+    wait_until("it knows that it is cut off", || node.text("CLUSTER INFO").contains("state:fail"));
+    wait_until("the new primary counts", || {
+        gateway.get("/docs").status == 302 && visits(&cluster.nodes[replica]) > 0
+    });
+}
+
+#[test]
+fn a_user_who_may_not_ask_for_the_slots_is_refused_rather_than_shown_one_node() {
+    let cluster = Cluster::start(2);
+    cluster.nodes[0].user("eraser", "~* +shorten.scan +shorten.del +cluster|nodes");
+    let url = cluster.nodes[0].url().replace("//", "//eraser:secret@");
+    run(&url, &["erase", URL, "--yes"]).ends(3, &["NOPERM", "cluster|slots"]);
 }

@@ -215,3 +215,11 @@ fn an_import_names_the_rows_that_were_already_there_with_other_rules() {
     }
     assert_eq!(contents(&new.url()), before);
 }
+
+#[test]
+fn an_import_waits_for_the_first_count_and_refuses_the_rows_past_the_cap() {
+    let server = Server::start();
+    server.client().batch::<()>(["DEBUG POPULATE 500000", "CONFIG SET shorten.max-links =2"]);
+    let rows = format!("code,url\na,{E}\nb,{E}\nc,{E}\n");
+    import(&server.url(), rows, &[]).ends(1, &["line 4: refused \"c\": QUOTA", "Imported 2 links"]);
+}

@@ -209,3 +209,12 @@ fn check_finds_deny_files_that_differ_or_have_gone() {
         run(&primary.url(), &["check"]).out.matches("cannot be read").count() == 2
     });
 }
+
+#[test]
+fn a_takedown_works_on_a_full_server_whose_list_has_an_entry_that_matches_nothing() {
+    let server = Server::with(&["shorten.deny-hosts https://old.example/,ok.example"]);
+    assert!(run(&server.url(), &["check"]).ends(1, &[]).out.contains("matches nothing"));
+    server.client().run("CONFIG SET maxmemory 1");
+    run(&server.url(), &["config", "add", "deny-hosts", "bad.example"]).ends(0, &[]);
+    assert_eq!(setting(&server, "deny-hosts"), "ok.example bad.example");
+}

@@ -2,9 +2,12 @@
 
 use super::rule::{Rule, RuleValue};
 use super::rules::Rules;
+use crate::url::host_of;
 
 /// The server cuts a line at 1,024 bytes. The changed values share this much of it.
-const VALUE_BYTES: usize = 520;
+const VALUE_BYTES: usize = 480;
+/// No value is cut shorter than this.
+const HOST_BYTES: usize = VALUE_BYTES / (2 * (3 + Rule::ALL.len()));
 const NAME_BYTES: usize = 80;
 
 /// A link before or after a change.
@@ -31,7 +34,9 @@ impl Change<'_> {
     pub fn line(&self) -> Option<String> {
         let changes = self.before.values().zip(self.after.values());
         let changes: Vec<_> = changes.filter(|(before, after)| before != after).collect();
-        let room = VALUE_BYTES.checked_div(2 * changes.len())?;
+        let values = changes.iter().flat_map(|(before, after)| [&before.1, &after.1]);
+        let room =
+            fair_share(values.map(|value| shown(value.as_deref(), VALUE_BYTES).len()).collect())?;
         let [user, namespace, code] =
             [self.user, Some(self.namespace), Some(self.code)].map(|name| shown(name, NAME_BYTES));
         let mut line =
@@ -47,6 +52,20 @@ impl Change<'_> {
     }
 }
 
+/// The most that one value may take, so that long ones get what short ones leave.
+fn fair_share(mut lengths: Vec<usize>) -> Option<usize> {
+    lengths.sort_unstable();
+    let (mut left, mut share) = (VALUE_BYTES, None);
+    for (done, &length) in lengths.iter().enumerate() {
+        let even = left / (lengths.len() - done);
+        (left, share) = (left - length.min(even), Some(even));
+        if length > even {
+            break;
+        }
+    }
+    share
+}
+
 impl Snapshot {
     fn values(&self) -> impl Iterator<Item = (&'static str, Option<Vec<u8>>)> {
         let text = |value: &RuleValue| match value {
@@ -56,7 +75,14 @@ impl Snapshot {
         };
         let rules =
             Rule::ALL.iter().map(move |&rule| (rule.name(), self.rules.get(rule).map(text)));
-        [("state", Some(self.state.into())), ("url", self.url.clone())].into_iter().chain(rules)
+        // A URL that is cut can hide where it leads, and the end of a host says most.
+        let host = self.url.as_deref().map(|url| {
+            let host = host_of(url);
+            host[host.len().saturating_sub(HOST_BYTES)..].to_vec()
+        });
+        [("state", Some(self.state.into())), ("url", self.url.clone()), ("host", host)]
+            .into_iter()
+            .chain(rules)
     }
 }
 
@@ -100,5 +126,18 @@ mod tests {
                 line.len()
             );
         }
+    }
+
+    #[test]
+    fn a_url_that_is_cut_still_shows_where_it_leads() {
+        let snapshot = |url: String| Snapshot { url: Some(url.into()), ..Snapshot::default() };
+        let before = snapshot("https://a.example/".into());
+        let after = snapshot(format!("https://bank.example.{}@evil.example/", "a".repeat(900)));
+        let change = Change { command: "", user: None, namespace: b"", code: b"", before, after };
+        let line = change.line().unwrap();
+        assert!(
+            line.ends_with(r#""... host="a.example"->"evil.example""#) && line.len() > 500,
+            "{line}"
+        );
     }
 }

@@ -30,6 +30,9 @@ const REFRESH_PAUSE: Duration = Duration::from_millis(200);
 /// The other nodes are asked for the map only if the one in `--redis` has not answered by then.
 const HEAD_START: Duration = Duration::from_millis(200);
 
+/// A patient caller then tries again, in case a replica has taken over from a silent node.
+const LONGEST_ATTEMPT: Duration = Duration::from_secs(15);
+
 const PASSING_REFUSALS: &[&str] = &["TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "LOADING"];
 
 type Node = Lazy<MultiplexedConnection>;
@@ -70,17 +73,22 @@ impl Cluster {
         loop {
             let owner = || self.primary_of(slot).map(|primary| (primary, false));
             let Some((address, is_asking)) = redirect.take().or_else(owner) else {
-                self.refresh_soon();
+                self.refresh_soon(None);
                 return Err(RedisFailure::NoNode);
             };
-            let failure = match self.send(&address, command, is_asking, deadline).await {
+            let failure = match self
+                .send(&address, command, is_asking, deadline.min(Instant::now() + LONGEST_ATTEMPT))
+                .await
+            {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure,
             };
             redirect = redirection(&failure, &address);
             let is_broken = matches!(failure, RedisFailure::Broken(_));
-            if is_broken || failure.is_one_of(&["MOVED", "READONLY", "CLUSTERDOWN"]) {
-                self.refresh_soon();
+            if failure.is_one_of(&["CLUSTERDOWN"]) {
+                self.refresh_soon(Some(address));
+            } else if is_broken || failure.is_one_of(&["MOVED", "READONLY"]) {
+                self.refresh_soon(None);
             }
             let may_pass = redirect.is_some() || failure.is_one_of(PASSING_REFUSALS);
             let left = if is_broken { &mut resends } else { &mut retries };
@@ -104,14 +112,21 @@ impl Cluster {
 
     /// Takes the map of the first node that answers. The address in `--redis` is always among
     /// them and is resolved anew, because all nodes may have moved behind it.
-    pub(super) async fn refresh(&self) -> Reply<()> {
+    ///
+    /// A node that is `cut_off` from the others has an old map. Then the others are asked first.
+    pub(super) async fn refresh(&self, cut_off: Option<Address>) -> Reply<()> {
         let ask = async |(address, delay): (Address, Duration)| {
             sleep(delay).await;
             SlotMap::ask(&mut self.server.open(&address, self.patience).await?, &address).await
         };
-        let entry = (self.server.entry(self.patience).await?, Duration::ZERO);
-        let known: Vec<Address> = self.map.borrow().nodes().cloned().collect();
-        let others = BTreeSet::from_iter(known).into_iter().map(|address| (address, HEAD_START));
+        let (entry_delay, delay) = match cut_off {
+            Some(_) => (HEAD_START, Duration::ZERO),
+            None => (Duration::ZERO, HEAD_START),
+        };
+        let entry = (self.server.entry(self.patience).await?, entry_delay);
+        let mut known: BTreeSet<Address> = self.map.borrow().nodes().cloned().collect();
+        known.retain(|address| Some(address) != cut_off.as_ref());
+        let others = known.into_iter().map(|address| (address, delay));
         let (map, _) =
             select_ok([entry].into_iter().chain(others).map(|node| ask(node).boxed_local()))
                 .await?;
@@ -120,14 +135,14 @@ impl Cluster {
         Ok(())
     }
 
-    fn refresh_soon(self: &Rc<Self>) {
+    fn refresh_soon(self: &Rc<Self>, cut_off: Option<Address>) {
         if self.is_refreshing.replace(true) {
             return;
         }
         let cluster = self.clone();
         spawn_local(async move {
             // If it fails, the next command that fails starts another.
-            let _ = cluster.refresh().await;
+            let _ = cluster.refresh(cut_off).await;
             sleep(REFRESH_PAUSE).await;
             cluster.is_refreshing.set(false);
         });

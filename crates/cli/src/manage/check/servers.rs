@@ -8,7 +8,7 @@ use shorten_core::arguments::list;
 
 use super::Findings;
 use crate::connection::{Address, Member, Reached};
-use crate::manage::config::{Settings, read_settings};
+use crate::manage::config::{List, Settings, read_settings};
 use crate::text::terminal::quoted;
 
 /// These are meant to differ, or may: the file's content is compared instead of its path.
@@ -48,6 +48,12 @@ async fn inspect(address: &Address, mut node: Reached, findings: &mut Findings) 
         findings.add(&format!(
             "{address}: shorten.deny-file cannot be read, so an old list is in force: {cause}"
         ));
+    }
+    for (name, value) in &settings {
+        for entry in List::of(name).map(|list| list.dead_entries(value)).unwrap_or_default() {
+            findings
+                .add(&format!("{address}: {} in shorten.{name} matches nothing", quoted(&entry)));
+        }
     }
     Ok(State {
         address: address.clone(),

@@ -1,8 +1,10 @@
 //! Adding entries to a list setting, and taking them out.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use shorten_core::arguments::list;
-use shorten_core::url::host_entry;
+use shorten_core::url::{Hosts, NamespaceHosts, host_entry};
 
 /// What makes two entries of a list the same.
 #[derive(Clone, Copy)]
@@ -46,17 +48,26 @@ impl List {
         self.changed(value, &items)
     }
 
+    /// The entries of a host list that could never match.
+    pub fn dead_entries(self, value: &str) -> Vec<String> {
+        let is_dead = |item: &&str| match self {
+            Self::Hosts => !Hosts::parse_entries(item).1.is_empty(),
+            Self::NamespacedHosts => !NamespaceHosts::parse_entries(item).1.is_empty(),
+            Self::Words | Self::ByNamespace => false,
+        };
+        self.items(value).into_iter().filter(is_dead).map(String::from).collect()
+    }
+
     /// `value` as it was written, if it has these items already.
     fn changed(self, value: &str, items: &[&str]) -> String {
         if self.items(value) == items { value.into() } else { items.join(" ") }
     }
 
     fn items(self, text: &str) -> Vec<&str> {
-        // A base URL may have a comma.
-        if text.contains("://") {
-            text.split_whitespace().collect()
-        } else {
-            list::items(text).collect()
+        match self {
+            // A base URL may have a comma.
+            Self::ByNamespace if text.contains("://") => text.split_whitespace().collect(),
+            _ => list::items(text).collect(),
         }
     }
 
@@ -72,4 +83,8 @@ impl List {
             _ => entry.into(),
         }
     }
+}
+
+pub fn namespaces_in(value: &str) -> BTreeSet<&str> {
+    list::items(value).filter_map(|entry| Some(entry.split_once('=')?.0)).collect()
 }

@@ -11,7 +11,8 @@ use redis::cmd;
 use crate::connection::{Direct, Member, Reached, RedisFailure, Server, next_reply};
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, report};
-use entries::List;
+pub use entries::List;
+use entries::namespaces_in;
 
 /// Two operators who change one list at the same moment need a second round.
 const MOST_ROUNDS: usize = 10;
@@ -120,8 +121,16 @@ impl Action {
                 value.clone()
             }
             Self::Add(change) => {
-                edit(&mut node.redis, name, &old, |list, value| list.add(value, &change.entries))
-                    .await?
+                // The server would refuse the whole list for an entry that it only tolerated at load.
+                let add = |list: List, value: &str| {
+                    let dead = if name.ends_with("deny-hosts") {
+                        list.dead_entries(value)
+                    } else {
+                        Vec::new()
+                    };
+                    list.add(&list.remove(value, &dead), &change.entries)
+                };
+                edit(&mut node.redis, name, &old, add).await?
             }
             Self::Remove(change) => {
                 edit(&mut node.redis, name, &old, |list, value| list.remove(value, &change.entries))
@@ -142,6 +151,11 @@ impl Action {
                 "; now no other host is allowed"
             };
         }
+        if name == "ns-allow-hosts" {
+            for namespace in namespaces_in(&old).difference(&namespaces_in(&new)) {
+                result += &format!("; now allow-hosts applies to \"{namespace}\"");
+            }
+        }
         Ok(vec![vec![name.clone(), result]])
     }
 }
@@ -161,7 +175,7 @@ async fn edit(
             cmd("CONFIG").arg("GET").arg(&setting).take(),
             cmd("CONFIG").arg("SET").arg(&setting).arg(&new).take(),
         ];
-        let replies = &mut redis.transact(&steps).await?.into_iter();
+        let replies = &mut redis.transact_even_if_full(&steps).await?.into_iter();
         let found = next_reply::<Settings>(replies)?.into_values().next().unwrap_or_default();
         next_reply::<()>(replies)?;
         if found == expected {
