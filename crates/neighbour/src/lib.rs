@@ -40,8 +40,8 @@ fn on_event(context: &Context, _: NotifyEvent, event: &str, event_key: &[u8]) {
     };
     let Some(trap) = TRAP.lock().expect("no panic").take_if(is_due) else { return };
     let mut keys = all_keys(context);
-    // The server goes on using the key of these two events, in its own commands too.
-    keys.retain(|key| !["new", "expired"].contains(&event) || key.as_bytes() != event_key);
+    // The server goes on using the key of these events, in its own commands too.
+    keys.retain(|key| !["new", "expired", "pfadd"].contains(&event) || key.as_bytes() != event_key);
     for key in &keys {
         call(context, &["DEL", key]);
         reuse_freed_memory(context);
