@@ -15,7 +15,7 @@ impl Server {
     pub async fn connect_directly(&self) -> Result<Direct> {
         let connected =
             async { self.open(&self.entry(Patience::BULK).await?, Patience::BULK).await };
-        connected.await.map(Direct).with_context(|| format!("cannot use Redis at {self}"))
+        connected.await.map(Direct).with_context(|| self.cannot_use())
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Reached {
 impl Server {
     /// In the order of their addresses. It fails only if none can be reached.
     pub async fn fleet(&self) -> Result<Vec<Member>> {
-        self.explore().await.with_context(|| format!("cannot use Redis at {self}"))
+        self.explore().await.with_context(|| self.cannot_use())
     }
 
     async fn explore(&self) -> Result<Vec<Member>> {

@@ -25,7 +25,7 @@ impl Server {
     /// Connects for a command that runs once.
     pub async fn connect(&self) -> Result<Redis> {
         let connected = self.connect_with(Patience::BULK).await;
-        let redis = connected.with_context(|| format!("cannot use Redis at {self}"))?;
+        let redis = connected.with_context(|| self.cannot_use())?;
         if let Redis::Cluster(cluster) = &redis {
             cluster.connect_to_primaries().await;
         }

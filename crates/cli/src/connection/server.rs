@@ -25,6 +25,11 @@ impl Server {
         self.sentinels.is_some()
     }
 
+    /// What stands before the cause when connecting fails.
+    pub fn cannot_use(&self) -> String {
+        format!("cannot use Redis at {self}")
+    }
+
     /// The address in `--redis`, or the primary that the Sentinels name now.
     pub async fn entry(&self, patience: Patience) -> Reply<Address> {
         match &self.sentinels {
@@ -38,7 +43,7 @@ impl Server {
     pub async fn while_primary_stays<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let Some(sentinels) = &self.sentinels else { return work.await };
         let first = sentinels.primary(Patience::BRIEF).await;
-        let first = first.with_context(|| format!("cannot use Redis at {self}"))?;
+        let first = first.with_context(|| self.cannot_use())?;
         let has_moved =
             async || sentinels.primary(Patience::BRIEF).await.is_ok_and(|now| now != first);
         let watch = async {

@@ -68,9 +68,9 @@ pub async fn run(args: Args, server: &Server) -> Result<u64> {
     {
         let mut lines = String::new();
         for link in links {
-            if let error @ [_, ..] = link.text("error").as_bytes() {
+            let cause = link.text("error");
+            if !cause.is_empty() {
                 damaged += 1;
-                let cause = String::from_utf8_lossy(error);
                 pages.progress.suspend(|| {
                     report(format_args!("the visits of {} are unknown: {cause}", link.name()))
                 });

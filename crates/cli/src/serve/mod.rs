@@ -39,7 +39,7 @@ pub async fn run(args: Args, mut server: Server) -> Result<()> {
     server.reads_from_replicas = args.read_replicas;
     match health::check(&Upstream::new(&server, args.redis_timeout), &args).await {
         Err(failure) if failure.is_misconfiguration() => {
-            return Err(failure).with_context(|| format!("cannot use Redis at {server}"));
+            return Err(failure).with_context(|| server.cannot_use());
         }
         Err(failure) => report(format_args!("Waiting for Redis at {server}: {failure}")),
         Ok(_) => {}

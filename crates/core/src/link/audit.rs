@@ -1,5 +1,6 @@
 //! The line that `shorten.audit` writes for a change to a link.
 
+use super::field::LIST_SEPARATOR;
 use super::rule::{Rule, RuleValue};
 use super::rules::Rules;
 use crate::url::host_of;
@@ -71,7 +72,7 @@ impl Snapshot {
         let text = |value: &RuleValue| match value {
             RuleValue::Number(number) => number.to_string().into(),
             RuleValue::Text(text) => text.clone(),
-            RuleValue::List(items) => items.join(&b'\n'),
+            RuleValue::List(items) => items.join(&LIST_SEPARATOR),
         };
         let rules =
             Rule::ALL.iter().map(move |&rule| (rule.name(), self.rules.get(rule).map(text)));
