@@ -10,6 +10,7 @@ mod redis;
 use std::ffi::CStr;
 
 use shorten_core::Result;
+use shorten_core::host::version::Version;
 
 use host::background::{self, Job};
 use redis::{Context, InfoSection, Listener, Module, Reporter, ServerEvent, ServerString};
@@ -22,6 +23,8 @@ struct Shorten;
 impl Module for Shorten {
     const NAME: &CStr = c"shorten";
     const CHECK_NAME: &CStr = c"shorten-check";
+    /// In the tests, the build with faults stands for the next release.
+    const VERSION: Version = Version(Version::CURRENT.0 + cfg!(feature = "faults") as i32);
 
     fn load(context: &mut Context) -> Result<()> {
         host::settings::load(context)?;

@@ -202,7 +202,7 @@ fn every_url_of_a_link_is_found_blocked_and_checked_when_it_is_opened() {
 }
 
 #[test]
-fn only_a_link_with_one_of_these_rules_has_format_2() {
+fn one_of_these_rules_gives_a_link_format_2() {
     let server = Server::start();
     let mut client = server.client();
     client.run(format!("SHORTEN.ALIAS x {E} ID x TITLE t"));
@@ -212,7 +212,7 @@ fn only_a_link_with_one_of_these_rules_has_format_2() {
         (&format!("EDIT x CLEAR NOTAFTER FALLBACK {E}"), 2),
         (&format!("EDIT x TARGET device:ios {E} CLEAR TITLE"), 2),
         ("EDIT x CLEAR FALLBACK", 2),
-        ("EDIT x CLEAR TARGET", 1),
+        ("EDIT x CLEAR TARGET", 2),
         (&format!("EDIT x FALLBACK {E}"), 2),
         ("DEL x", 1),
     ] {

@@ -97,19 +97,19 @@ fn a_bad_setting_or_argument_stops_the_load_with_its_cause() {
 }
 
 #[test]
-fn a_host_entry_that_can_never_match_is_refused_but_only_logged_at_load() {
-    for setting in ["shorten.deny-hosts", "shorten.allow-hosts"] {
-        let server = Server::with(&[&format!("{setting} \"acme=bad.example example.org\"")]);
-        assert!(server.log().contains("matches nothing: 'acme=bad.example'"), "{}", server.log());
-        let mut client = server.client();
-        for entry in ["acme=other.example", "a..example", "'quoted.example'", "a.example;b.example"]
+fn a_host_entry_that_can_never_match_fails_the_load_and_config_set_alike() {
+    let server = Server::start();
+    for (setting, start) in
+        [("deny-hosts", ""), ("allow-hosts", ""), ("ns-deny-hosts", "a="), ("ns-allow-hosts", "a=")]
+    {
+        for entry in ["https://bad.example/", "b=bad.example", "a..example", "a.example;b.example"]
         {
-            client.refuses(cmd!("CONFIG", "SET", setting, entry), "ERR", "not a host name");
+            let (name, list) =
+                (format!("shorten.{setting}"), format!("{start}ok.example,{start}{entry}"));
+            server.client().refuses(cmd!("CONFIG", "SET", name, list), "ERR", "not a host name");
+            let log = Server::try_custom(Some(module()), &[&format!("{name} {list}")]).err();
+            assert!(log.is_some_and(|log| log.contains(&format!("'{entry}' is not a host name"))));
         }
-        // The server undoes this by setting the old list again.
-        client.error(cmd!("CONFIG", "SET", setting, "example.com", "shorten.schemes", ""));
-        let denied = if setting.contains("deny") { "https://example.org/" } else { E };
-        client.refuses(cmd!("SHORTEN", denied), "DENIED", "example.");
     }
 }
 

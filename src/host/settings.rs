@@ -3,58 +3,50 @@
 use std::cell::{Ref, RefMut};
 use std::ffi::CStr;
 
+use shorten_core::Result;
 use shorten_core::arguments::list;
 use shorten_core::host::settings::Settings;
 use shorten_core::link::parse_caps;
 use shorten_core::mint::settings::LENGTHS;
 use shorten_core::url::{Bases, Hosts, NamespaceHosts};
-use shorten_core::{Error, Result};
 
-use crate::redis::{self, Context, Occasion, ServerCell, Setting, SettingKind, log_warning};
+use crate::redis::{self, Context, ServerCell, Setting, SettingKind};
 
 static SETTINGS: ServerCell<Settings> = ServerCell::new(Settings::BLANK);
 
 static TABLE: &[Setting] = &[
     // These decide a URL's code.
-    fixed(text(c"prefix", c"link:", |prefix, _| edit().set_prefix(prefix))),
-    fixed(text(c"strategy", c"murmur", |name, _| edit().mint.set_strategy(name))),
+    fixed(text(c"prefix", c"link:", |prefix| edit().set_prefix(prefix))),
+    fixed(text(c"strategy", c"murmur", |name| edit().mint.set_strategy(name))),
     fixed(number(c"length", 7, *LENGTHS.start(), *LENGTHS.end(), |n| edit().mint.length = n as u8)),
     fixed(number(c"seed", 0, 0, u32::MAX as u64, |n| edit().mint.tuning.seed = n as u32)),
     fixed(number(c"polynomial-modulus", 1_000_000_007, 2, 1 << 48, |n| {
         edit().mint.tuning.polynomial_modulus = n
     })),
-    text(c"base-url", c"", |list, _| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
-    text(c"schemes", c"http https", |list, _| edit().urls.set_schemes(list)),
-    text(c"allow-hosts", c"", |list, occasion| {
-        let hosts = checked("allow-hosts", Hosts::parse_entries(list), occasion);
-        hosts.map(|hosts| edit().urls.hosts.allowed = hosts)
+    text(c"base-url", c"", |list| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
+    text(c"schemes", c"http https", |list| edit().urls.set_schemes(list)),
+    text(c"allow-hosts", c"", |list| Hosts::parse(list).map(|it| edit().urls.hosts.allowed = it)),
+    text(c"deny-hosts", c"", |list| Hosts::parse(list).map(|it| edit().urls.hosts.denied = it)),
+    text(c"ns-allow-hosts", c"", |list| {
+        NamespaceHosts::parse(list).map(|lists| edit().urls.hosts.allowed_by_namespace = lists)
     }),
-    text(c"deny-hosts", c"", |list, occasion| {
-        let hosts = checked("deny-hosts", Hosts::parse_entries(list), occasion);
-        hosts.map(|hosts| edit().urls.hosts.denied = hosts)
-    }),
-    text(c"ns-allow-hosts", c"", |list, occasion| {
-        let lists = checked("ns-allow-hosts", NamespaceHosts::parse_entries(list), occasion);
-        lists.map(|lists| edit().urls.hosts.allowed_by_namespace = lists)
-    }),
-    text(c"ns-deny-hosts", c"", |list, occasion| {
-        let lists = checked("ns-deny-hosts", NamespaceHosts::parse_entries(list), occasion);
-        lists.map(|lists| edit().urls.hosts.denied_by_namespace = lists)
+    text(c"ns-deny-hosts", c"", |list| {
+        NamespaceHosts::parse(list).map(|lists| edit().urls.hosts.denied_by_namespace = lists)
     }),
     // A client that could choose the path could make the server read any file.
-    fixed(text(c"deny-file", c"", |path, _| {
+    fixed(text(c"deny-file", c"", |path| {
         edit().deny_file = path.into();
         Ok(())
     })),
     flag(c"deny-existing", false, |is_on| edit().urls.hosts.denies_existing = is_on),
-    text(c"max-links", c"", |list, _| parse_caps(list).map(|caps| edit().caps = caps)),
+    text(c"max-links", c"", |list| parse_caps(list).map(|caps| edit().caps = caps)),
     flag(c"audit", false, |is_on| edit().audits = is_on),
-    text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list, _| {
+    text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list| {
         edit().mint.set_reserved(list)
     }),
     number(c"max-url-bytes", 32_768, 16, 1 << 20, |n| edit().urls.max_bytes = n as usize),
     flag(c"bloom", true, |is_on| edit().bloom = is_on),
-    text(c"bloom-error-rate", c"0.01", |rate, _| edit().set_bloom_error_rate(rate)),
+    text(c"bloom-error-rate", c"0.01", |rate| edit().set_bloom_error_rate(rate)),
     number(c"worker-id", 0, 0, 1023, |n| edit().mint.tuning.worker_id = n),
     number(c"stride", 1, 1, 1_000_000, |n| edit().mint.tuning.stride = n),
     number(c"segment-size", 1000, 1, 1_000_000_000, |n| edit().mint.tuning.segment_size = n),
@@ -90,32 +82,7 @@ fn edit() -> RefMut<'static, Settings> {
     SETTINGS.borrow_mut()
 }
 
-/// An entry that could never match is refused, but does not keep the server from starting.
-fn checked<T>(
-    setting: &str,
-    (hosts, complaints): (T, Vec<Error>),
-    occasion: Occasion,
-) -> Result<T> {
-    for complaint in complaints {
-        match occasion {
-            Occasion::Change => return Err(complaint),
-            Occasion::Load => {
-                log_warning(&format!(
-                    "an entry of shorten.{setting} matches nothing: {}",
-                    complaint.message
-                ));
-            }
-            Occasion::Rollback => {}
-        }
-    }
-    Ok(hosts)
-}
-
-const fn text(
-    name: &'static CStr,
-    default: &'static CStr,
-    set: fn(&str, Occasion) -> Result<()>,
-) -> Setting {
+const fn text(name: &'static CStr, default: &'static CStr, set: fn(&str) -> Result<()>) -> Setting {
     Setting { name, is_fixed: false, kind: SettingKind::Text { default, set } }
 }
 

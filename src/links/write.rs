@@ -49,18 +49,12 @@ impl Fields<'_> {
     }
 }
 
-/// Takes a rule off an owned link. It goes back to format 1 once that can hold it.
+/// Takes a rule off an owned link.
 pub fn clear_rule(key: &mut WriteKey, rule: Rule) {
     if rule.form() == Form::KeyExpiry {
-        return key.set_expiry(None);
-    }
-    let needs_format_2 = |key: &Key| {
-        Rule::ALL.iter().any(|rule| rule.needs_format_2() && key.field(rule.name()).is_some())
-    };
-    let had_format_2 = needs_format_2(key);
-    key.delete_fields(&[field_name(rule.name())]);
-    if had_format_2 && !needs_format_2(key) {
-        key.set_fields(&[field_name(FORMAT), ServerString::new(FORMAT_1)]);
+        key.set_expiry(None);
+    } else {
+        key.delete_fields(&[field_name(rule.name())]);
     }
 }
 

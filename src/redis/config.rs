@@ -18,24 +18,14 @@ pub struct Setting {
 }
 
 pub enum SettingKind {
-    Text { default: &'static CStr, set: fn(&str, Occasion) -> Result<()> },
+    Text { default: &'static CStr, set: fn(&str) -> Result<()> },
     Number { default: u64, least: u64, most: u64, set: fn(u64) },
     Flag { default: bool, set: fn(bool) },
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Occasion {
-    Load,
-    Change,
-    /// A CONFIG SET of several settings has failed, and the server puts the old value back.
-    Rollback,
 }
 
 struct Shown {
     setting: &'static Setting,
     text: ServerString,
-    /// The text as of the load or the last CONFIG SET that succeeded.
-    confirmed: Option<ServerString>,
     /// Of the text, taken as a list.
     digest: u64,
     number: i64,
@@ -50,7 +40,6 @@ pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<
         SHOWN.borrow_mut().push(Shown {
             setting,
             text: ServerString::new(b""),
-            confirmed: None,
             digest: 0,
             number: 0,
         });
@@ -62,7 +51,6 @@ pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<
     if unsafe { api!(RedisModule_LoadConfigs)(context.0) } != OK {
         refuse!(ERR, "a setting is wrong; the line above names it");
     }
-    confirm_settings();
     Ok(())
 }
 
@@ -70,12 +58,6 @@ pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<
 /// count.
 pub fn setting_digests() -> Vec<(&'static Setting, u64)> {
     SHOWN.borrow().iter().map(|shown| (shown.setting, shown.digest ^ shown.number as u64)).collect()
-}
-
-pub(super) fn confirm_settings() {
-    for shown in SHOWN.borrow_mut().iter_mut() {
-        shown.confirmed = Some(shown.text.clone());
-    }
 }
 
 fn register(context: &Context, setting: &Setting, index: *mut c_void) -> c_int {
@@ -144,13 +126,8 @@ unsafe extern "C" fn set_text(
     let value = unsafe { string::bytes(value) };
     let outcome = guarded(|| {
         let shown = &mut SHOWN.borrow_mut()[index.addr()];
-        let occasion = match &shown.confirmed {
-            None => Occasion::Load,
-            Some(confirmed) if **confirmed == *value => Occasion::Rollback,
-            Some(_) => Occasion::Change,
-        };
         match (&shown.setting.kind, str::from_utf8(value)) {
-            (SettingKind::Text { set, .. }, Ok(text)) => set(text, occasion)?,
+            (SettingKind::Text { set, .. }, Ok(text)) => set(text)?,
             _ => refuse!(ERR, "the value is not UTF-8"),
         }
         shown.digest = list::digest(&String::from_utf8_lossy(value));

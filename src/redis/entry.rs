@@ -5,6 +5,7 @@ use std::slice;
 
 use redis_module::raw;
 use shorten_core::host::release::Release;
+use shorten_core::host::version::Version;
 use shorten_core::{Result, refuse};
 
 use super::guard::{self, guarded};
@@ -12,6 +13,7 @@ use super::{Context, FAILED, OK, ServerCell, ServerString, cell, log_warning};
 
 pub trait Module {
     const NAME: &CStr;
+    const VERSION: Version = Version::CURRENT;
 
     /// The name under which `MODULE LOAD file CHECK` tries a file beside the loaded module.
     const CHECK_NAME: &CStr;
@@ -76,7 +78,9 @@ pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, coun
     let (name, role) =
         if count > 0 { (M::CHECK_NAME, Role::Checking) } else { (M::NAME, Role::Serving) };
     // SAFETY: this fills in the API's function pointers. Nothing may allocate before it.
-    if unsafe { raw::Export_RedisModule_Init(context, name.as_ptr(), VERSION, api_version) } != OK {
+    if unsafe { raw::Export_RedisModule_Init(context, name.as_ptr(), M::VERSION.0, api_version) }
+        != OK
+    {
         return FAILED;
     }
     if ROLE.borrow().is_some() {
@@ -149,16 +153,3 @@ fn prepare(context: &Context) -> Result<()> {
     };
     Ok(())
 }
-
-/// As `MODULE LIST` shows it: 1.2.3 is 10203.
-const VERSION: c_int = {
-    const fn number(text: &str) -> c_int {
-        match c_int::from_str_radix(text, 10) {
-            Ok(number) => number,
-            Err(_) => panic!("the crate's version is numeric"),
-        }
-    }
-    number(env!("CARGO_PKG_VERSION_MAJOR")) * 10_000
-        + number(env!("CARGO_PKG_VERSION_MINOR")) * 100
-        + number(env!("CARGO_PKG_VERSION_PATCH"))
-};

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 use redis_module::raw;
 
 use super::guard::guarded;
-use super::{Context, OK, config, string};
+use super::{Context, OK, string};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ServerEvent {
@@ -103,12 +103,7 @@ unsafe extern "C" fn on_server_event<L: Listener>(
         (raw::REDISMODULE_EVENT_CONFIG, _) => ServerEvent::ConfigChanged,
         _ => return,
     };
-    deliver::<L>(|| {
-        if event == ServerEvent::ConfigChanged {
-            config::confirm_settings();
-        }
-        L::on_server_event(&Context(context), event);
-    });
+    deliver::<L>(|| L::on_server_event(&Context(context), event));
 }
 
 unsafe extern "C" fn on_new_key<L: Listener>(

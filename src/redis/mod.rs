@@ -45,7 +45,7 @@ pub use acl::{Permission, User};
 pub use cell::{Counter, ServerCell};
 pub use command::{Handler, register_command};
 pub use command_filter::{CommandFilter, PendingCommand, register_command_filter};
-pub use config::{Occasion, Setting, SettingKind, load_settings, setting_digests};
+pub use config::{Setting, SettingKind, load_settings, setting_digests};
 pub use context::{Context, log_notice, log_warning, memory_in_use, now_ms, random_bytes};
 pub use entry::{Module, load, unload};
 pub use events::{Listener, ServerEvent, listen_to_keys, listen_to_server};

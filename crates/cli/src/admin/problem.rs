@@ -76,9 +76,6 @@ impl From<RedisFailure> for Problem {
             _ if failure.is_refused_sign_in() => {
                 Self::new("NOAUTH", "the user or the password is wrong")
             }
-            _ if failure.is_unknown_option() => {
-                Self::new("UNAVAILABLE", "the shorten module is too old for this; upgrade it")
-            }
             _ if failure.is_forbidden_key() => Self::new(
                 "NOPERM",
                 "this user has no permissions for that link; check the namespace",

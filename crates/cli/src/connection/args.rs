@@ -49,7 +49,8 @@ impl RedisArgs {
         let clients = self.sentinels.iter().map(|url| client("--sentinel", url, &certificates));
         let clients = clients.collect::<Result<_>>()?;
         let sentinels = self.sentinel_name.clone().map(|name| Sentinels { name, clients });
-        let server = Server { template, sentinels, reads_from_replicas: false };
+        let server =
+            Server { template, sentinels, reads_from_replicas: false, takes_any_version: false };
         ensure!(
             certificates.is_none() || server.uses_tls(),
             "certificates need a rediss:// URL in --redis"

@@ -3,6 +3,9 @@
 use std::{fmt, io};
 
 use redis::{ErrorKind, FromRedisValue, RedisError, RedisResult, Value};
+use shorten_core::host::version::Version;
+
+use super::address::Address;
 
 pub type Reply<T> = Result<T, RedisFailure>;
 
@@ -18,12 +21,19 @@ pub enum RedisFailure {
     /// The answer is not of the kind that was expected.
     Unreadable(String),
     NoModule,
+    OtherVersion(Version),
     NoNode,
     /// Why the last one failed.
     NoSentinel(Box<Self>),
     UnknownToSentinel,
+    /// The Sentinels name this server, which is a replica.
+    NotPrimary(Address),
+    ReplicaOutOfSync,
     PrimaryMoved,
     SlotsMoving,
+    /// How many slots no node that was reached owns.
+    SlotsUnreached(usize),
+    SharedAddress,
 }
 
 pub fn decode<T: FromRedisValue>(reply: RedisResult<Value>) -> Reply<T> {
@@ -54,9 +64,9 @@ impl RedisFailure {
             || self.is_one_of(&["NOAUTH", "WRONGPASS"])
     }
 
-    /// As from an older module.
-    pub fn is_unknown_option(&self) -> bool {
-        matches!(self, Self::Refused { word, detail } if word == "ERR" && detail.starts_with("unknown option "))
+    /// The `redis` crate keeps only the text of a TLS error.
+    pub(super) fn is_bad_certificate(&self) -> bool {
+        matches!(self, Self::Broken(error) if error.to_string().contains("invalid peer certificate"))
     }
 
     /// Whether one key holds something that it should not, so that others may be fine.
@@ -102,6 +112,21 @@ impl fmt::Display for RedisFailure {
             Self::NoNode => formatter.write_str("no node of the cluster serves this slot"),
             Self::NoSentinel(cause) => write!(formatter, "no Sentinel gave an address: {cause}"),
             Self::UnknownToSentinel => formatter.write_str("it knows no such --sentinel-name"),
+            Self::NotPrimary(address) => {
+                write!(formatter, "the Sentinels name {address}, which is a replica")
+            }
+            Self::ReplicaOutOfSync => formatter.write_str(
+                "this replica is not in sync, so links could be missed: name its primary instead",
+            ),
+            Self::SlotsUnreached(count) => write!(
+                formatter,
+                "the nodes that were reached lack {count} slots, so links could be missed: \
+                 see that every slot is served, and that each node announces an address of its own"
+            ),
+            Self::SharedAddress => formatter.write_str(
+                "several nodes of the cluster announce one address, so some cannot be reached: \
+                 see cluster-preferred-endpoint-type and the cluster-announce settings",
+            ),
             Self::PrimaryMoved => formatter.write_str(
                 "the primary changed meanwhile, so some of the work may be lost: run this again",
             ),
@@ -109,6 +134,11 @@ impl fmt::Display for RedisFailure {
             Self::Broken(error) => write!(formatter, "{error}"),
             Self::NoModule => formatter.write_str(
                 "this server has no shorten module: start it with --loadmodule libshorten.so",
+            ),
+            Self::OtherVersion(version) => write!(
+                formatter,
+                "the module is version {version} and shorten-cli is {}: they must be of one release",
+                Version::CURRENT
             ),
             Self::SlotsMoving => formatter.write_str(
                 "slots of the cluster are moving, so links could be missed: \

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use futures_util::future::join_all;
 use redis::{InfoDict, Value, cmd, from_redis_value_ref};
 
 use super::address::Address;
 use super::direct::Direct;
+use super::failure::RedisFailure;
+use super::hello::Hello;
 use super::patience::Patience;
 use super::server::Server;
 
@@ -18,6 +20,7 @@ pub struct Member {
 
 pub struct Reached {
     pub redis: Direct,
+    pub hello: Hello,
     /// The default sections of INFO.
     pub info: InfoDict,
 }
@@ -34,6 +37,7 @@ impl Server {
             next.extend(sentinels.replicas(Patience::BRIEF).await?);
         }
         let (mut members, mut tried, mut run_ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let mut least_members = 0;
         while !next.is_empty() {
             tried.extend(next.iter().cloned());
             let round = std::mem::take(&mut next).into_iter().map(|address| self.reach(address));
@@ -45,6 +49,9 @@ impl Server {
                     }
                     let neighbours =
                         self.neighbours(&member.address, reached, members.is_empty()).await?;
+                    if reached.hello.is_cluster {
+                        least_members = least_members.max(neighbours.len());
+                    }
                     next.extend(neighbours.into_iter().filter(|address| !tried.contains(address)));
                 }
                 members.push(member);
@@ -53,6 +60,7 @@ impl Server {
         if members.iter().all(|member| member.reached.is_err()) {
             return members.swap_remove(0).reached.map(|_| Vec::new());
         }
+        ensure!(members.len() >= least_members, RedisFailure::SharedAddress);
         members.sort_by(|one, other| one.address.cmp(&other.address));
         Ok(members)
     }
@@ -61,7 +69,8 @@ impl Server {
         let reached = async {
             let mut redis = Direct(self.open(&address, Patience::BRIEF).await?);
             let info = redis.query(&cmd("INFO")).await?;
-            Ok(Reached { redis, info })
+            let hello = Hello::ask(&mut redis.0).await?;
+            Ok(Reached { redis, hello, info })
         };
         Member { reached: reached.await, address }
     }
@@ -74,10 +83,12 @@ impl Server {
         node: &mut Reached,
         is_first: bool,
     ) -> Result<Vec<Address>> {
-        match node.info.get::<bool>("cluster_enabled") {
-            Some(true) if is_first => self.cluster_nodes(own, &mut node.redis).await,
-            Some(true) => Ok(Vec::new()),
-            _ => Ok(replication_partners(&node.info)),
+        if !node.hello.is_cluster {
+            Ok(replication_partners(&node.info))
+        } else if is_first {
+            self.cluster_nodes(own, &mut node.redis).await
+        } else {
+            Ok(Vec::new())
         }
     }
 

@@ -1,18 +1,19 @@
 //! One shared, pipelined connection to a server or to a cluster.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use redis::aio::{ConnectionLike, MultiplexedConnection};
-use redis::{Arg, Cmd, FromRedisValue, Value, cmd};
+use redis::{Arg, Cmd, FromRedisValue, InfoDict, cmd};
 use shorten_core::key::slot;
 
 use super::address::Address;
 use super::cluster::{Cluster, SlotMap};
 use super::failure::{RedisFailure, Reply, decode};
-use super::patience::Patience;
+use super::hello::Hello;
+use super::patience::{Delivery, Patience};
 use super::server::Server;
 
 #[derive(Clone)]
@@ -24,47 +25,44 @@ pub enum Redis {
 impl Server {
     /// Connects for a command that runs once.
     pub async fn connect(&self) -> Result<Redis> {
-        let connected = self.connect_with(Patience::BULK).await;
-        let redis = connected.with_context(|| self.cannot_use())?;
-        if let Redis::Cluster(cluster) = &redis {
-            cluster.connect_to_primaries().await;
-        }
-        Ok(redis)
+        let connected = async {
+            let redis = self.connect_with(Patience::BULK).await?;
+            if let Redis::Cluster(cluster) = &redis {
+                cluster.connect_to_primaries().await?;
+            }
+            Reply::Ok(redis)
+        };
+        connected.await.with_context(|| self.cannot_use())
     }
 
     pub async fn connect_with(&self, patience: Patience) -> Reply<Redis> {
         let address = self.entry(patience).await?;
         let mut connection = self.open(&address, patience).await?;
-        match SlotMap::ask(&mut connection, &address).await {
-            Ok(map) => Ok(Redis::Cluster(Cluster::new(self.clone(), patience, map))),
-            // Taking one node for the whole cluster would silently miss the others' links.
-            Err(failure)
-                if failure.is_one_of(&["NOPERM"]) && is_in_cluster(&mut connection).await =>
-            {
-                Err(failure)
-            }
-            Err(failure) if failure.is_one_of(&["ERR", "NOPERM"]) => {
-                Ok(Redis::Standalone(connection, address))
-            }
-            Err(failure) => Err(failure),
+        let hello = Hello::ask(&mut connection).await?;
+        if hello.is_cluster {
+            let map = SlotMap::ask(&mut connection, &address).await?;
+            return Ok(Redis::Cluster(Cluster::new(self.clone(), patience, map)));
         }
+        // A replica may have none of the links yet.
+        if self.is_behind_sentinel() && !hello.is_primary {
+            return Err(RedisFailure::NotPrimary(address));
+        }
+        self.check_module(&hello).map(|()| Redis::Standalone(connection, address))
     }
-}
-
-/// HELLO needs no permission.
-async fn is_in_cluster(connection: &mut MultiplexedConnection) -> bool {
-    let hello =
-        decode::<HashMap<String, Value>>(connection.send_packed_command(&cmd("HELLO")).await);
-    hello.is_ok_and(|hello| hello.get("mode") == Some(&Value::BulkString("cluster".into())))
 }
 
 impl Redis {
     /// Runs a command whose first argument, a code, a URL or a key, decides its slot.
     pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Reply<T> {
-        self.query_by(1, command).await
+        self.query_by(1, command, Delivery::AtLeastOnce).await
     }
 
-    async fn query_by<T: FromRedisValue>(&self, position: usize, command: &Cmd) -> Reply<T> {
+    pub(super) async fn query_by<T: FromRedisValue>(
+        &self,
+        position: usize,
+        command: &Cmd,
+        delivery: Delivery,
+    ) -> Reply<T> {
         match self {
             Self::Standalone(server, _) => {
                 decode(server.clone().send_packed_command(command).await)
@@ -75,7 +73,7 @@ impl Redis {
                     _ => 0,
                 };
                 // Boxed, so that the rarer and larger future is not copied with every request.
-                decode(Ok(Box::pin(cluster.query(slot, command)).await?))
+                decode(Ok(Box::pin(cluster.query(slot, command, delivery)).await?))
             }
         }
     }
@@ -111,7 +109,8 @@ impl Redis {
             }
             // Each node's connection pipelines these, and each is retried on its own.
             _ => {
-                Ok(join_all(commands.iter().map(|command| self.query_by(position, command))).await)
+                let query = |command| self.query_by(position, command, Delivery::AtLeastOnce);
+                Ok(join_all(commands.iter().map(query)).await)
             }
         }
     }
@@ -129,6 +128,17 @@ impl Redis {
             Self::Standalone(_, address) => [address.clone()].into(),
             Self::Cluster(cluster) => cluster.primaries(),
         }
+    }
+
+    /// Fails if this is a replica that may lack some of its primary's links.
+    pub async fn check_is_in_sync(&self) -> Reply<()> {
+        let Self::Standalone(server, _) = self else { return Ok(()) };
+        if Hello::ask(&mut server.clone()).await?.is_primary {
+            return Ok(());
+        }
+        let info: InfoDict = self.query(cmd("INFO").arg("replication")).await?;
+        let is_in_sync = info.get::<String>("master_link_status").is_some_and(|it| it == "up");
+        if is_in_sync { Ok(()) } else { Err(RedisFailure::ReplicaOutOfSync) }
     }
 
     /// A setting of the module, if this user may read it. In a cluster, `near` chooses the node:
@@ -152,9 +162,9 @@ impl Redis {
     async fn query_near<T: FromRedisValue>(&self, near: &str, command: &Cmd) -> Reply<T> {
         match self {
             Self::Standalone(..) => self.query(command).await,
-            Self::Cluster(cluster) => {
-                decode(Ok(cluster.query(slot::of(near.as_bytes()), command).await?))
-            }
+            Self::Cluster(cluster) => decode(Ok(cluster
+                .query(slot::of(near.as_bytes()), command, Delivery::AtLeastOnce)
+                .await?)),
         }
     }
 }

@@ -46,7 +46,7 @@ impl Sentinels {
         patience: Patience,
     ) -> Reply<Vec<T>> {
         let ask = async |client: &Client| -> Reply<T> {
-            let mut sentinel = patience.connect(client).await?;
+            let mut sentinel = patience.connect(client, None).await?;
             let answer =
                 sentinel.send_packed_command(cmd("SENTINEL").arg(question).arg(&self.name)).await;
             decode::<Option<T>>(answer)?.ok_or(RedisFailure::UnknownToSentinel)

@@ -9,6 +9,7 @@ use redis::{Client, ConnectionAddr, ConnectionInfo};
 
 use super::address::Address;
 use super::failure::{RedisFailure, Reply};
+use super::hello::Hello;
 use super::patience::Patience;
 use super::sentinel::Sentinels;
 
@@ -18,6 +19,7 @@ pub struct Server {
     pub(super) template: ConnectionInfo,
     pub(super) sentinels: Option<Sentinels>,
     pub reads_from_replicas: bool,
+    pub(super) takes_any_version: bool,
 }
 
 impl Server {
@@ -34,6 +36,10 @@ impl Server {
             reads_from_replicas: false,
             ..self.clone()
         }
+    }
+
+    pub fn of_any_version(&self) -> Self {
+        Self { takes_any_version: true, ..self.clone() }
     }
 
     /// What stands before the cause when connecting fails.
@@ -71,6 +77,13 @@ impl Server {
         Err(RedisFailure::PrimaryMoved.into())
     }
 
+    pub(super) fn check_module(&self, hello: &Hello) -> Reply<()> {
+        match hello.check_module() {
+            Err(RedisFailure::OtherVersion(_)) if self.takes_any_version => Ok(()),
+            outcome => outcome,
+        }
+    }
+
     pub(super) fn uses_tls(&self) -> bool {
         matches!(self.template.addr(), ConnectionAddr::TcpTls { .. })
     }
@@ -80,6 +93,21 @@ impl Server {
         address: &Address,
         patience: Patience,
     ) -> Reply<MultiplexedConnection> {
+        let outcome = patience.connect(&self.client_for(address)?, None).await;
+        // Nodes and Sentinels announce IP addresses, and certificates often hold only a name.
+        if outcome.as_ref().is_err_and(RedisFailure::is_bad_certificate)
+            && let (Address::Tcp(host, port), Address::Tcp(name, _)) =
+                (address, Address::of(self.template.addr()))
+            && let Ok(ip) = host.parse()
+            && *host != name
+        {
+            let named = self.client_for(&Address::Tcp(name, *port))?;
+            return patience.connect(&named, Some(ip)).await;
+        }
+        outcome
+    }
+
+    fn client_for(&self, address: &Address) -> Reply<Client> {
         let mut target = self.template.addr().clone();
         match (address.clone(), &mut target) {
             (Address::Socket(_), _) => {}
@@ -88,7 +116,7 @@ impl Server {
             }
             (Address::Tcp(host, port), target) => *target = ConnectionAddr::Tcp(host, port),
         }
-        patience.connect(&Client::open(self.template.clone().set_addr(target))?).await
+        Ok(Client::open(self.template.clone().set_addr(target))?)
     }
 }
 

@@ -7,8 +7,9 @@ use redis::{Cmd, FromRedisValue};
 use tokio::task::spawn_local;
 
 use super::failure::{RedisFailure, Reply};
+use super::hello::Hello;
 use super::lazy::Lazy;
-use super::patience::Patience;
+use super::patience::{Delivery, Patience};
 use super::redis::Redis;
 use super::server::Server;
 use super::throttle::Throttle;
@@ -50,13 +51,24 @@ impl Upstream {
     }
 
     pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Reply<T> {
+        self.send(command, Delivery::AtLeastOnce).await
+    }
+
+    /// For a command whose second run would have another effect or reply.
+    pub async fn query_at_most_once<T: FromRedisValue>(&self, command: &Cmd) -> Reply<T> {
+        self.send(command, Delivery::AtMostOnce).await
+    }
+
+    async fn send<T: FromRedisValue>(&self, command: &Cmd, delivery: Delivery) -> Reply<T> {
         let redis = self.connection().await?;
-        let reply = redis.query(command).await;
+        let reply = redis.query_by(1, command, delivery).await;
         let Err(failure) = &reply else { return reply };
-        if !Box::pin(self.recover(&redis, failure)).await {
+        let has_recovered = Box::pin(self.recover(&redis, failure)).await;
+        let may_have_run = matches!(failure, RedisFailure::Broken(_));
+        if !has_recovered || (may_have_run && delivery == Delivery::AtMostOnce) {
             return reply;
         }
-        self.connection().await?.query(command).await
+        self.connection().await?.query_by(1, command, delivery).await
     }
 
     /// Work of several commands is not done again, but a failure mends the connection for the next.
@@ -69,7 +81,7 @@ impl Upstream {
         reply
     }
 
-    /// Returns whether the command should be sent once more. A cluster connection mends itself.
+    /// Returns whether another attempt may succeed. A cluster connection mends itself.
     async fn recover(&self, redis: &Rc<Redis>, failure: &RedisFailure) -> bool {
         match (&**redis, failure) {
             (Redis::Cluster(_), _) => false,
@@ -82,8 +94,12 @@ impl Upstream {
             _ if failure.is_one_of(&["READONLY", "MASTERDOWN"])
                 && self.reconnected_for_writing.is_due() =>
             {
-                let fresh = self.server.connect_with(self.patience).await;
-                fresh.map(|fresh| self.redis.replace(fresh)).is_ok()
+                match self.server.connect_with(self.patience).await {
+                    Ok(fresh) => self.redis.replace(fresh),
+                    Err(RedisFailure::NotPrimary(_)) => self.redis.forget(redis),
+                    Err(_) => return false,
+                }
+                true
             }
             _ => false,
         }
@@ -93,12 +109,15 @@ impl Upstream {
     fn follow_sentinels(&self) {
         let (server, patience, redis) = (self.server.clone(), self.patience, self.redis.clone());
         spawn_local(async move {
-            if let Ok(primary) = server.entry(patience).await
-                && let Some(Redis::Standalone(_, current)) = redis.current().as_deref()
-                && primary != *current
+            let Ok(primary) = server.entry(patience).await else { return };
+            let Some(current) = redis.current() else { return };
+            let Redis::Standalone(connection, address) = &*current else { return };
+            if primary != *address
                 && let Ok(fresh) = server.connect_with(patience).await
             {
                 redis.replace(fresh);
+            } else if Hello::ask(&mut connection.clone()).await.is_ok_and(|it| !it.is_primary) {
+                redis.forget(&current);
             }
         });
     }

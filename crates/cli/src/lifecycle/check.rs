@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use redis::Value;
+use shorten_core::host::version::Version;
 
 use super::state::{Loaded, State};
 use super::{CHECK_MODULE, Obstacle, UNCHANGED, command, load_module, unload_module};
@@ -9,7 +10,7 @@ use crate::connection::{Direct, next_reply};
 
 /// Returns the file's version, if it takes the server's settings and has the commands that its
 /// ACL rules name.
-pub async fn try_file(redis: &mut Direct, file: &str, state: &State) -> Result<String> {
+pub async fn try_file(redis: &mut Direct, file: &str, state: &State) -> Result<Version> {
     let before = module_count(redis).await.context(UNCHANGED)?;
     let failure = match trial(redis, file, state).await {
         Ok(version) => return Ok(version),
@@ -26,7 +27,7 @@ async fn module_count(redis: &mut Direct) -> Result<usize> {
     redis.query::<Vec<Value>>(&command(&["MODULE", "LIST"])).await.map(|modules| modules.len())
 }
 
-async fn trial(redis: &mut Direct, file: &str, state: &State) -> Result<String> {
+async fn trial(redis: &mut Direct, file: &str, state: &State) -> Result<Version> {
     let client_id = redis.query(&command(&["CLIENT", "ID"])).await?;
     let mut load = load_module(&respelled(file, client_id), CHECK_MODULE, &state.module.settings);
     let is_named = |command: &&String| state.users.iter().any(|user| user.names(command));

@@ -1,13 +1,14 @@
 //! What a server says about the module, its settings and the ACL users.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use redis::{Cmd, Value, from_redis_value_ref};
+use redis::{Cmd, Value};
+use shorten_core::host::version::Version;
 
 use super::acl::User;
 use super::{MODULE, command};
-use crate::connection::{Direct, RedisFailure, Reply, next_reply};
+use crate::connection::{Direct, LoadedModule, RedisFailure, Reply, next_reply};
 
 /// By name, without the module's name and the dot.
 pub type Settings = BTreeMap<String, String>;
@@ -15,7 +16,7 @@ pub type Settings = BTreeMap<String, String>;
 /// A module as it is loaded.
 pub struct Loaded {
     pub path: String,
-    pub version: String,
+    pub version: Version,
     pub settings: Settings,
 }
 
@@ -29,22 +30,14 @@ impl Loaded {
         name: &str,
         replies: &mut impl Iterator<Item = Reply<Value>>,
     ) -> Reply<Self> {
-        let modules: Vec<HashMap<String, Value>> = next_reply(replies)?;
+        let modules: Vec<LoadedModule> = next_reply(replies)?;
         let settings: Settings = next_reply(replies)?;
-        let text = |module: &HashMap<String, Value>, field: &str| -> String {
-            module.get(field).and_then(|value| from_redis_value_ref(value).ok()).unwrap_or_default()
-        };
-        let module = modules.iter().find(|module| text(module, "name") == name);
-        let module = module.ok_or(RedisFailure::NoModule)?;
-        let number: u32 = text(module, "ver").parse().unwrap_or_default();
+        let module = modules.into_iter().find(|module| module.name == name);
+        let LoadedModule { path, version, .. } = module.ok_or(RedisFailure::NoModule)?;
         let unprefixed = |(setting, value): (String, String)| {
             Some((setting.split_once('.')?.1.to_owned(), value))
         };
-        Ok(Self {
-            path: text(module, "path"),
-            version: format!("{}.{}.{}", number / 10_000, number / 100 % 100, number % 100),
-            settings: settings.into_iter().filter_map(unprefixed).collect(),
-        })
+        Ok(Self { path, version, settings: settings.into_iter().filter_map(unprefixed).collect() })
     }
 
     /// Each setting of `old` that is missing or different here, in words.

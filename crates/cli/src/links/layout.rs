@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use redis::cmd;
+use shorten_core::key::slot;
 
 use crate::connection::{Address, Redis, RedisFailure, Reply};
 
@@ -16,6 +17,7 @@ pub struct Layout(BTreeMap<Address, String>);
 
 /// Waits for open slot migrations to end.
 pub async fn settled_layout(redis: &Redis) -> Reply<Layout> {
+    redis.check_is_in_sync().await?;
     let deadline = Instant::now() + MIGRATION_WAIT;
     loop {
         match Layout::read(redis).await {
@@ -33,9 +35,10 @@ impl Layout {
     }
 
     pub async fn confirm(&self, redis: &Redis) -> Reply<()> {
-        match Self::read(redis).await? == *self {
-            true => Ok(()),
-            false => Err(RedisFailure::SlotsMoving),
+        match Self::read(redis).await {
+            Ok(now) if now == *self => Ok(()),
+            Ok(_) | Err(RedisFailure::SlotsUnreached(_)) => Err(RedisFailure::SlotsMoving),
+            Err(failure) => Err(failure),
         }
     }
 
@@ -52,7 +55,25 @@ impl Layout {
             };
             primaries.insert(address, slots);
         }
-        Ok(Self(primaries))
+        let layout = Self(primaries);
+        match layout.missing_slots() {
+            missing @ 1.. if matches!(redis, Redis::Cluster(_)) => {
+                Err(RedisFailure::SlotsUnreached(missing))
+            }
+            _ => Ok(layout),
+        }
+    }
+
+    /// Several nodes may announce one address, and only one of them is then read.
+    fn missing_slots(&self) -> usize {
+        let mut is_missing = vec![true; slot::COUNT];
+        for range in self.0.values().flat_map(|slots| slots.split_whitespace()) {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            if let (Ok(first), Ok(last)) = (first.parse::<usize>(), last.parse::<usize>()) {
+                is_missing.get_mut(first..=last).unwrap_or_default().fill(false);
+            }
+        }
+        is_missing.into_iter().filter(|&is_missing| is_missing).count()
     }
 }
 

@@ -1,6 +1,5 @@
 //! Asks Redis where one code leads.
 
-use redis::{Cmd, FromRedisValue};
 use shorten_core::link::{Purpose, Rule, Status};
 
 use super::gateway::Gateway;
@@ -61,26 +60,11 @@ impl Gateway {
     }
 
     async fn visit(&self, code: &str, namespace: &str, visitor: &Visitor) -> Reply<Outcome> {
-        let start = || {
-            let mut visit = command("SHORTEN.VISIT", code, namespace);
-            visitor.add_counts(&mut visit);
-            visit
-        };
-        let mut visit = start();
+        let mut visit = command("SHORTEN.VISIT", code, namespace);
+        visitor.add_counts(&mut visit);
         visitor.add_audience(visit.arg("WITHSTATUS"));
-        let (url, status) = match self.unless_too_new::<(_, Option<String>)>(&visit).await? {
-            Some((url, status)) => {
-                (url, status.map(|name| Status::named(&name).unwrap_or(Status::Disabled)))
-            }
-            None => {
-                let mut visit = start();
-                visitor.add_country(&mut visit);
-                match Box::pin(self.upstream.query(&visit)).await? {
-                    Some(url) => (Some(url), Some(Status::Active)),
-                    None => return self.explain(code, namespace, Refusal::Withheld).await,
-                }
-            }
-        };
+        let (url, status): (_, Option<String>) = self.upstream.query(&visit).await?;
+        let status = status.map(|name| Status::named(&name).unwrap_or(Status::Disabled));
         if let Some(clicks) = &self.clicks
             && (status, visitor.purpose) == (Some(Status::Active), Purpose::Visit)
         {
@@ -96,24 +80,12 @@ impl Gateway {
     async fn expand(&self, code: &str, namespace: &str, visitor: &Visitor) -> Reply<Outcome> {
         let mut expand = command("EXPAND", code, namespace);
         visitor.add_audience(&mut expand);
-        let url = match self.unless_too_new(&expand).await? {
-            Some(url) => url,
-            None => Box::pin(self.upstream.query(&command("EXPAND", code, namespace))).await?,
-        };
+        let url = self.upstream.query(&expand).await?;
         // 503 tells a person to retry: a visit-limited link opens again once Redis can count.
         match (url, visitor.purpose) {
             (Some(url), _) => Ok(Outcome::Url(url)),
             (None, Purpose::Visit) => self.explain(code, namespace, Refusal::Unavailable).await,
             (None, _) => self.explain(code, namespace, Refusal::Withheld).await,
-        }
-    }
-
-    /// `None` from a module of format 1, which has done nothing. That is not remembered, because
-    /// the node may be upgraded before the next visit, which would then miss its target.
-    async fn unless_too_new<T: FromRedisValue>(&self, command: &Cmd) -> Reply<Option<T>> {
-        match self.upstream.query(command).await {
-            Err(failure) if failure.is_unknown_option() => Ok(None),
-            reply => reply.map(Some),
         }
     }
 

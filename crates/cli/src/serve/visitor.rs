@@ -85,10 +85,6 @@ impl Visitor {
     pub fn add_audience(&self, command: &mut Cmd) {
         add(command, "DEVICE", self.device);
         add(command, "LANGUAGE", self.language.as_deref());
-        self.add_country(command);
-    }
-
-    pub fn add_country(&self, command: &mut Cmd) {
         add(command, "COUNTRY", self.country.as_deref());
     }
 }

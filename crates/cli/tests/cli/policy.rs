@@ -185,7 +185,10 @@ fn check_finds_a_link_that_expand_does_not() {
         .client()
         .batch::<()>(["SHORTEN.FAULT NO-UPKEEP", "SET link:{hidden} https://example.com/"]);
     assert!(
-        run(&server.url(), &["check"]).ends(1, &["1 finding"]).out.contains("EXPAND does not find")
+        run(&server.url(), &["check"])
+            .ends(1, &["2 findings"])
+            .out
+            .contains("EXPAND does not find")
     );
 }
 
@@ -211,9 +214,8 @@ fn check_finds_deny_files_that_differ_or_have_gone() {
 }
 
 #[test]
-fn a_takedown_works_on_a_full_server_whose_list_has_an_entry_that_matches_nothing() {
-    let server = Server::with(&["shorten.deny-hosts https://old.example/,ok.example"]);
-    assert!(run(&server.url(), &["check"]).ends(1, &[]).out.contains("matches nothing"));
+fn a_takedown_works_on_a_full_server() {
+    let server = Server::with(&["shorten.deny-hosts ok.example"]);
     server.client().run("CONFIG SET maxmemory 1");
     run(&server.url(), &["config", "add", "deny-hosts", "bad.example"]).ends(0, &[]);
     assert_eq!(setting(&server, "deny-hosts"), "ok.example bad.example");

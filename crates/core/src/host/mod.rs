@@ -1,4 +1,5 @@
-//! The module's settings, and what it knows of each server release.
+//! The module's settings and version, and what it knows of each server release.
 
 pub mod release;
 pub mod settings;
+pub mod version;

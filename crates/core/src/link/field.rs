@@ -3,7 +3,7 @@
 /// Marks a hash as a link, and names the layout of its fields.
 pub const FORMAT: &str = "format";
 pub const FORMAT_1: &[u8] = b"1";
-/// For a link with a rule that format 1 lacks. A module that would ignore the rule sees no link.
+/// For a link that has been given a rule that format 1 lacks.
 pub const FORMAT_2: &[u8] = b"2";
 pub const URL: &str = "url";
 pub const STATE: &str = "state";

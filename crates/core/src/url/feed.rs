@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::host::{is_real_name, parse_name};
+use super::host::parse_name;
 use super::hosts::Hosts;
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -73,10 +73,7 @@ impl Feed {
 
 /// Returns whether the line is good: empty, one host, or an address and its hosts.
 fn add_line(hosts: &mut Hosts, line: &str) -> bool {
-    let mut add = |word| {
-        let name = parse_name(word).ok().filter(|name| is_real_name(name));
-        name.map(|name| hosts.insert(&name)).is_some()
-    };
+    let mut add = |word| parse_name(word).map(|name| hosts.insert(&name)).is_ok();
     let is_address =
         |word: &str| word.split('%').next().is_some_and(|ip| ip.parse::<IpAddr>().is_ok());
     let mut words = line.split_whitespace().peekable();

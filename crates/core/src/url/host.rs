@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use url::{Host, Url};
 
 use super::{common, parse};
-use crate::{Error, Result, quote};
+use crate::{Result, quote, refuse};
 
 /// The longest name, and part of a name, that DNS allows.
 pub const MAX_NAME_BYTES: usize = 253;
@@ -55,28 +55,25 @@ fn spell(host: &Host) -> String {
 pub fn parse_name(word: &str) -> Result<Cow<'_, [u8]>> {
     // People write these to mean what a bare name means here.
     let name = word.strip_prefix("*.").or(word.strip_prefix('.')).unwrap_or(word);
-    if common::is_plain_host(name.as_bytes()) {
-        return Ok(name.as_bytes().into());
-    }
-    let host = (name.len() <= MAX_NAME_BYTES).then(|| Host::parse(name).ok()).flatten();
-    match host.as_ref().map(spell) {
-        Some(name) if (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains('*') => {
-            Ok(name.into_bytes().into())
+    let spelled = if common::is_plain_host(name.as_bytes()) {
+        Some(Cow::from(name.as_bytes()))
+    } else {
+        let host = (name.len() <= MAX_NAME_BYTES).then(|| Host::parse(name).ok()).flatten();
+        host.map(|host| spell(&host).into_bytes().into())
+    };
+    match spelled.filter(|name| is_real_name(name)) {
+        Some(name) => Ok(name),
+        None => {
+            refuse!(ERR, "{} is not a host name; write it like example.com", quote(word.as_bytes()))
         }
-        _ => Err(not_a_host(word)),
     }
 }
 
 /// The URL standard lets a host have `=`, quotes or empty labels, but no such host can be reached.
-pub fn is_real_name(name: &[u8]) -> bool {
+fn is_real_name(name: &[u8]) -> bool {
     let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
     let is_label =
         |label: &[u8]| (1..=MAX_LABEL_BYTES).contains(&label.len()) && label.iter().all(is_allowed);
     let is_ipv6 = name.starts_with(b"[");
-    is_ipv6 || name.split(|&byte| byte == b'.').all(is_label)
-}
-
-pub fn not_a_host(word: &str) -> Error {
-    let word = quote(word.as_bytes());
-    Error::new("ERR", format_args!("{word} is not a host name; write it like example.com"))
+    is_ipv6 || (name.len() <= MAX_NAME_BYTES && name.split(|&byte| byte == b'.').all(is_label))
 }

@@ -5,10 +5,10 @@ use std::hash::BuildHasher;
 use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
 
-use super::host::{MAX_NAME_BYTES, is_real_name, not_a_host, parse_name};
+use super::host::{MAX_NAME_BYTES, parse_name};
 use super::sieve::Sieve;
+use crate::Result;
 use crate::arguments::list;
-use crate::{Error, Result};
 
 /// With this many, growing or freeing one shard of the largest set takes well under a millisecond.
 const SHARDS_OF_A_LARGE_SET: usize = 1024;
@@ -57,33 +57,18 @@ impl Hosts {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let mut hosts = Self::NONE;
+        let mut hosts = Self { sieve: Sieve::for_names(list::items(text).count()), ..Self::NONE };
         for entry in list::items(text) {
             hosts.insert(&parse_name(entry)?);
         }
         Ok(hosts)
     }
 
-    /// For a setting: the list, and a complaint about each entry that could never match.
-    pub fn parse_entries(text: &str) -> (Self, Vec<Error>) {
-        let mut hosts = Self { sieve: Sieve::for_names(list::items(text).count()), ..Self::NONE };
-        let complaints =
-            list::items(text).filter_map(|entry| hosts.add_entry(entry).err()).collect();
-        (hosts, complaints)
-    }
-
-    /// Even after a complaint the set is in use, so that a bad allow list does not allow
-    /// everything.
-    pub(super) fn add_entry(&mut self, entry: &str) -> Result<()> {
-        self.start_using();
-        let name = parse_name(entry)?;
-        self.insert(&name);
-        if is_real_name(&name) { Ok(()) } else { Err(not_a_host(entry)) }
-    }
-
     /// `name` comes from [`parse_name`].
     pub(super) fn insert(&mut self, name: &[u8]) {
-        self.start_using();
+        if self.shards.is_empty() {
+            *self = Self { sieve: std::mem::take(&mut self.sieve), ..Self::with_shards(1) };
+        }
         let hasher = FixedState::with_seed(self.seed);
         let hash = hasher.hash_one(name);
         if self.contains(name, hash) {
@@ -98,12 +83,6 @@ impl Hosts {
         starts.insert_unique(hash, start, |&start| hasher.hash_one(name_at(names, start)));
         self.count += 1;
         self.digest = self.digest.wrapping_add(list::digest_of_item(name));
-    }
-
-    /// Whether it was given any entry.
-    #[inline]
-    pub fn is_in_use(&self) -> bool {
-        !self.shards.is_empty()
     }
 
     pub fn count(&self) -> usize {
@@ -138,12 +117,6 @@ impl Hosts {
     pub fn free_shard(&mut self) -> bool {
         self.count = 0;
         self.shards.pop().is_some()
-    }
-
-    fn start_using(&mut self) {
-        if !self.is_in_use() {
-            *self = Self { sieve: std::mem::take(&mut self.sieve), ..Self::with_shards(1) };
-        }
     }
 
     #[inline]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::host::host_of;
+use super::host::{host_of, parse_name};
 use super::hosts::Hosts;
 use crate::arguments::list;
-use crate::{Error, Result, key, quote, refuse};
+use crate::{Result, key, quote, refuse};
 
 pub struct HostLists {
     pub allowed: Hosts,
@@ -37,7 +37,7 @@ impl HostLists {
             Some(own) => ("ns-allow-hosts", own),
             None => ("allow-hosts", &self.allowed),
         };
-        if allowed.is_in_use() && !allowed.covers(host) {
+        if allowed.count() > 0 && !allowed.covers(host) {
             refuse!(DENIED, "the host {} is not in shorten.{setting}", quote(host));
         }
         Ok(())
@@ -69,14 +69,13 @@ pub struct NamespaceHosts(BTreeMap<Vec<u8>, Hosts>);
 impl NamespaceHosts {
     pub const NONE: Self = Self(BTreeMap::new());
 
-    /// From entries `name=host`, with a complaint about each that could never match.
-    pub fn parse_entries(text: &str) -> (Self, Vec<Error>) {
+    /// From entries `name=host`.
+    pub fn parse(text: &str) -> Result<Self> {
         let mut lists = Self::NONE;
-        let mut add = |entry| {
+        for entry in list::items(text) {
             let (namespace, host) = key::split_namespaced(entry, "example.com")?;
-            lists.0.entry(namespace.into()).or_default().add_entry(host)
-        };
-        let complaints = list::items(text).filter_map(|entry| add(entry).err()).collect();
-        (lists, complaints)
+            lists.0.entry(namespace.into()).or_default().insert(&parse_name(host)?);
+        }
+        Ok(lists)
     }
 }

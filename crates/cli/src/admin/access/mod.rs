@@ -59,6 +59,15 @@ impl Caller {
         SendWrapper::new(async move { self.judge(self.0.upstream.query(command).await) })
     }
 
+    pub fn write<T: FromRedisValue>(
+        &self,
+        command: &Cmd,
+    ) -> impl Future<Output = Outcome<T>> + Send {
+        SendWrapper::new(
+            async move { self.judge(self.0.upstream.query_at_most_once(command).await) },
+        )
+    }
+
     /// For work of several commands.
     pub fn with_redis<T>(
         &self,

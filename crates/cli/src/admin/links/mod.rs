@@ -43,7 +43,7 @@ pub fn namespace_in(uri: &Uri) -> Outcome<String> {
 impl Links {
     /// Returns the code.
     pub async fn create(&self, link: &NewLink) -> Outcome<String> {
-        self.caller.query(link.command()?.arg(namespace::option(&self.namespace))).await
+        self.caller.write(link.command()?.arg(namespace::option(&self.namespace))).await
     }
 
     pub async fn describe<T: FromRedisValue>(&self, code: &str) -> Outcome<T> {
@@ -113,7 +113,7 @@ impl Links {
 
     async fn change(&self, code: &str, command: &Cmd) -> Outcome<()> {
         self.caller
-            .query::<bool>(command)
+            .write::<bool>(command)
             .await?
             .then_some(())
             .ok_or_else(|| Problem::no_link(code))

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{join_all, select_ok};
+use futures_util::future::{select_ok, try_join_all};
 use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::{Cmd, Value, cmd};
 use tokio::task::spawn_local;
@@ -22,8 +22,9 @@ pub(super) use slots::SlotMap;
 
 use super::address::Address;
 use super::failure::{RedisFailure, Reply, decode};
+use super::hello::Hello;
 use super::lazy::Lazy;
-use super::patience::Patience;
+use super::patience::{Delivery, Patience};
 use super::server::Server;
 
 const REFRESH_PAUSE: Duration = Duration::from_millis(200);
@@ -49,10 +50,15 @@ impl Cluster {
         Rc::new(Self { server, patience, map, nodes, is_refreshing: false.into(), reads: 0.into() })
     }
 
-    /// Commands that find their connection made keep their order.
-    pub(super) async fn connect_to_primaries(&self) {
-        let connect = async |address| drop(self.connection(&self.node(&address), &address).await);
-        join_all(self.primaries().into_iter().map(connect)).await;
+    /// Commands that find their connection made keep their order. A node that is down is no
+    /// failure yet, because a replica may take over.
+    pub(super) async fn connect_to_primaries(&self) -> Reply<()> {
+        let connect = async |address| match self.connection(&self.node(&address), &address).await {
+            Err(failure) if failure.is_bad_certificate() => Err(failure),
+            Ok(_) | Err(RedisFailure::Broken(_)) => Ok(()),
+            Err(failure) => Err(failure),
+        };
+        try_join_all(self.primaries().into_iter().map(connect)).await.map(drop)
     }
 
     /// Fails if no node lets the user in. Later commands connect anew too.
@@ -69,9 +75,15 @@ impl Cluster {
         self.map.borrow().range_of(slot).map(|range| range.primary.clone())
     }
 
-    pub(super) async fn query(self: &Rc<Self>, slot: u16, command: &Cmd) -> Reply<Value> {
+    pub(super) async fn query(
+        self: &Rc<Self>,
+        slot: u16,
+        command: &Cmd,
+        delivery: Delivery,
+    ) -> Reply<Value> {
         let deadline = Instant::now() + self.patience.timeout;
-        let (mut retries, mut resends) = (self.patience.retries, self.patience.resends);
+        let mut retries = self.patience.retries;
+        let mut resends = if delivery == Delivery::AtMostOnce { 0 } else { self.patience.resends };
         let mut redirect = self.replica_of(slot).map(|replica| (replica, false));
         loop {
             let owner = || self.primary_of(slot).map(|primary| (primary, false));
@@ -203,6 +215,7 @@ impl Cluster {
     async fn connection(&self, node: &Node, address: &Address) -> Reply<Rc<MultiplexedConnection>> {
         node.get(async || {
             let mut connection = self.server.open(address, self.patience).await?;
+            self.server.check_module(&Hello::ask(&mut connection).await?)?;
             if self.server.reads_from_replicas {
                 decode::<()>(connection.send_packed_command(&cmd("READONLY")).await)?;
             }

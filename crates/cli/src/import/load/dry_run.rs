@@ -15,11 +15,8 @@ use crate::links::link;
 use crate::links::namespace::command;
 use crate::text::terminal::quoted;
 
-pub const TOO_OLD: &str = "the server's module is too old for this link";
-
 pub struct DryRun {
     reserved: Vec<String>,
-    has_format_2: bool,
     claims: Claims,
 }
 
@@ -28,7 +25,6 @@ impl DryRun {
         let reserved = redis.setting("reserved", "").await?.unwrap_or_default();
         Ok(Self {
             reserved: list::items(&reserved).map(str::to_owned).collect(),
-            has_format_2: has_format_2(redis).await,
             claims: Claims::default(),
         })
     }
@@ -84,11 +80,6 @@ impl DryRun {
     }
 
     fn check_alias(&self, code: &String, wanted: &Wanted, id_holder: Option<&str>) -> Reply<()> {
-        let needs_format_2 =
-            wanted.id.is_some() || wanted.rules.iter().any(|(rule, _)| rule.needs_format_2());
-        if needs_format_2 && !self.has_format_2 {
-            return Err(refusal("ERR", TOO_OLD));
-        }
         if self.reserved.contains(code) {
             return Err(refusal("BADCODE", "the code is in shorten.reserved"));
         }
@@ -126,13 +117,4 @@ fn naming_its_rule((&(rule, _), check): (&RuleUrl, Reply<Value>)) -> Reply<()> {
         }
         (_, check) => check.map(drop),
     }
-}
-
-/// base32 came with format 2, and asking for it needs no further permission. A module that has it
-/// never names it in a refusal of this call.
-async fn has_format_2(redis: &Redis) -> bool {
-    let question =
-        command("SHORTEN.LOOKUP", "https://example.com/", "").arg("ENCODING").arg("base32").take();
-    let reply = redis.query::<Value>(&question).await;
-    !reply.is_err_and(|failure| failure.to_string().contains("'base32'"))
 }

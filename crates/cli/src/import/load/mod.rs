@@ -24,7 +24,7 @@ use crate::connection::{Redis, RedisFailure, Reply, next_reply};
 use crate::links::link::Link;
 use crate::links::namespace;
 use crate::text::terminal::quoted;
-use dry_run::{DryRun, TOO_OLD};
+use dry_run::DryRun;
 use existing::difference;
 use prefix::Prefix;
 use twins::refuse_twins;
@@ -177,7 +177,6 @@ fn report_link(
 
 fn verdict<T>(reply: Reply<T>) -> Reply<Result<T, Reason>> {
     match reply {
-        Err(failure) if failure.is_unknown_option() => Ok(Err(format!("{TOO_OLD}: {failure}"))),
         Err(failure) if is_about_row(&failure) => Ok(Err(failure.to_string())),
         reply => reply.map(Ok),
     }

@@ -2,7 +2,6 @@
 //! shortener, the link is sent again without them, and disabled.
 
 use super::Target;
-use super::dry_run::TOO_OLD;
 use crate::connection::{RedisFailure, Reply};
 use crate::import::entry::{Answer, Link};
 
@@ -33,6 +32,5 @@ pub async fn send_with_spares(target: &Target, mut links: Vec<&mut Link>) -> Rep
 
 fn may_be_about_other_url(failure: &RedisFailure) -> bool {
     let RedisFailure::Refused { detail, .. } = failure else { return false };
-    failure.is_unknown_option()
-        || ["FALLBACK", "TARGET", TOO_OLD].iter().any(|part| detail.contains(part))
+    ["FALLBACK", "TARGET"].iter().any(|part| detail.contains(part))
 }

@@ -29,7 +29,7 @@ pub async fn run(server: &Server) -> Result<u64> {
     let fleet = server.fleet().await?;
     let servers = counted(fleet.len() as u64, "server");
     let can_read_links = servers::check(fleet, &mut findings).await;
-    let keys = match keys::check(server, &mut findings).await {
+    let keys = match keys::check(&server.of_any_version(), &mut findings).await {
         Ok(count) => count,
         // The finding about a server says more than this error would.
         Err(error) if !can_read_links => {

@@ -8,7 +8,7 @@ use shorten_core::arguments::list;
 
 use super::Findings;
 use crate::connection::{Address, Member, Reached};
-use crate::manage::config::{List, Settings, read_settings};
+use crate::manage::config::{Settings, read_settings};
 use crate::text::terminal::quoted;
 
 /// These are meant to differ, or may: the file's content is compared instead of its path.
@@ -35,6 +35,9 @@ pub async fn check(fleet: Vec<Member>, findings: &mut Findings) -> bool {
 
 async fn inspect(address: &Address, mut node: Reached, findings: &mut Findings) -> Result<State> {
     let settings = read_settings(&mut node.redis).await?;
+    if let Err(mismatch) = node.hello.check_module() {
+        findings.add(&format!("{address}: {mismatch}"));
+    }
     let info: InfoDict = node.redis.query(cmd("INFO").arg("shorten")).await?;
     if let Some(policy) =
         node.info.get::<String>("maxmemory_policy").filter(|policy| policy != "noeviction")
@@ -48,12 +51,6 @@ async fn inspect(address: &Address, mut node: Reached, findings: &mut Findings) 
         findings.add(&format!(
             "{address}: shorten.deny-file cannot be read, so an old list is in force: {cause}"
         ));
-    }
-    for (name, value) in &settings {
-        for entry in List::of(name).map(|list| list.dead_entries(value)).unwrap_or_default() {
-            findings
-                .add(&format!("{address}: {} in shorten.{name} matches nothing", quoted(&entry)));
-        }
     }
     Ok(State {
         address: address.clone(),

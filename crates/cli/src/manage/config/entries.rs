@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use shorten_core::arguments::list;
-use shorten_core::url::{Hosts, NamespaceHosts, host_entry};
+use shorten_core::url::host_entry;
 
 /// What makes two entries of a list the same.
 #[derive(Clone, Copy)]
@@ -46,16 +46,6 @@ impl List {
         let mut items = self.items(value);
         items.retain(|item| !doomed.contains(&self.identity(item)));
         self.changed(value, &items)
-    }
-
-    /// The entries of a host list that could never match.
-    pub fn dead_entries(self, value: &str) -> Vec<String> {
-        let is_dead = |item: &&str| match self {
-            Self::Hosts => !Hosts::parse_entries(item).1.is_empty(),
-            Self::NamespacedHosts => !NamespaceHosts::parse_entries(item).1.is_empty(),
-            Self::Words | Self::ByNamespace => false,
-        };
-        self.items(value).into_iter().filter(is_dead).map(String::from).collect()
     }
 
     /// `value` as it was written, if it has these items already.

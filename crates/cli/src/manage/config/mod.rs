@@ -11,8 +11,7 @@ use redis::cmd;
 use crate::connection::{Direct, Member, Reached, RedisFailure, Server, next_reply};
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, report};
-pub use entries::List;
-use entries::namespaces_in;
+use entries::{List, namespaces_in};
 
 /// Two operators who change one list at the same moment need a second round.
 const MOST_ROUNDS: usize = 10;
@@ -102,6 +101,7 @@ pub async fn run(Args { action }: Args, server: &Server) -> Result<u64> {
 impl Action {
     /// Returns the cells of each line to print for this server.
     async fn run(&self, mut node: Reached) -> Result<Vec<Vec<String>>> {
+        node.hello.check_module()?;
         let mut settings = read_settings(&mut node.redis).await?;
         let name = match self {
             Self::Get { name: None } => {
@@ -121,16 +121,8 @@ impl Action {
                 value.clone()
             }
             Self::Add(change) => {
-                // The server would refuse the whole list for an entry that it only tolerated at load.
-                let add = |list: List, value: &str| {
-                    let dead = if name.ends_with("deny-hosts") {
-                        list.dead_entries(value)
-                    } else {
-                        Vec::new()
-                    };
-                    list.add(&list.remove(value, &dead), &change.entries)
-                };
-                edit(&mut node.redis, name, &old, add).await?
+                edit(&mut node.redis, name, &old, |list, value| list.add(value, &change.entries))
+                    .await?
             }
             Self::Remove(change) => {
                 edit(&mut node.redis, name, &old, |list, value| list.remove(value, &change.entries))
