@@ -30,7 +30,9 @@ impl Module for Shorten {
         host::settings::load(context)?;
         host::deny_file::load()?;
         commands::register(context)?;
+        host::categories::register(context)?;
         host::server::inspect(context);
+        host::eviction::read_policy(context);
         redis::register_reporter::<Self>(context);
         redis::register_command_filter::<commands::Router>(context);
         redis::listen_to_server::<Self>(context);
@@ -60,7 +62,7 @@ impl Reporter for Shorten {
 
 impl Listener for Shorten {
     fn on_server_event(context: &Context, event: ServerEvent) {
-        host::server::on_server_event(context, event);
+        host::eviction::on_server_event(context, event);
         mint::ids::on_server_event(event);
         bloom::on_server_event::<Self>(context, event);
         host::deny_file::on_server_event(event);

@@ -34,7 +34,7 @@ fn a_fallback_is_given_only_for_an_ended_or_exhausted_link_and_counts_nothing() 
     let mut client = server.client();
     for (index, (rules, status, on_expand, on_visit)) in [
         ("NOTAFTER 0", "ended", true, true),
-        ("NOTAFTER 1 NOTBEFORE 4000000000", "ended", true, true),
+        ("NOTAFTER 1 NOTBEFORE 4000000000 CREATED 1", "ended", true, true),
         ("NOTAFTER 1 MAXVISITS 1", "ended", true, true),
         ("MAXVISITS 1 VISITS 1", "exhausted", false, true),
         ("NOTAFTER 1 MAXVISITS 1 VISITS 1", "exhausted", false, true),
@@ -222,4 +222,25 @@ fn one_of_these_rules_gives_a_link_format_2() {
     client.run(format!("HSET link:{{later}} format 3 url {E}"));
     client.run(format!("HSET link:{{damaged}} format 2 url {E} notafter soon"));
     assert_eq!(client.batch::<Option<String>>(["EXPAND later", "EXPAND damaged"]), [None, None]);
+}
+
+#[test]
+fn one_command_cannot_end_a_link_before_it_starts_but_an_edit_can_end_a_pending_one() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run(format!("SHORTEN.ALIAS sale {E} NOTBEFORE 4000000000"));
+    for start in [
+        format!("SHORTEN {E}"),
+        format!("SHORTEN.CREATE id {E}"),
+        format!("SHORTEN.ALIAS new {E}"),
+        "SHORTEN.EDIT sale".into(),
+    ] {
+        for end in [4_000_000_000_u64, 5] {
+            let line = format!("{start} NOTBEFORE 4000000000 NOTAFTER {end}");
+            client.refuses(line, "ERR", "NOTBEFORE is not before NOTAFTER");
+        }
+    }
+    client.run("SHORTEN.EDIT sale NOTAFTER 5");
+    assert_eq!(visit(&mut client, "sale"), met(None, "ended"));
+    assert_eq!(client.number("DBSIZE"), 1);
 }

@@ -196,7 +196,7 @@ fn standalone_data_moves_into_a_cluster_with_redis_cli() {
         .query(&mut connection)
         .unwrap();
     assert!(!codes.contains(&new));
-    assert_eq!(cmd!("SHORTEN.DEL", old).query(&mut connection), Ok(1));
+    assert_eq!(cmd!("SHORTEN.DEL", old, "FORCE").query(&mut connection), Ok(1));
     assert_eq!(redirects(&cluster), [""; 0]);
     assert_every_key_is_in_its_slot(&cluster);
 }

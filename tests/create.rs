@@ -152,7 +152,7 @@ fn one_urls_links_spread_over_a_cluster_and_standalone_codes_are_steered_too() {
         assert_eq!(client.info("errorstats", "errorstat_MOVED"), "");
     }
     for (n, code) in standalone.client().batch::<String>((0..50).map(create)).iter().enumerate() {
-        assert_eq!((code.len(), cluster.slot(code)), (7, cluster.slot(&format!("sms-{n}"))));
+        assert_eq!((code.len(), cluster.slot(code)), (10, cluster.slot(&format!("sms-{n}"))));
     }
 }
 
@@ -246,5 +246,17 @@ fn random_calls_match_a_map_from_id_to_first_call() {
             client.number(cmd!("PEXPIRETIME", id_key)),
             client.number(format!("PEXPIRETIME link:{{{code}}}"))
         );
+    }
+}
+
+#[test]
+fn a_personal_code_is_long_unless_length_says_otherwise() {
+    for (setting, lengths) in [(5, [10, 12, 7]), (14, [14, 12, 7])] {
+        let server = Server::with(&[&format!("shorten.length {setting}")]);
+        let calls = [("a", ""), ("b", "ENCODING base32"), ("c", "LENGTH 7")];
+        let length = |(id, options)| {
+            server.client().text(format!("SHORTEN.CREATE {id} {E} {options}")).len()
+        };
+        assert_eq!(calls.map(length), lengths);
     }
 }

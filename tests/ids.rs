@@ -19,7 +19,7 @@ fn mint_and_purge(client: &mut Client, issued: &mut HashSet<u64>) {
     let (first, last): (u64, u64) = client.get("SHORTEN.LEASE 5");
     let minted =
         ID_STRATEGIES.iter().flat_map(|strategy| mint(client, strategy, 12)).collect::<Vec<_>>();
-    client.batch::<u8>(minted.iter().map(|id| cmd!("SHORTEN.DEL", id, "PURGE")));
+    client.batch::<u8>(minted.iter().map(|id| cmd!("SHORTEN.DEL", id, "PURGE", "FORCE")));
     for id in minted.into_iter().chain(first..=last) {
         assert!(issued.insert(id), "{id} was issued twice");
     }
@@ -75,7 +75,7 @@ fn no_id_returns_after_kill_9() {
                 return false;
             };
             assert!(issued.insert(id), "{id} was issued twice");
-            client.attempt::<u8>(cmd!("SHORTEN.DEL", id, "PURGE")).is_ok()
+            client.attempt::<u8>(cmd!("SHORTEN.DEL", id, "PURGE", "FORCE")).is_ok()
         });
         load.wait_for_steps(50);
         server.kill();

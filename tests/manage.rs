@@ -24,7 +24,7 @@ fn an_alias_is_claimed_once_and_a_repeat_changes_nothing() {
     }
     let digest = client.text("DEBUG DIGEST");
     assert_eq!(
-        client.text(format!("SHORTEN.ALIAS docs {} TITLE new EX 5 VISITS 9", url("docs"))),
+        client.text(format!("SHORTEN.ALIAS docs {} TITLE new TAG new VISITS 9", url("docs"))),
         "docs"
     );
     client.refuses(format!("SHORTEN.ALIAS docs {E}"), "TAKEN", "leads elsewhere");
@@ -180,7 +180,7 @@ fn a_retired_code_is_never_reissued_until_it_is_purged() {
     client.run("EXPIRE link:{TlvtlK8} 1000");
     assert_eq!(
         client.batch::<u8>([
-            "SHORTEN.DEL TlvtlK8",
+            "SHORTEN.DEL TlvtlK8 FORCE",
             "SHORTEN.DEL TlvtlK8",
             "SHORTEN.EDIT TlvtlK8 ENABLE FORCE"
         ]),

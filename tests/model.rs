@@ -65,7 +65,7 @@ impl Model {
             (45..55, Some(_)) => {
                 let removals = [
                     cmd!("DEL", key),
-                    cmd!("SHORTEN.DEL", code, "PURGE"),
+                    cmd!("SHORTEN.DEL", code, "PURGE", "FORCE"),
                     cmd!("PEXPIREAT", key, 1),
                 ];
                 client.run(self.random.choice(removals).unwrap());

@@ -37,7 +37,7 @@ fn scenes() -> Vec<(Vec<String>, String)> {
         "SHORTEN.INFO CODE",
         "SHORTEN.STATS CODE",
         "SHORTEN.EDIT CODE FORCE EX 50 TITLE new",
-        "SHORTEN.DEL CODE",
+        "SHORTEN.DEL CODE FORCE",
         "SHORTEN.ALIAS CODE https://example.com/again PLAIN VISITS 2",
     ];
     let lines = ["owned", "1"].map(|code| on_each_link.map(|line| line.replace("CODE", code)));

@@ -37,7 +37,6 @@ fn a_key_pattern_confines_a_tenant() {
 #[test]
 fn a_key_of_one_namespace_does_not_open_another() {
     let server = Server::start();
-    // The server's key check for modules would take the second selector's word for it.
     let mut tenant = server.user("acme", "+shorten ~link:acme:* (+expand ~link:*)");
     tenant.refuses(format!("SHORTEN link:acme:{{x}} {E} NS victim"), "ERR", "must be the URL");
     let mut tenant = server.user("creator", "+shorten.create ~link:acme:* (+expand ~link:*)");
@@ -50,20 +49,73 @@ fn a_key_of_one_namespace_does_not_open_another() {
 fn a_read_only_user_can_expand_but_not_write() {
     let server = Server::start();
     server.client().run(format!("SHORTEN.ALIAS docs {E}"));
-    let mut users =
-        vec![server.user("keys", "+@all %R~link:*"), server.user("named", "+expand ~*")];
-    if server.is_at_least(7, 2) {
-        users.extend([
-            server.user("reader", "+@read ~*"),
-            server.user("nonwriter", "+@all -@write ~*"),
-        ]);
-    }
-    for mut user in users {
+    let users = [
+        server.user("keys", "+@all %R~link:*"),
+        server.user("named", "+expand ~*"),
+        server.user("nonwriter", "+@all -@write ~*"),
+        server.user("elsewhere", "+@all -@write ~* (+@all ~tmp:*)"),
+    ];
+    let reader = server.is_at_least(7, 2).then(|| server.user("reader", "+@read ~*"));
+    for mut user in users.into_iter().chain(reader) {
         assert_eq!(user.text("EXPAND docs"), E);
         for line in writes() {
             assert!(user.error(line.as_str()).starts_with("NOPERM"), "{line}");
         }
     }
+}
+
+#[test]
+fn a_category_that_is_taken_away_holds_from_the_next_command_and_no_narrower_rule_does() {
+    let server = Server::start();
+    let (mut admin, mut user) = (server.client(), server.user("app", "+@all ~*"));
+    for rule in ["-@list", "-@geo -@string -@hash -@keyspace", "-@dangerous"] {
+        admin.run(format!("ACL SETUSER app +@all {rule}"));
+        user.batch::<Value>([format!("SHORTEN.ALIAS docs {E}"), "EXPAND docs".into()]);
+    }
+    admin.run("ACL SETUSER app -@write");
+    user.refuses("SHORTEN.DEL docs PURGE", "NOPERM", "shorten.del");
+    assert!(
+        user.attempt::<Value>(cmd!("EVAL", "return redis.call('SHORTEN.DEL', 'docs')", 0)).is_err()
+    );
+    assert_eq!(user.text("EXPAND docs"), E);
+    admin.run("ACL SETUSER app -@read");
+    user.refuses("SHORTEN.INFO docs", "NOPERM", "shorten.info");
+    let listed = user.attempt::<(u64, Vec<Value>)>("SHORTEN.SCAN 0 ALLNS");
+    assert!(listed.unwrap_or_default().1.is_empty());
+
+    // Passing the check for some keys must not open the others to the next command.
+    for (pattern, own) in [("link:mine:*", "x NS mine"), ("link:{mine*", "mine")] {
+        admin.run(format!("ACL SETUSER app +@all -@write clearselectors (+@all ~{pattern})"));
+        user.run(format!("SHORTEN.DEL {own}"));
+        user.refuses("SHORTEN.DEL docs PURGE", "NOPERM", "");
+    }
+    assert_eq!(admin.text("EXPAND docs"), E);
+}
+
+#[test]
+fn a_selector_lends_its_keys_to_no_other_command_or_database() {
+    let server = Server::start();
+    let mut admin = server.client();
+    for name in ["acme", "beta"] {
+        admin.run(format!("SHORTEN.ALIAS {name}-secret {E} MAXVISITS 1 NS {name}"));
+    }
+    let own = "~link:acme:* +shorten.scan +shorten.lease";
+    let mut rules = vec![format!("{own} (+expand ~link:*)")];
+    if admin.attempt::<()>("ACL SETUSER probe db=1").is_ok() {
+        rules.push(format!("{own} db=0 (db=1 +shorten.scan +shorten.lease ~link:*)"));
+    }
+    for (number, rules) in rules.iter().enumerate() {
+        let mut tenant = server.user(&format!("u{number}"), rules);
+        assert_eq!(scan(&mut tenant, "NS beta").len(), 0, "{rules}");
+        let all = format!("{:?}", tenant.get::<Value>("SHORTEN.SCAN 0 ALLNS"));
+        assert!(!all.contains("beta"), "{rules}: {all}");
+        tenant.refuses("SHORTEN.LEASE 9 NS beta", "NOPERM", "link:beta:");
+        assert_eq!(scan(&mut tenant, "NS acme").len(), 1);
+        tenant.run("SHORTEN.LEASE 9 NS acme");
+    }
+    let mut visitor = server.user("visitor", "+shorten.visit ~link:acme:{*} (+set +get ~*)");
+    visitor.refuses("SHORTEN.VISIT acme-secret NS acme", "NOPERM", ":stats");
+    assert_eq!(admin.get::<Vec<String>>("KEYS link:beta:*"), ["link:beta:{beta-secret}"]);
 }
 
 #[test]

@@ -200,7 +200,7 @@ fn a_failover_under_load_loses_nothing_and_replicas_serve_reads() {
     wait_until("the replica has the link", || {
         reader.maybe(cmd!("EXPAND", code, "NS", "reads")) == Some(target.clone())
     });
-    cluster.nodes[primary].client().run(cmd!("SHORTEN.DEL", code, "PURGE", "NS", "reads"));
+    cluster.nodes[primary].client().run(cmd!("SHORTEN.DEL", code, "PURGE", "FORCE", "NS", "reads"));
 
     for promoted in [replica, primary] {
         let mut client = cluster.nodes[promoted].client();
@@ -282,7 +282,7 @@ fn a_second_candidate_or_a_counter_on_the_other_node_gives_tryagain() {
     let (shorten, counted) = (format!("SHORTEN {E}"), format!("SHORTEN {E} USING counter"));
     let blocked = block_candidates(&mut source, &shorten, 1).remove(0);
     let (code, purged) = (source.text(shorten.as_str()), source.text(counted.as_str()));
-    source.run(cmd!("SHORTEN.DEL", purged, "PURGE"));
+    source.run(cmd!("SHORTEN.DEL", purged, "PURGE", "FORCE"));
 
     cluster.begin_migration(slot, from, to);
     assert_eq!(source.text(shorten.as_str()), code);

@@ -11,7 +11,7 @@ fn the_defaults_are_the_documented_ones() {
     let server = Server::start();
     let settings: HashMap<String, String> = server.client().get("CONFIG GET shorten.*");
     let manual = include_str!("../docs/configuration.md");
-    assert_eq!(settings.len(), 23);
+    assert_eq!(settings.len(), 24);
     for (name, value) in settings {
         let default = if value.is_empty() { "empty".into() } else { format!("`{value}`") };
         let row = format!("| `{}` | {default} |", name.strip_prefix("shorten.").unwrap());
@@ -138,7 +138,8 @@ fn the_policy_fingerprint_covers_every_changeable_setting_but_the_worker_id() {
         "allow-hosts a.example",
         "ns-allow-hosts a=a.example",
         "ns-deny-hosts a=a.example",
-        "deny-existing yes",
+        "deny-existing no",
+        "allow-eviction yes",
         "audit yes",
         "max-links a=1",
         "base-url https://s.example/",

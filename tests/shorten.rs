@@ -101,7 +101,7 @@ fn whatever_sits_at_a_candidate_is_a_collision_and_stays() {
     assert_eq!(client.number("DBSIZE"), 7);
     for (index, (dump, key)) in dumps.iter().enumerate() {
         assert_eq!(&client.get::<Vec<u8>>(cmd!("DUMP", key)), dump);
-        assert_eq!(client.maybe(cmd!("EXPAND", key)).is_some(), [0, 4, 5].contains(&index));
+        assert_eq!(client.maybe(cmd!("EXPAND", key)).is_some(), [0, 5].contains(&index));
     }
 }
 

@@ -60,7 +60,7 @@ fn base32_codes_have_no_lookalike_digit_on_any_strategy_or_server() {
                 (format!("SHORTEN {}", url(n)), Some(8)),
                 (format!("SHORTEN {} FRESH LENGTH 5", url(n)), Some(5)),
                 (format!("SHORTEN {} MAXVISITS 1 USING counter", url(n)), Some(15 + tail)),
-                (format!("SHORTEN.CREATE {n} {}", url(n)), Some(8)),
+                (format!("SHORTEN.CREATE {n} {}", url(n)), Some(12)),
                 (format!("SHORTEN.CREATE limited-{n} {} MAXVISITS 1", url(n)), Some(19)),
             ]) {
                 let code = client.text(format!("{line} ENCODING base32"));
@@ -190,8 +190,8 @@ fn dedupe_never_returns_a_code_that_has_changed() {
     for (change, leaves_no_entry) in [
         (format!("SHORTEN.EDIT CODE FORCE URL {E}/other"), true),
         ("SHORTEN.EDIT CODE FORCE TITLE mine".into(), true),
-        ("SHORTEN.DEL CODE".into(), true),
-        ("SHORTEN.DEL CODE PURGE".into(), true),
+        ("SHORTEN.DEL CODE FORCE".into(), true),
+        ("SHORTEN.DEL CODE PURGE FORCE".into(), true),
         ("PEXPIREAT link:{CODE} 1".into(), false),
         (format!("SET link:{{CODE}} {E}/other"), false),
     ] {

@@ -8,7 +8,7 @@ use std::process::Command;
 use redis::Value;
 use shorten_testkit::{Client, Server, cmd, module, wait_until};
 
-use crate::support::{E, keys, output_of};
+use crate::support::{E, keys, output_of, scan};
 
 const BAD: &str = "https://login.bad.example/";
 
@@ -21,7 +21,7 @@ fn with_deny_file(content: &str) -> (Server, tempfile::TempDir, std::path::PathB
     let path = folder.path().join("denied.txt");
     fs::write(&path, content).unwrap();
     let setting = format!("shorten.deny-file {}", path.display());
-    (Server::with(&[&setting, "shorten.deny-existing yes"]), folder, path)
+    (Server::with(&[&setting]), folder, path)
 }
 
 fn rename_over(path: &Path, content: impl AsRef<[u8]>) {
@@ -46,11 +46,9 @@ fn a_denied_host_stops_its_links_in_every_spelling_until_it_is_taken_off() {
     let mut codes: Vec<String> = client.batch(urls.map(|url| cmd!("SHORTEN", url)));
     codes.push(client.text(format!("SHORTEN {BAD} MAXVISITS 1")));
     let innocent = client.text("SHORTEN https://notbad.example/bad.example");
-    client.run("CONFIG SET shorten.deny-hosts bad.example");
-    assert_eq!(client.text(cmd!("EXPAND", codes[0])), BAD, "deny-existing is off by default");
 
     let before = client.text("DEBUG DIGEST");
-    client.run("CONFIG SET shorten.deny-existing yes shorten.allow-hosts other.example");
+    client.run("CONFIG SET shorten.deny-hosts bad.example shorten.allow-hosts other.example");
     for code in &codes {
         for line in ["EXPAND CODE", "SHORTEN.VISIT CODE VISITOR ann", "SHORTEN.VISIT CODE BOT"] {
             assert_eq!(client.maybe(line.replace("CODE", code)), None, "{line} {code}");
@@ -60,14 +58,16 @@ fn a_denied_host_stops_its_links_in_every_spelling_until_it_is_taken_off() {
     assert_eq!(client.text("DEBUG DIGEST"), before, "nothing is written or counted");
     assert_eq!(status(&mut client, &innocent), "active", "an allow list stops no stored link");
 
-    client.run(cmd!("CONFIG", "SET", "shorten.deny-hosts", ""));
+    client.run("CONFIG SET shorten.deny-existing no");
+    assert_eq!(client.text(cmd!("EXPAND", codes[0])), BAD);
+    client.run(cmd!("CONFIG", "SET", "shorten.deny-hosts", "", "shorten.deny-existing", "yes"));
     let reopened: Vec<String> = client.batch(codes.iter().map(|code| cmd!("SHORTEN.VISIT", code)));
     assert_eq!(reopened, [&urls[..], &[BAD]].concat());
 }
 
 #[test]
 fn blocked_ranks_below_disabled_and_works_on_a_full_replica() {
-    let (primary, replica) = (Server::start(), Server::with(&["shorten.deny-existing yes"]));
+    let (primary, replica) = (Server::start(), Server::start());
     let states = [
         ("DISABLED", "disabled"),
         ("RETIRED", "deleted"),
@@ -138,6 +138,9 @@ fn a_deny_file_that_goes_bad_keeps_its_last_list_and_shows_nothing_of_itself() {
     for (damage, cause) in [
         ((|path| fs::remove_file(path).unwrap()) as fn(&Path), "not found"),
         (|path| rename_over(path, "<html>\n<h1>502 Bad Gateway</h1>"), "bad lines and no host"),
+        (|path| rename_over(path, ""), "it has no host"),
+        (|path| rename_over(path, "Forbidden"), "bad lines and no host"),
+        (|path| rename_over(path, "a.example\napp"), "cut off"),
         (make_pipe, "not a regular file"),
         (too_large, "larger than 256 MiB"),
         (|path| rename_over(path, b"\xff\xfes\0e\0\n\0"), "UTF-16"),
@@ -148,6 +151,7 @@ fn a_deny_file_that_goes_bad_keeps_its_last_list_and_shows_nothing_of_itself() {
         });
         assert!(file_state(&mut client) == "unreadable" && server.log().contains(cause));
         client.refuses("SHORTEN https://secret-host.example/", "DENIED", "deny-file");
+        client.run("SHORTEN https://a.app/");
     }
     let shown = format!(
         "{} {:?}",
@@ -156,29 +160,54 @@ fn a_deny_file_that_goes_bad_keeps_its_last_list_and_shows_nothing_of_itself() {
     );
     assert!(!(shown + &server.log()).contains("secret"));
 
-    rename_over(&path, "");
+    rename_over(&path, "# none today\n");
     wait_until("it is read again", || file_state(&mut client) == "ready");
     client.run("SHORTEN https://secret-host.example/");
     client.refuses("CONFIG SET shorten.deny-file /etc/hosts", "ERR", "immutable");
 }
 
 #[test]
-fn an_unreadable_deny_file_fails_the_load_and_the_check() {
-    let (server, path) = (Server::without_module(&[]), module().to_str().unwrap());
-    for (setting, arguments) in
-        [("shorten.deny-file", &[][..]), ("shorten-check.deny-file", &["ARGS", "CHECK"])]
-    {
-        server.client().error(cmd!(
-            "MODULE",
-            "LOADEX",
-            path,
-            "CONFIG",
-            setting,
-            "/nowhere/denied",
-            arguments
-        ));
+fn a_deny_file_that_is_missing_or_no_list_of_hosts_fails_the_load_and_the_check() {
+    let (server, folder) = (Server::without_module(&[]), tempfile::tempdir().unwrap());
+    let urls = "https://bad.example/\n";
+    let files =
+        [None, Some(String::new()), Some(urls.into()), Some(urls.repeat(5000) + "a.example")];
+    for (number, content) in files.iter().enumerate() {
+        let file = folder.path().join(number.to_string());
+        content.iter().for_each(|content| fs::write(&file, content).unwrap());
+        for (name, arguments) in [("shorten", &[][..]), ("shorten-check", &["ARGS", "CHECK"])] {
+            let setting = [&format!("{name}.deny-file"), file.to_str().unwrap()];
+            server.client().error(cmd!(
+                "MODULE",
+                "LOADEX",
+                module().to_str(),
+                "CONFIG",
+                setting,
+                arguments
+            ));
+        }
     }
-    assert_eq!(server.log().matches("deny-file cannot be read").count(), 2);
+    assert_eq!(server.log().matches("deny-file cannot be read").count(), 2 * files.len());
+}
+
+#[test]
+fn an_adblock_feed_denies_the_hosts_that_it_blocks() {
+    let (server, _folder, _) = with_deny_file("||bad.example^\ngood.example##.banner\n");
+    server.client().refuses(cmd!("SHORTEN", BAD), "DENIED", "deny-file");
+    server.client().run("SHORTEN https://good.example/");
+}
+
+#[test]
+fn a_stored_host_that_is_too_long_for_dns_is_still_blocked_and_found() {
+    let server = Server::with(&["shorten.deny-hosts bad.example"]);
+    let mut client = server.client();
+    let long = String::from_iter(('\u{3300}'..='\u{3357}').cycle().take(150));
+    let padded = format!("b{}ad.example", "\u{ad}".repeat(100));
+    for (code, host) in [("long", format!("{long}.bad.example:8443")), ("padded", padded)] {
+        client.run(format!("SET link:{{{code}}} https://{host}/"));
+        assert_eq!(status(&mut client, code), "blocked");
+    }
+    assert_eq!(scan(&mut client, "HOST bad.example").len(), 2);
 }
 
 #[test]
@@ -197,7 +226,7 @@ fn erase_keeps_only_a_mark_which_alias_can_restore() {
         "SHORTEN.VISIT 2 REFERRER ann.example".into(),
     ]);
     assert_eq!(
-        client.batch::<u8>((1..=4).map(|code| cmd!("SHORTEN.DEL", code, "ERASE"))),
+        client.batch::<u8>((1..=4).map(|code| cmd!("SHORTEN.DEL", code, "ERASE", "FORCE"))),
         [1, 1, 1, 0]
     );
     client.run(cmd!("SHORTEN.ALIAS", 4, "", "RETIRED"));
@@ -242,7 +271,7 @@ fn the_audit_has_one_line_for_each_change_which_no_text_can_forge() {
         cmd!("SHORTEN.EDIT", "docs", "NS", "acme", "TITLE", forgery),
         cmd!("SHORTEN.DEL", "docs", "NS", "acme", "ERASE"),
         cmd!("SHORTEN.ALIAS", "old", E, "PLAIN"),
-        cmd!("SHORTEN.DEL", "old"),
+        cmd!("SHORTEN.DEL", "old", "FORCE"),
         cmd!("SHORTEN.DEL", "old"),
         cmd!("SHORTEN.DEL", "old", "PURGE"),
     ]);

@@ -94,7 +94,7 @@ fn at_its_cap_a_namespace_creates_nothing_and_everything_else_goes_on() {
     client.batch::<Value>([
         format!("SHORTEN.VISIT {plain} NS acme VISITOR ann"),
         format!("SHORTEN.EDIT {plain} NS acme FORCE TITLE kept"),
-        format!("SHORTEN.DEL {plain} NS acme"),
+        format!("SHORTEN.DEL {plain} FORCE NS acme"),
         format!("SHORTEN {E} NS uncapped"),
         format!("SHORTEN {E}"),
     ]);

@@ -49,6 +49,8 @@ fn a_bad_url_is_refused_with_its_cause() {
     let mut client = server.client();
     client.run(format!("SHORTEN.ALIAS mine {E}"));
     let long_host = format!("https://{}.com/", "é".repeat(600));
+    let long_label = format!("https://{}.com/", String::from_iter('\u{3300}'..='\u{3357}'));
+    let long_name = format!("https://{}com/", "a.".repeat(126));
     let too_long = format!("{E}/{}", "a".repeat(32_768));
     let cases: &[(&[u8], &str)] = &[
         (b"example.com/p", "scheme is missing"),
@@ -73,6 +75,11 @@ fn a_bad_url_is_refused_with_its_cause() {
         (b"https://exa mple.com/", "not valid"),
         (b"https://example.com:99999/", "port"),
         (b"https://1.2.3.4.5/", "IPv4"),
+        (b"https://https://example.com/a", "two schemes"),
+        (b"http://HTTPS//example.com/a", "two schemes"),
+        (b"https://ftp://example.com/a", "two schemes"),
+        (long_label.as_bytes(), "longer than DNS allows"),
+        (long_name.as_bytes(), "longer than DNS allows"),
         (long_host.as_bytes(), "host is longer"),
         (too_long.as_bytes(), "shorten.max-url-bytes"),
     ];

@@ -7,7 +7,7 @@ use shorten_core::key::{Scope, code, slot};
 use shorten_core::quote;
 use shorten_core::stats::ranking::{self, Tally};
 use shorten_core::stats::totals::Totals;
-use shorten_core::url::{Bases, Hosts};
+use shorten_core::url::{Bases, Hosts, Schemes};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let code = code::from_short_url(input).unwrap_or(input.into());
@@ -24,7 +24,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
     if let Ok(text) = str::from_utf8(input) {
         let mut settings = Settings::BLANK;
-        let _ = (Bases::parse(text), Hosts::parse(text), settings.urls.set_schemes(text));
+        let _ = (Bases::parse(text), Hosts::parse(text), Schemes::parse(text));
+        let _ =
+            Bases::parse("https://s/ a=https://s/a/ b=http://t/?c=").unwrap().resolve(input, None);
         let _ = (
             settings.set_prefix(text),
             settings.mint.set_reserved(text),

@@ -2,12 +2,12 @@
 
 #![no_main]
 
-use shorten_core::url::{Bases, Hosts, Policy, host_of};
+use shorten_core::url::{Bases, Hosts, Policy, Schemes, host_of};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut policy = Policy::BLANK;
     policy.max_bytes = 2000;
-    policy.set_schemes("http https ftp app").unwrap();
+    policy.schemes = Schemes::parse("http https ftp app").unwrap();
     policy.hosts.denied = Hosts::parse("b 1.1.1.1").unwrap();
     policy.bases = Bases::parse("https://s/").unwrap();
 

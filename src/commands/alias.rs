@@ -1,8 +1,8 @@
 //! `SHORTEN.ALIAS code url [NS name] [FULL] [rules] [CREATED t] [VISITS n] [DISABLED|RETIRED|PLAIN]
 //! [NX] [ID id]`
 
-use shorten_core::arguments::Keyword::{Created, Disabled, Id, Nx, Plain, Retired, Visits};
-use shorten_core::arguments::{MAX_NUMBER, Options};
+use shorten_core::arguments::Keyword::{Created, Disabled, Ex, Id, Nx, Plain, Px, Retired, Visits};
+use shorten_core::arguments::{Keyword, MAX_NUMBER, Options};
 use shorten_core::key::{code, id, slot};
 use shorten_core::link::{ALIAS_GRAMMAR, MAX_TIME, Rule, Rules, State};
 use shorten_core::mint::receipt::Request;
@@ -52,7 +52,7 @@ impl Command for Alias {
         };
 
         let options = call.options;
-        let is_repeat = |key: &Key| check_is_repeat(key, code, url, &options);
+        let is_repeat = |key: &Key| check_is_repeat(key, code, &fields, &options);
         if let Some(repeat) = links::create(&mut call.keyspace, code, &content, is_repeat)? {
             repeat?;
         } else if let Some(visits) = plain_visits {
@@ -113,13 +113,20 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<Fields<'a>> {
     })
 }
 
-fn check_is_repeat(key: &Key, code: &[u8], url: &[u8], options: &Options) -> Result<()> {
-    let (must_be_new, id) = (options.has(Nx), options.get(Id));
+fn check_is_repeat(key: &Key, code: &[u8], asked: &Fields, options: &Options) -> Result<()> {
+    let (must_be_new, url) = (options.has(Nx), asked.url.unwrap_or_default());
     let is_same = |link: &Link| link.url() == url && link.is_retired() == options.has(Retired);
     let obstacle = match Link::of(key) {
-        Some(link) if is_same(&link) && !must_be_new => match id {
+        Some(link) if is_same(&link) && !must_be_new => match asked.id {
             Some(id) if link.id().as_deref() != Some(id) => "is in use without that id",
-            _ => return Ok(()),
+            // A retired code leads nowhere, whatever its rules.
+            _ if link.is_retired() => return Ok(()),
+            _ => match differences(&link, asked, options).join(", ") {
+                names if names.is_empty() => return Ok(()),
+                names => &format!(
+                    "leads to that URL, but differs in {names}; choose another, or change it with SHORTEN.EDIT"
+                ),
+            },
         },
         Some(link) if link.is_retired() => {
             "is retired; choose another, or free it with SHORTEN.DEL PURGE"
@@ -130,4 +137,17 @@ fn check_is_repeat(key: &Key, code: &[u8], url: &[u8], options: &Options) -> Res
         None => "names a key that is not a link; choose another",
     };
     refuse!(TAKEN, "the code {} {obstacle}", quote(code))
+}
+
+/// The keywords in which `link` is not what was asked for, title and tags aside.
+fn differences(link: &Link, asked: &Fields, options: &Options) -> Vec<&'static str> {
+    let differs = |rule: Rule| match options.first_of(rule.keywords()) {
+        // A retry counts from a later moment.
+        Some(Ex | Px) => link.rule(rule).is_none(),
+        _ => link.rule(rule).as_ref() != asked.rules.get(rule),
+    };
+    let keyword = |rule: Rule| options.first_of(rule.keywords()).unwrap_or(rule.keywords()[0]);
+    let rules = Rule::ALL.iter().copied().filter(|&rule| !rule.only_describes() && differs(rule));
+    let state = (link.state() != asked.state).then_some(Disabled);
+    state.into_iter().chain(rules.map(keyword)).map(Keyword::token).collect()
 }

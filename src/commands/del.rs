@@ -1,11 +1,11 @@
-//! `SHORTEN.DEL code [NS name] [PURGE|ERASE]`
+//! `SHORTEN.DEL code [NS name] [PURGE|ERASE] [FORCE]`
 
 use shorten_core::Result;
 use shorten_core::arguments::Grammar;
-use shorten_core::arguments::Keyword::{Erase, Ns, Purge};
+use shorten_core::arguments::Keyword::{Erase, Force, Ns, Purge};
 use shorten_core::link::{Snapshot, State};
 
-use super::shared::{Call, Command, Route, audit};
+use super::shared::{self, Call, Command, Route, audit};
 use crate::links::{Fields, Link, quota, stats};
 use crate::mint::dedupe;
 use crate::mint::receipt::ReceiptKey;
@@ -21,7 +21,7 @@ impl Command for Del {
         access: Access::Delete,
         is_fast: true,
         positionals: &["code"],
-        options: &Grammar::of(&[&[Ns], &[Purge, Erase]]),
+        options: &Grammar::of(&[&[Ns], &[Purge, Erase], &[Force]]),
     };
     const ROUTE: Route = Route::Code;
 
@@ -49,8 +49,9 @@ fn delete(call: &mut Call) -> Result<bool> {
         Some(_) => Remains::Erased,
         None => Remains::Retired,
     };
+    let is_forced = call.options.has(Force);
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
-    let Some(link) = deletable(&key, remains) else { return Ok(false) };
+    let Some(link) = deletable(&key, remains, is_forced)? else { return Ok(false) };
     let (id, plain_url) = (link.id(), link.is_plain().then(|| link.into_url()));
     drop(key);
 
@@ -63,7 +64,7 @@ fn delete(call: &mut Call) -> Result<bool> {
 
     let namespace = call.keyspace.scope.namespace();
     let mut key = call.keyspace.reopen(call.key);
-    let Some(link) = deletable(&key, remains) else { return Ok(false) };
+    let Some(link) = deletable(&key, remains, is_forced)? else { return Ok(false) };
     let was = call.settings.audits.then(|| audit::snapshot(&link));
     let (created, url) = (link.created(), link.into_url());
     key.delete();
@@ -88,12 +89,13 @@ fn delete(call: &mut Call) -> Result<bool> {
     Ok(true)
 }
 
-fn deletable<'k>(key: &'k Key, remains: Remains) -> Option<Link<'k>> {
-    Link::of(key).filter(|link| match remains {
+fn deletable<'k>(key: &'k Key, remains: Remains, is_forced: bool) -> Result<Option<Link<'k>>> {
+    let link = Link::of(key).filter(|link| match remains {
         Remains::Retired => !link.is_retired(),
         Remains::Erased => !link.is_erased(),
         Remains::Nothing => true,
-    })
+    });
+    link.map(|link| shared::check_may_change(&link, is_forced).map(|()| link)).transpose()
 }
 
 fn log(call: &Call, code: &[u8], was: Snapshot, remains: Remains) {

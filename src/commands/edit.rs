@@ -6,7 +6,8 @@ use shorten_core::key::Scope;
 use shorten_core::link::{Rule, State, Terms, check_window, cleared_rules};
 use shorten_core::{Error, Result, refuse};
 
-use super::shared::{Call, Command, Route, audit};
+use super::shared::{self, Call, Command, Route, audit};
+use crate::host::eviction;
 use crate::links::{self, Fields, Link, stats};
 use crate::mint::dedupe;
 use crate::mint::receipt::ReceiptKey;
@@ -123,11 +124,10 @@ impl<'a> Changes<'a> {
     /// The link, if there is one to edit.
     fn check<'k>(&self, key: &'k Key) -> Result<Option<Link<'k>>> {
         let Some(link) = Link::of(key).filter(|link| !link.is_retired()) else { return Ok(None) };
-        if link.is_plain() && !self.is_forced {
-            refuse!(
-                SHARED,
-                "others may have been given this plain link; make a link of your own with SHORTEN ... FRESH, or add FORCE to change it for everyone"
-            );
+        shared::check_may_change(&link, self.is_forced)?;
+        // An edit is refused only if it is what exposes the link.
+        if !eviction::could_evict(key.expires_ms().is_some()) {
+            eviction::check(self.set.rules.get(Rule::Expiry).is_some())?;
         }
         check_window(|rule| self.number_after(&link, rule))?;
         Ok(Some(link))

@@ -7,7 +7,7 @@ use shorten_core::mint::strategy::COUNTER;
 use shorten_core::{Result, refuse};
 
 use super::shared::{Call, Command, Route};
-use crate::host::server;
+use crate::host::{eviction, server};
 use crate::mint::ids;
 use crate::redis::{Access, Reply, Syntax};
 
@@ -36,6 +36,7 @@ impl Command for Lease {
         let name = ids::key_name(&call.keyspace, None, COUNTER);
         let last_id = ids::last_id(&mut call.keyspace, &name)?;
         let (first, last) = claim::lease(last_id, count)?.into_inner();
+        eviction::check(false)?;
         ids::raise_last_id(&mut call.keyspace, &name, last);
 
         call.context().reply(&Reply::Array(vec![Reply::Number(first), Reply::Number(last)]));

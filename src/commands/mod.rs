@@ -18,6 +18,7 @@ mod visit;
 
 use shorten_core::{Result, quote, refuse};
 
+use crate::host::categories;
 use crate::redis::{self, CommandFilter, Context, PendingCommand, ServerString, Syntax};
 use shared::{Command, Route, Runner, routing};
 
@@ -60,14 +61,16 @@ impl CommandFilter for Router {
     /// Every command of the server comes through here.
     #[inline]
     fn rewrite(command: &mut PendingCommand) {
-        if let Some(entry) = command.word(0).and_then(named) {
-            routing::declare_key(command, &entry.syntax, entry.route);
+        let name = command.word(0).unwrap_or_default();
+        match named(name) {
+            Some(entry) => routing::declare_key(command, &entry.syntax, entry.route),
+            None => categories::on_other_command(name),
         }
     }
 }
 
 pub fn exists(name: &[u8]) -> bool {
-    named(name).is_some()
+    named(name).is_some() || name.eq_ignore_ascii_case(categories::PROBE.as_bytes())
 }
 
 pub fn check_all_exist(names: &[ServerString]) -> Result<()> {

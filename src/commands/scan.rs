@@ -13,21 +13,18 @@ use shorten_core::{Result, refuse};
 use super::shared::{Call, Command, Description, Route};
 use crate::host::server;
 use crate::links::{Link, stats};
-use crate::redis::{Access, Key, KeyType, Permission, Reply, ServerString, Syntax};
+use crate::redis::{Access, Key, KeyType, Reply, ServerString, Syntax};
 
 const DEFAULT_COUNT: u64 = 10;
-/// COUNT is a hint. A call starts no more pages after this long.
+/// COUNT is a hint. A call ends after this long.
 const TIME_LIMIT: Duration = Duration::from_micros(700);
 /// Descriptions take about half as long again to send, and that comes after the last page.
 const TIME_LIMIT_WITH_INFO: Duration = Duration::from_micros(500);
-/// Keys to ask the server for at a time. It cannot resume in the middle of a page.
+/// The most keys to ask the server for at a time. A call starts with one and doubles that, because
+/// a link can cost a thousand times as much as another.
 const PAGE: u64 = 50;
-const PAGE_WITH_INFO: u64 = 24;
-/// Parsing a host, or matching a long pattern, can cost fifty times as much as opening a key.
-const COSTLY_PAGE: u64 = 8;
-/// A link with targets can be a hundred kilobytes, so a call starts with a few keys to find out.
-const TRIAL_PAGE: u64 = 4;
-const LARGE_LINK_BYTES: usize = 4096;
+/// The server matches a whole page against the pattern before the clock can be read again.
+const PAGE_WITH_LONG_PATTERN: u64 = 8;
 const CHEAP_PATTERN_BYTES: usize = 16;
 const MAX_CRITERION_BYTES: usize = 256;
 
@@ -63,7 +60,7 @@ impl Command for Scan {
             );
         }
         let cursor = number_in("cursor", &call.positionals[0], 0..=u64::MAX)?;
-        let mut query = Query::parse(call)?;
+        let query = Query::parse(call)?;
         let mut left = call.options.number(Count, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_COUNT);
         let time_limit = if query.wants_info { TIME_LIMIT_WITH_INFO } else { TIME_LIMIT };
 
@@ -75,19 +72,27 @@ impl Command for Scan {
             [&b"MATCH"[..], &glob, b"COUNT"].map(ServerString::new);
         let (start, mut cursor, mut listed) =
             (Instant::now(), ServerString::of_number(cursor), Vec::new());
-        for pages_read in 0.. {
-            let count = left.min(if pages_read == 0 { TRIAL_PAGE } else { query.page_size() });
+        let mut page_size = 1;
+        'pages: loop {
+            let count = left.min(page_size);
             let words = [&cursor, &match_word, &glob, &count_word, &ServerString::of_number(count)];
             let page = call.keyspace.context.call(c"SCAN", &words)?;
-            let names = (0..page.length(&[1])).map(|index| page.text(&[1, index]));
+            let (keys, listed_before) = (page.length(&[1]), listed.len());
+            for index in 0..keys {
+                // No cursor leads into a page, so the next call reads this one again.
+                if page_size > 1 && start.elapsed() >= time_limit {
+                    listed.truncate(listed_before);
+                    break 'pages;
+                }
+                listed.extend(query.element(call, page.text(&[1, index])));
+            }
             // The server finishes the bucket that it is in, so it may give more than was asked.
-            left = left.saturating_sub(count.max(names.len() as u64));
-            listed.extend(names.filter_map(|name| query.element(call, name)));
+            left = left.saturating_sub(count.max(keys as u64));
             cursor = ServerString::new(page.text(&[0]));
-            let may_stop = pages_read > 0 || query.has_met_large_link;
-            if *cursor == *b"0" || left == 0 || (may_stop && start.elapsed() >= time_limit) {
+            if *cursor == *b"0" || left == 0 || start.elapsed() >= time_limit {
                 break;
             }
+            page_size = query.largest_page().min(2 * page_size);
         }
         call.context().reply(&Reply::Array(vec![Reply::text(&*cursor), Reply::Array(listed)]));
         Ok(())
@@ -101,7 +106,6 @@ struct Query<'a> {
     url: Option<&'a [u8]>,
     spans_namespaces: bool,
     wants_info: bool,
-    has_met_large_link: bool,
 }
 
 impl<'a> Query<'a> {
@@ -120,31 +124,22 @@ impl<'a> Query<'a> {
             url: options.get(Url),
             spans_namespaces: options.has(AllNs),
             wants_info: options.has(AllNs) || options.has(WithInfo),
-            has_met_large_link: false,
         })
     }
 
-    fn page_size(&self) -> u64 {
-        if self.has_met_large_link {
-            TRIAL_PAGE
-        } else if self.host.is_some() || self.pattern.len() > CHEAP_PATTERN_BYTES {
-            COSTLY_PAGE
-        } else if self.wants_info {
-            PAGE_WITH_INFO
-        } else {
-            PAGE
-        }
+    fn largest_page(&self) -> u64 {
+        if self.pattern.len() > CHEAP_PATTERN_BYTES { PAGE_WITH_LONG_PATTERN } else { PAGE }
     }
 
     /// What the reply says about the key `name`, if it is a link to list.
-    fn element(&mut self, call: &mut Call, name: &[u8]) -> Option<Reply> {
+    fn element(&self, call: &mut Call, name: &[u8]) -> Option<Reply> {
         let scope = match self.spans_namespaces {
             true => Scope::of_link(&call.settings.prefix, name)?,
             false => call.keyspace.scope,
         };
         let code = scope.code_of(name).filter(|code| code::is_valid(code))?;
         let key_name = ServerString::new(name);
-        if !call.keyspace.may(Permission::Read, &key_name) {
+        if call.keyspace.check_permission(&key_name).is_err() {
             return None;
         }
         let key = Key::peek(call.keyspace.context, &key_name);
@@ -153,9 +148,7 @@ impl<'a> Query<'a> {
         if key.kind() == KeyType::String && (!needs_url || !self.tags.is_empty()) {
             return self.tags.is_empty().then(|| Reply::text(code));
         }
-        let link = Link::of(&key)?;
-        self.has_met_large_link |= needs_url && link.bytes_of_urls() > LARGE_LINK_BYTES;
-        let link = Some(link).filter(|link| self.matches(link))?;
+        let link = Link::of(&key).filter(|link| self.matches(link))?;
         if !self.wants_info {
             return Some(Reply::text(code));
         }

@@ -1,6 +1,6 @@
 //! `INFO shorten`. The Bloom filter and the quotas add their own figures.
 
-use super::{deny_file, server, settings};
+use super::{deny_file, eviction, settings};
 use crate::redis::{Counter, InfoSection};
 
 pub static CREATED: Counter = Counter::new();
@@ -16,5 +16,5 @@ pub fn report(section: &InfoSection) {
     deny_file::report(section);
     section.add(c"created", CREATED.get());
     section.add(c"collisions", COLLISIONS.get());
-    section.add(c"eviction_risk", u8::from(server::has_eviction_risk()));
+    section.add(c"eviction_risk", u8::from(eviction::has_risk()));
 }

@@ -2,7 +2,9 @@
 //! and unloading.
 
 pub mod background;
+pub mod categories;
 pub mod deny_file;
+pub mod eviction;
 pub mod info;
 pub mod server;
 pub mod settings;

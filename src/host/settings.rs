@@ -8,7 +8,7 @@ use shorten_core::arguments::list;
 use shorten_core::host::settings::Settings;
 use shorten_core::link::parse_caps;
 use shorten_core::mint::settings::LENGTHS;
-use shorten_core::url::{Bases, Hosts, NamespaceHosts};
+use shorten_core::url::{Bases, Hosts, NamespaceHosts, Schemes};
 
 use crate::redis::{self, Context, ServerCell, Setting, SettingKind};
 
@@ -24,7 +24,7 @@ static TABLE: &[Setting] = &[
         edit().mint.tuning.polynomial_modulus = n
     })),
     text(c"base-url", c"", |list| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
-    text(c"schemes", c"http https", |list| edit().urls.set_schemes(list)),
+    text(c"schemes", c"http https", |list| Schemes::parse(list).map(|it| edit().urls.schemes = it)),
     text(c"allow-hosts", c"", |list| Hosts::parse(list).map(|it| edit().urls.hosts.allowed = it)),
     text(c"deny-hosts", c"", |list| Hosts::parse(list).map(|it| edit().urls.hosts.denied = it)),
     text(c"ns-allow-hosts", c"", |list| {
@@ -38,8 +38,9 @@ static TABLE: &[Setting] = &[
         edit().deny_file = path.into();
         Ok(())
     })),
-    flag(c"deny-existing", false, |is_on| edit().urls.hosts.denies_existing = is_on),
+    flag(c"deny-existing", true, |is_on| edit().urls.hosts.denies_existing = is_on),
     text(c"max-links", c"", |list| parse_caps(list).map(|caps| edit().caps = caps)),
+    flag(c"allow-eviction", false, |is_on| edit().allows_eviction = is_on),
     flag(c"audit", false, |is_on| edit().audits = is_on),
     text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list| {
         edit().mint.set_reserved(list)

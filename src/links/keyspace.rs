@@ -10,14 +10,15 @@ use shorten_core::key::{self, Scope};
 use shorten_core::{Result, quote, refuse};
 
 use crate::bloom;
-use crate::host::server;
-use crate::redis::{Context, Key, KeyType, Permission, ServerString, User, WriteKey};
+use crate::host::{categories, server, settings};
+use crate::redis::{Context, KEY_KEYWORD, Key, KeyType, ServerString, Syntax, User, WriteKey};
 
 /// One key is open at a time. Between two, another module may have changed anything, so a command
 /// that comes back to a key reads it again.
 pub struct Keyspace<'a> {
     pub context: &'a mut Context,
     pub scope: Scope<'a>,
+    command: &'static Syntax,
     declared: Option<&'a ServerString>,
     user: OnceCell<User>,
     /// Whether a missing key is known not to be on another node.
@@ -29,10 +30,14 @@ impl<'a> Keyspace<'a> {
     pub fn new(
         context: &'a mut Context,
         scope: Scope<'a>,
+        command: &'static Syntax,
         declared: Option<&'a ServerString>,
-    ) -> Self {
+    ) -> Result<Self> {
         let slot_is_still = declared.is_none() || !server::in_cluster();
-        Self { context, scope, declared, user: OnceCell::new(), slot_is_still }
+        if let Some(key) = declared {
+            categories::check(context, command, scope, key)?;
+        }
+        Ok(Self { context, scope, command, declared, user: OnceCell::new(), slot_is_still })
     }
 
     #[inline]
@@ -48,7 +53,7 @@ impl<'a> Keyspace<'a> {
     /// Opens a link's key, unless the Bloom filter knows that there is none.
     #[inline]
     pub fn read_link(&mut self, name: &ServerString) -> Result<Option<Key<'_>>> {
-        self.check(Permission::Read, name)?;
+        self.check(name)?;
         let answer = bloom::ask(self.context, name);
         let key = answer.may_exist().then(|| Key::open(self.context, name));
         let key = key.filter(|key| key.kind() != KeyType::Missing);
@@ -72,13 +77,13 @@ impl<'a> Keyspace<'a> {
 
     /// Opens a key of the module's that is not a link, and is missing or of type `kind`.
     pub fn read_own(&mut self, name: &ServerString, kind: KeyType) -> Result<Key<'_>> {
-        self.check(Permission::Read, name)?;
+        self.check(name)?;
         let key = Key::open(self.context, name);
         check_kind(&key, name, kind).map(|()| key)
     }
 
     pub fn write_own(&mut self, name: &ServerString, kind: KeyType) -> Result<WriteKey<'_>> {
-        self.check(Permission::ReadWrite, name)?;
+        self.check(name)?;
         self.reopen_own(name, kind)
     }
 
@@ -94,12 +99,12 @@ impl<'a> Keyspace<'a> {
         if self.reopen(name).kind() != kind {
             return Ok(false);
         }
-        self.check_permission(Permission::ReadWrite, name).map(|()| true)
+        self.check_permission(name).map(|()| true)
     }
 
     #[inline]
     pub fn write(&mut self, name: &ServerString) -> Result<WriteKey<'_>> {
-        self.check(Permission::ReadWrite, name)?;
+        self.check(name)?;
         Ok(self.reopen(name))
     }
 
@@ -118,28 +123,33 @@ impl<'a> Keyspace<'a> {
         self.check_is_not_elsewhere(&self.name(code, key::STATS), &self.name(code, b""))
     }
 
-    pub fn may(&self, permission: Permission, name: &ServerString) -> bool {
-        self.user().may(permission, name)
-    }
-
     pub fn user(&self) -> &User {
         self.user.get_or_init(|| User::calling(self.context))
     }
 
     #[inline]
-    fn check(&mut self, permission: Permission, name: &ServerString) -> Result<()> {
+    fn check(&mut self, name: &ServerString) -> Result<()> {
         if self.declared.is_some_and(|declared| declared.address() == name.address()) {
             return Ok(());
         }
-        self.check_permission(permission, name)?;
+        self.check_permission(name)?;
         match self.declared {
             Some(declared) if !self.slot_is_still => self.check_is_not_elsewhere(declared, name),
             _ => Ok(()),
         }
     }
 
-    fn check_permission(&self, permission: Permission, name: &ServerString) -> Result<()> {
-        if !self.may(permission, name) {
+    /// Refuses unless the caller may run this command on the key `name`.
+    pub fn check_permission(&self, name: &ServerString) -> Result<()> {
+        let is_allowed = if self.declared.is_some() {
+            self.user().may_run(&[self.command.name], name)
+        } else {
+            let prefix = &settings::current().prefix;
+            let scope = Scope::of_link(prefix, name).unwrap_or(self.scope);
+            categories::check(self.context, self.command, scope, name)?;
+            self.user().may_run(&[self.command.name, KEY_KEYWORD], name)
+        };
+        if !is_allowed {
             refuse!(NOPERM, "this user has no permissions to access the {} key", quote(name));
         }
         Ok(())

@@ -5,6 +5,7 @@ use shorten_core::link::field::{
     CREATED, FORMAT, FORMAT_2, ID, LIST_SEPARATOR, STATE, URL, VISITS, is_known_format,
 };
 use shorten_core::link::{Audience, Destination, Form, Rule, RuleValue, State, Targets, Terms};
+use shorten_core::url::looks_like_url;
 
 use crate::host::settings;
 use crate::redis::{Key, ServerString};
@@ -25,8 +26,9 @@ impl<'k> Link<'k> {
     /// `None` if the key holds something else.
     #[inline]
     pub fn of(key: &'k Key) -> Option<Self> {
-        if let Some(url) = key.string() {
-            return Some(Self { key, url: Url::Plain(url), has_format_2: false });
+        if let Some(text) = key.string() {
+            let link = Self { key, url: Url::Plain(text), has_format_2: false };
+            return looks_like_url(text).then_some(link);
         }
         let format = key.field(FORMAT).filter(|format| is_known_format(format))?;
         Some(Self { key, url: Url::Owned(key.field(URL)?), has_format_2: *format == *FORMAT_2 })
@@ -70,12 +72,6 @@ impl<'k> Link<'k> {
         test(self.url()) || (self.has_format_2 && Rule::ALL.iter().any(is_in))
     }
 
-    pub fn bytes_of_urls(&self) -> usize {
-        let others =
-            [Rule::Fallback, Rule::Targets].into_iter().filter_map(|rule| self.field_of(rule));
-        self.url().len() + others.map(|text| text.len()).sum::<usize>()
-    }
-
     #[inline]
     pub fn is_plain(&self) -> bool {
         matches!(self.url, Url::Plain(_))
@@ -94,8 +90,8 @@ impl<'k> Link<'k> {
     #[inline]
     pub fn terms(&self, scope: Scope) -> Terms {
         let hosts = &settings::current().urls.hosts;
-        let is_blocked =
-            hosts.denies_existing && self.has_url(|url| hosts.denies(scope.namespace(), url));
+        let is_blocked = hosts.may_block(scope.namespace())
+            && self.has_url(|url| hosts.denies(scope.namespace(), url));
         if self.is_plain() {
             return Terms { is_blocked, ..Terms::default() };
         }

@@ -7,7 +7,7 @@ use shorten_core::link::{Form, Rule, Rules, State};
 use super::keyspace::Keyspace;
 use super::{quota, stats};
 use crate::bloom;
-use crate::host::info;
+use crate::host::{eviction, info};
 use crate::redis::{Key, KeyType, ServerString, WriteKey};
 
 /// What to set on an owned link. `None` leaves a field as it is.
@@ -86,7 +86,7 @@ pub fn create<T>(
     let (namespace, mut key) = (keyspace.scope.namespace(), keyspace.write(&name)?);
     if key.kind() == KeyType::Missing && answer.may_exist() {
         answer.was_missing();
-        quota::check(namespace)?;
+        check_has_room(namespace, content)?;
         drop(key);
         stats::discard(keyspace, code)?;
         key = keyspace.reopen(&name);
@@ -94,7 +94,7 @@ pub fn create<T>(
     if key.kind() != KeyType::Missing {
         return Ok(Some(inspect(&key)));
     }
-    quota::check(namespace)?;
+    check_has_room(namespace, content)?;
     quota::on_create(key.context(), namespace, &name);
     match content {
         Content::Plain(url) => key.set_string(url),
@@ -104,4 +104,12 @@ pub fn create<T>(
     info::CREATED.add_one();
     keyspace.context.announce(c"shorten.create", &name);
     Ok(None)
+}
+
+#[inline]
+fn check_has_room(namespace: &[u8], content: &Content) -> Result<()> {
+    eviction::check(
+        matches!(content, Content::Owned(new) if new.rules.get(Rule::Expiry).is_some()),
+    )?;
+    quota::check(namespace)
 }

@@ -1,53 +1,82 @@
-//! Key permissions, for keys that the server did not check itself.
+//! The caller's permissions, for what the server did not check itself.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int, c_void};
+use std::ptr;
 
+use arrayvec::ArrayVec;
 use redis_module::raw;
 
 use super::call::CallReply;
 use super::context::last_errno;
 use super::{Context, OK, ServerCell, ServerString};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Permission {
-    Read,
-    ReadWrite,
-}
-
 /// The caller of a command. It keeps only the name, because another module can delete the user
 /// at any keyspace event. Another module has no name, and may do anything.
-pub struct User(Option<ServerString>);
+pub struct User {
+    name: Option<ServerString>,
+    database: u32,
+}
 
 impl User {
     pub fn calling(context: &Context) -> Self {
-        Self(user_name(context))
+        Self { name: user_name(context), database: context.database() }
     }
 
     pub fn name(&self) -> Option<&[u8]> {
-        self.0.as_deref()
+        self.name.as_deref()
     }
 
+    /// Whether one selector allows the command `words`, its key and the database. The API's check
+    /// of a key alone would accept the key pattern of any selector.
+    ///
     /// False for a user that an authentication module made, whose rules cannot be read.
-    pub fn may(&self, permission: Permission, key: &ServerString) -> bool {
-        let Some(name) = &self.0 else { return true };
-        let flags = match permission {
-            Permission::Read => raw::REDISMODULE_CMD_KEY_ACCESS,
-            Permission::ReadWrite => {
-                raw::REDISMODULE_CMD_KEY_ACCESS | raw::REDISMODULE_CMD_KEY_UPDATE
-            }
-        };
-        // SAFETY: the strings outlive the calls, which fire no event. What is freed is our handle,
-        // not the server's user.
+    pub fn may_run(&self, words: &[&'static str], key: &ServerString) -> bool {
+        let Some(name) = &self.name else { return true };
+        let words = ArrayVec::<_, 2>::from_iter(words.iter().copied().map(ServerString::constant));
+        let mut argv =
+            ArrayVec::<_, 3>::from_iter(words.iter().chain([key]).map(ServerString::raw));
+        let (argc, argv) = (argv.len() as c_int, argv.as_mut_ptr());
+        // SAFETY: the strings outlive the calls, which fire no event and read no further than the
+        // key. What is freed is our handle, not the server's user.
         unsafe {
             let user = api!(RedisModule_GetModuleUserFromUserName)(name.raw());
             if user.is_null() {
                 return false;
             }
-            let status = api!(RedisModule_ACLCheckKeyPermissions)(user, key.raw(), flags as c_int);
+            let status = match *CHECK_IN_DATABASE.borrow() {
+                Some(check) => check(user, argv, argc, self.database as c_int, ptr::null_mut()),
+                None => api!(RedisModule_ACLCheckCommandPermissions)(user, argv, argc),
+            };
             api!(RedisModule_FreeModuleUser)(user);
             status == OK
         }
     }
+}
+
+type CheckInDatabase = unsafe extern "C" fn(
+    user: *mut raw::RedisModuleUser,
+    argv: *mut *mut raw::RedisModuleString,
+    argc: c_int,
+    database: c_int,
+    reason: *mut c_int,
+) -> c_int;
+
+/// Valkey 9.1 has selectors for databases, which only this newer function looks at.
+static CHECK_IN_DATABASE: ServerCell<Option<CheckInDatabase>> = ServerCell::new(None);
+
+pub(super) fn load() {
+    const NAME: &CStr = c"ValkeyModule_ACLCheckPermissions";
+    let mut function: Option<CheckInDatabase> = None;
+    // SAFETY: the server writes a function's address there, or nothing if it has no such function.
+    unsafe { api!(RedisModule_GetApi)(NAME.as_ptr(), (&raw mut function).cast::<c_void>()) };
+    CHECK_IN_DATABASE.replace(function);
+}
+
+/// Redis 7.0 cannot put a module's commands in `@read` or `@write`.
+#[inline]
+pub fn has_acl_categories() -> bool {
+    // SAFETY: it is written only while the module loads.
+    unsafe { raw::RedisModule_SetCommandACLCategories }.is_some()
 }
 
 /// The latest client that was found by its id. Such a client always has a user.
@@ -58,7 +87,7 @@ fn user_name(context: &Context) -> Option<ServerString> {
     // is the cheaper call and the only one for a script, but crashes Redis 7 if there is no user.
     unsafe {
         let current = || ServerString::adopt(api!(RedisModule_GetCurrentUserName)(context.0));
-        let id = api!(RedisModule_GetClientId)(context.0);
+        let id = context.client_id();
         if id == *KNOWN_CLIENT.borrow() {
             return current();
         }

@@ -1,6 +1,6 @@
 //! Registering a command, with what `COMMAND INFO` and `COMMAND DOCS` say of it.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::{mem, ptr, slice};
 
 use redis_module::raw;
@@ -16,6 +16,9 @@ pub trait Handler {
     /// `arguments` starts after the command's name. An error must come before any reply.
     fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()>;
 }
+
+/// A command without a key declares one after this word, which only an ACL check puts there.
+pub const KEY_KEYWORD: &str = "__ACL_KEY__";
 
 /// With `is_keyed`, the first argument is declared as the command's key.
 pub fn register_command<H: Handler>(
@@ -38,10 +41,13 @@ pub fn register_command<H: Handler>(
         true => (format!("{flags} fast"), format!("{category} fast")),
         false => (flags.to_owned(), format!("{category} slow")),
     };
-    let [name, flags, categories] = [syntax.name, &flags, &categories].map(c_line);
+    let [name, flags, categories, keyword] =
+        [syntax.name, &flags, &categories, KEY_KEYWORD].map(c_line);
 
     let mut arena = Arena::default();
-    let mut key_specs = [first_argument_as_key(key_flags), end_of_list()];
+    let key_spec = if is_keyed { key_in_first_place() } else { key_after(&keyword) };
+    let mut key_specs =
+        [raw::RedisModuleCommandKeySpec { flags: key_flags.into(), ..key_spec }, end_of_list()];
     let info = raw::RedisModuleCommandInfo {
         version: &INFO_VERSION,
         summary: syntax.summary.as_ptr(),
@@ -50,7 +56,7 @@ pub fn register_command<H: Handler>(
         history: ptr::null_mut(),
         tips: ptr::null(),
         arity: -(1 + syntax.positionals.len() as c_int),
-        key_specs: if is_keyed { key_specs.as_mut_ptr() } else { ptr::null_mut() },
+        key_specs: key_specs.as_mut_ptr(),
         args: arena.arguments(syntax),
     };
 
@@ -116,10 +122,17 @@ fn end_of_list() -> raw::RedisModuleCommandKeySpec {
     unsafe { mem::zeroed() }
 }
 
-fn first_argument_as_key(flags: u32) -> raw::RedisModuleCommandKeySpec {
+fn key_in_first_place() -> raw::RedisModuleCommandKeySpec {
     let mut spec = end_of_list();
-    spec.flags = flags.into();
     spec.begin_search_type = raw::RedisModuleKeySpecBeginSearchType_REDISMODULE_KSPEC_BS_INDEX;
     spec.bs.index.pos = 1;
+    spec
+}
+
+fn key_after(keyword: &CStr) -> raw::RedisModuleCommandKeySpec {
+    let mut spec = end_of_list();
+    spec.begin_search_type = raw::RedisModuleKeySpecBeginSearchType_REDISMODULE_KSPEC_BS_KEYWORD;
+    spec.bs.keyword.keyword = keyword.as_ptr();
+    spec.bs.keyword.startfrom = 1;
     spec
 }

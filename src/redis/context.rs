@@ -63,6 +63,13 @@ impl Context {
         }
     }
 
+    /// Never 0 in a command.
+    #[inline]
+    pub fn client_id(&self) -> u64 {
+        // SAFETY: the context is live.
+        unsafe { api!(RedisModule_GetClientId)(self.0) }
+    }
+
     pub fn database(&self) -> u32 {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_GetSelectedDb)(self.0) as u32 }

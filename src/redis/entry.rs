@@ -9,7 +9,7 @@ use shorten_core::host::version::Version;
 use shorten_core::{Result, refuse};
 
 use super::guard::{self, guarded};
-use super::{Context, FAILED, OK, ServerCell, ServerString, cell, log_warning};
+use super::{Context, FAILED, OK, ServerCell, ServerString, acl, cell, log_warning};
 
 pub trait Module {
     const NAME: &CStr;
@@ -141,6 +141,7 @@ fn prepare(context: &Context) -> Result<()> {
             "redis-shorten needs Redis 7.0.6 or later, or Valkey; this server is {major}.{minor}.{patch}"
         );
     }
+    acl::load();
     // Redis gives the bit no meaning yet, and may give it another.
     let is_valkey = matches!(context.release(), Release::Valkey(_));
     let migration = if is_valkey { SURVIVES_SLOT_MIGRATION } else { 0 };

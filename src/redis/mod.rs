@@ -41,9 +41,9 @@ mod syntax;
 mod waker;
 mod write;
 
-pub use acl::{Permission, User};
+pub use acl::{User, has_acl_categories};
 pub use cell::{Counter, ServerCell};
-pub use command::{Handler, register_command};
+pub use command::{Handler, KEY_KEYWORD, register_command};
 pub use command_filter::{CommandFilter, PendingCommand, register_command_filter};
 pub use config::{Setting, SettingKind, load_settings, setting_digests};
 pub use context::{Context, log_notice, log_warning, memory_in_use, now_ms, random_bytes};

@@ -20,6 +20,13 @@ pub fn run(rounds: u32) {
     client.run("FLUSHALL");
     let large = targets(&mut client);
     measure(&mut client, large.into_iter().map(repeated), rounds);
+    // Each of these characters stands for several, which Punycode then has to encode.
+    let label = |length| String::from_iter(('\u{3300}'..='\u{3357}').cycle().take(length));
+    for (kind, host) in [("longest", vec![label(6); 6].join(".")), ("over-long", label(166))] {
+        client.run("FLUSHALL");
+        let cases = international_hosts(&mut client, kind, &host);
+        measure(&mut client, cases.into_iter().map(repeated), rounds);
+    }
 }
 
 fn repeated((label, command): (String, Cmd)) -> (String, [Cmd; 2]) {
@@ -80,7 +87,6 @@ fn targets(client: &mut Client) -> Cases {
     rules.extend(('A'..='P').map(|letter| format!(" TARGET country:A{letter} {}", url(4000))));
     let alias = |n| format!("SHORTEN.ALIAS {n} {} {rules}", url(LONG_URL_BYTES)).into_command();
     client.batch::<String>((0..200).map(alias));
-    client.run("CONFIG SET shorten.deny-existing yes");
     vec![
         ("SHORTEN.ALIAS with 128 KB of URLs".into(), alias(0)),
         (
@@ -91,6 +97,22 @@ fn targets(client: &mut Client) -> Cases {
             "EXPAND of it, with deny-existing".into(),
             "EXPAND 0 NS targets COUNTRY AP".into_command(),
         ),
+    ]
+}
+
+/// Written raw, because new links cannot have a host that is too long for DNS, but old ones can.
+fn international_hosts(client: &mut Client, kind: &str, host: &str) -> Cases {
+    let url = format!("https://{host}.example/");
+    let targets = Vec::from_iter(('A'..='P').map(|letter| format!("country:A{letter} {url}")));
+    let fields =
+        [("format", "2"), ("url", &url), ("fallback", &url), ("targets", &targets.join("\n"))];
+    client.batch::<u8>((0..150).map(|n| cmd!("HSET", format!("link:{{{n}}}"), fields)));
+    vec![
+        (
+            format!("SHORTEN.SCAN by HOST, 18 {kind} IDN hosts"),
+            "SHORTEN.SCAN 0 HOST x.example COUNT 1000".into_command(),
+        ),
+        ("EXPAND of such a link, with a deny list".into(), "EXPAND 0".into_command()),
     ]
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use shorten_core::host::settings::Settings;
 use shorten_core::key::encoding::Encoding;
+use shorten_core::url::Schemes;
 
 const WORDS: [&str; 16] = [
     "news", "shop", "blog", "docs", "travel", "garden", "review", "science", "market", "photo",
@@ -21,7 +22,7 @@ pub fn client_settings() -> Settings {
     let mut settings = Settings::BLANK;
     settings.mint.length = 7;
     settings.urls.max_bytes = 32_768;
-    settings.urls.set_schemes("http https").expect("they are schemes");
+    settings.urls.schemes = Schemes::parse("http https").expect("they are schemes");
     settings
 }
 

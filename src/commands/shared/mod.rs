@@ -3,10 +3,12 @@
 pub mod audit;
 mod call;
 mod description;
+mod force;
 pub mod routing;
 mod runner;
 
 pub use call::{Call, storable};
 pub use description::Description;
+pub use force::check_may_change;
 pub use routing::Route;
 pub use runner::{Command, Runner};

@@ -53,16 +53,26 @@ pub fn recall(key: &ServerString) -> Option<Routed> {
 #[inline(never)]
 pub fn declare_key(command: &mut PendingCommand, syntax: &Syntax, route: Route) {
     LATEST.take();
-    match real_key(command, syntax, route) {
+    let mut namespace = None;
+    match real_key(command, syntax, route, &mut namespace) {
         Some(key) if route.inserts_key() => command.insert(1, key),
         Some(key) => command.replace(1, key),
         None => {}
     }
+    if let Some(namespace) = namespace {
+        command.insert(2, ServerString::new(Keyword::Ns.token().as_bytes()));
+        command.insert(3, namespace);
+    }
 }
 
-/// `None` leaves the command as it is.
+/// `None` leaves the command as it is. A whole short URL may also choose the `namespace`.
 #[inline]
-fn real_key(command: &PendingCommand, syntax: &Syntax, route: Route) -> Option<ServerString> {
+fn real_key(
+    command: &PendingCommand,
+    syntax: &Syntax,
+    route: Route,
+    namespace: &mut Option<ServerString>,
+) -> Option<ServerString> {
     let mut words = ArrayVec::<&[u8], MAX_WORDS>::new();
     words.extend((1..=MAX_WORDS).map_while(|position| command.word(position)));
     let (&typed, option_words) = (words.first()?, words.get(syntax.positionals.len()..)?);
@@ -87,16 +97,20 @@ fn real_key(command: &PendingCommand, syntax: &Syntax, route: Route) -> Option<S
                 && !typed.iter().any(|byte| b"{}".contains(byte));
             keeps_slot.then(|| link_key(scope, typed))
         }
-        route => {
-            let may_be_url = route == Route::CodeOrShortUrl
-                && typed.len() <= settings.urls.max_bytes
-                && typed.contains(&b'/');
-            let from_url = if may_be_url { code::from_short_url(typed) } else { None };
-            let code = from_url.as_deref().unwrap_or(typed);
-            // A bad code gets a key of its namespace too, or a tenant would see NOPERM, not the
-            // cause.
-            Some(link_key(scope, if code.len() <= code::MAX_BYTES { code } else { b"" }))
+        Route::CodeOrShortUrl
+            if typed.len() <= settings.urls.max_bytes && typed.contains(&b'/') =>
+        {
+            let chosen = options.get(Keyword::Ns);
+            let Some((name, code)) = settings.urls.bases.resolve(typed, chosen) else {
+                return Some(key_for_code(scope, b""));
+            };
+            if chosen.is_some() || name.is_empty() {
+                return Some(key_for_code(scope, &code));
+            }
+            *namespace = Some(ServerString::new(name));
+            Some(key_for_code(Scope::new(&settings.prefix, Some(name)).unwrap_or(scope), &code))
         }
+        Route::Code | Route::CodeOrShortUrl => Some(key_for_code(scope, typed)),
     }
 }
 
@@ -112,6 +126,12 @@ fn starts_with_key_of_id(words: &[&[u8]], syntax: &Syntax, settings: &Settings) 
     key.starts_with(settings.prefix.as_bytes())
         && **key
             == *key_for_id(id, scope_of(&Options::skim(syntax.options, option_words), settings))
+}
+
+/// A bad code gets a key of its namespace too, or a tenant would see NOPERM, not the cause.
+#[inline]
+fn key_for_code(scope: Scope, code: &[u8]) -> ServerString {
+    link_key(scope, if code.len() <= code::MAX_BYTES { code } else { b"" })
 }
 
 fn key_for_id(typed: &[u8], scope: Scope) -> ServerString {

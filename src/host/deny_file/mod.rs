@@ -61,7 +61,8 @@ pub fn load() -> Result<()> {
 pub fn check() -> Result<()> {
     const STEPS: usize = 1000;
     let Some((_, mut reading)) = open()? else { return Ok(()) };
-    (0..STEPS).try_for_each(|_| reading.step().map(drop).or_else(refuse_load))
+    (0..STEPS).try_for_each(|_| reading.step().map(drop).or_else(refuse_load))?;
+    reading.feed.check_format().map_err(Fault::from).or_else(refuse_load)
 }
 
 fn open() -> Result<Option<(String, Reading)>> {
@@ -140,13 +141,14 @@ impl Watch {
         // A file that was written meanwhile has a new version, which a later look finds.
         let is_whole = Some(reading.version) == self.read && !reading.was_disturbed(&self.path);
         match fault {
-            // As when a failed download has left an error page.
-            None if is_whole && reading.feed.hosts.count() == 0 && reading.feed.bad_lines > 0 => {
-                self.keep_last_list("it has bad lines and no host".into());
-            }
-            None if is_whole => return self.adopt(reading.feed),
-            None => {}
+            _ if !is_whole => {}
             Some(fault) => self.keep_last_list(fault),
+            None if reading.feed.seems_cut_off => {
+                self.keep_last_list(
+                    "it seems cut off: its last line has no host and no line break".into(),
+                );
+            }
+            None => return self.adopt(reading.feed),
         }
         self.retired.push(reading.feed.hosts);
     }

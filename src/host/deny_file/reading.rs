@@ -58,7 +58,7 @@ impl Reading {
     pub fn step(&mut self) -> Result<bool, Fault> {
         let bytes = self.file.fill_buf().map_err(fault)?;
         if bytes.is_empty() {
-            self.feed.end_line()?;
+            self.feed.finish()?;
             return Ok(false);
         }
         let used = self.feed.read(bytes)?;

@@ -13,6 +13,7 @@ pub struct Settings {
     /// A path, or empty.
     pub deny_file: String,
     pub caps: Caps,
+    pub allows_eviction: bool,
     pub audits: bool,
     pub bloom: bool,
     pub bloom_error_rate: f64,
@@ -32,6 +33,7 @@ impl Settings {
         urls: Policy::BLANK,
         deny_file: String::new(),
         caps: Caps::new(),
+        allows_eviction: false,
         audits: false,
         bloom: false,
         bloom_error_rate: 0.0,

@@ -34,6 +34,11 @@ impl Rules {
         accept_url: impl Fn(&'a [u8]) -> Result<&'a [u8]>,
     ) -> Result<Self> {
         let rules = Self::collect(|rule| rule.parse(options, now_ms, &accept_url))?;
+        let window = rules.number(Rule::NotBefore).zip(rules.number(Rule::NotAfter));
+        // An edit may end a link that has not started, and an import must restore that link.
+        if window.is_some_and(|(start, end)| start >= end) && !options.has(Created) {
+            refuse!(ERR, "NOTBEFORE is not before NOTAFTER, so the link could never be followed");
+        }
         check_window(|rule| rules.number(rule)).map(|()| rules)
     }
 

@@ -74,6 +74,7 @@ impl<'a> Plan<'a> {
     }
 
     /// A random code in the slot of `id`, on any server, so that the data can move to a cluster.
+    /// It is for one person, so it is longer than usual.
     pub fn for_id(
         id: &[u8],
         url: &'a [u8],
@@ -83,6 +84,8 @@ impl<'a> Plan<'a> {
     ) -> Result<Self> {
         let (strategy, sharing) = (strategy::RANDOM, Sharing::Owned);
         let (encoding, length) = spelling(options, settings, strategy)?;
+        let personal = if encoding == Encoding::Base32 { 12 } else { 10 };
+        let length = if options.has(Keyword::Length) { length } else { length.max(personal) };
         let shape = Shape { slot: slot::of(id), in_cluster, encoding, length, is_steered: true };
         let mut plan = Self { url, settings, strategy, shape, sharing, first_candidate: None };
         plan.keep_secret(options).map(|()| plan)

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ops::Bound::{Included, Unbounded};
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{percent_decode, percent_decode_str};
 use url::Url;
 
 use super::{host, parse};
-use crate::{Result, key, quote, refuse};
+use crate::key::{self, code};
+use crate::{Result, quote, refuse};
 
 /// A port, unless it is the scheme's own, and a decoded path.
 type Place = (Option<u16>, Vec<u8>);
@@ -16,9 +16,8 @@ type Place = (Option<u16>, Vec<u8>);
 pub struct Bases {
     /// What a code is appended to. The default namespace has the empty name.
     by_namespace: BTreeMap<Vec<u8>, String>,
-    /// Without the bases that are under another, so only the one that sorts just before an address
-    /// can cover it.
-    by_host: BTreeMap<Vec<u8>, BTreeMap<Place, String>>,
+    /// The namespaces that have each address.
+    by_host: BTreeMap<Vec<u8>, BTreeMap<Place, Vec<Vec<u8>>>>,
 }
 
 struct Base<'a> {
@@ -32,20 +31,14 @@ impl Bases {
     pub const NONE: Self = Self { by_namespace: BTreeMap::new(), by_host: BTreeMap::new() };
 
     pub fn parse(list: &str) -> Result<Self> {
-        let (mut bases, mut all) = (Self::NONE, Vec::new());
+        let mut bases = Self::NONE;
         for word in list.split_whitespace() {
-            let base = Base::parse(word)?;
-            if bases.by_namespace.insert(base.namespace.into(), base.text.clone()).is_some() {
+            let Base { namespace, text, host, place } = Base::parse(word)?;
+            if bases.by_namespace.insert(namespace.into(), text).is_some() {
                 refuse!(ERR, "{} is a second URL for the same namespace", quote(word.as_bytes()));
             }
-            all.push(base);
-        }
-        all.sort_by(|one, other| one.place.cmp(&other.place));
-        for Base { text, host, place, .. } in all {
             let places = bases.by_host.entry(host.into()).or_default();
-            if !places.last_key_value().is_some_and(|(before, _)| is_under(&place, before)) {
-                places.insert(place, text);
-            }
+            places.entry(place).or_default().push(namespace.into());
         }
         Ok(bases)
     }
@@ -64,26 +57,68 @@ impl Bases {
         self.by_host.contains_key(host)
     }
 
-    /// http and https count as one, since one usually redirects to the other.
+    /// The namespace and the code that a whole short URL names, if it can name a link. `chosen` is
+    /// the namespace that the caller gave.
+    pub fn resolve<'a>(
+        &'a self,
+        url: &[u8],
+        chosen: Option<&'a [u8]>,
+    ) -> Option<(&'a [u8], Vec<u8>)> {
+        let parsed = (!self.by_host.is_empty()).then(|| parse::strictly(url).ok()).flatten();
+        let found =
+            parsed.and_then(|parsed| self.longest_over(&parsed, &host::normalised(&parsed)));
+        let Some((namespaces, rest)) = found else {
+            let namespace = chosen.unwrap_or_default();
+            let has_base = self.by_namespace.contains_key(namespace);
+            return code::from_short_url(url)
+                .filter(|_| !has_base)
+                .map(|code| (namespace, code.into()));
+        };
+        let namespace = match (chosen, namespaces) {
+            (None, [only]) => only,
+            _ => namespaces.iter().find(|name| *name == chosen.unwrap_or_default())?,
+        };
+        let base = self.by_namespace.get(namespace)?;
+        let code = if base.contains(['?', '#']) {
+            let rest = url.strip_prefix(base.as_bytes())?;
+            percent_decode(rest.split(|byte| b"&#".contains(byte)).next()?).collect()
+        } else {
+            rest.strip_suffix(b"/").unwrap_or(&rest).into()
+        };
+        Some((namespace, code))
+    }
+
     pub(super) fn refuse_loop(&self, url: &Url, host: &str) -> Result<()> {
-        let Some(places) = self.by_host.get(host.as_bytes()) else { return Ok(()) };
-        let place = place_of(url);
-        match places.range((Unbounded, Included(&place))).next_back() {
-            Some((base, text)) if is_under(&place, base) => refuse!(
-                BADURL,
-                "the URL is under shorten.base-url {text} and would make a loop; use its destination"
-            ),
-            _ => Ok(()),
+        let Some((namespaces, _)) = self.longest_over(url, host) else { return Ok(()) };
+        refuse!(
+            BADURL,
+            "the URL is under shorten.base-url {} and would make a loop; use its destination",
+            self.of(&namespaces[0])?
+        )
+    }
+
+    /// The namespaces of the longest base that `url` is under, and the path after that base. http
+    /// and https count as one, since one usually redirects to the other.
+    fn longest_over(&self, url: &Url, host: &str) -> Option<(&[Vec<u8>], Vec<u8>)> {
+        let places = self.by_host.get(host.as_bytes())?;
+        let (port, path) = place_of(url);
+        let mut bound = (port, path.clone());
+        loop {
+            let ((base_port, base_path), namespaces) = places.range(..=&bound).next_back()?;
+            if *base_port != port {
+                return None;
+            }
+            if let Some(rest) = path.strip_prefix(&**base_path) {
+                return Some((namespaces, rest.into()));
+            }
+            // Any base over the URL is also over what these two have in common.
+            bound.1.truncate(path.iter().zip(base_path).take_while(|(a, b)| a == b).count());
         }
     }
 }
 
 fn place_of(url: &Url) -> Place {
     (url.port(), Cow::from(percent_decode_str(url.path())).into_owned())
-}
-
-fn is_under((port, path): &Place, (base_port, base_path): &Place) -> bool {
-    port == base_port && path.starts_with(base_path)
 }
 
 impl<'a> Base<'a> {
@@ -118,7 +153,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_loop_is_found_as_comparing_with_every_base_would_find_it() {
+    fn the_base_over_a_url_is_found_as_comparing_with_every_base_would_find_it() {
         let mut random = fastrand::Rng::with_seed(8);
         let mut address = |depth| {
             let origin = ["https://a", "https://b", "https://a:8"][random.usize(..3)];
@@ -136,6 +171,10 @@ mod tests {
                 let url = Url::parse(&address(6)).unwrap();
                 let is_loop = list.iter().any(|base| url.as_str().starts_with(base));
                 assert_eq!(bases.refuse_loop(&url, url.host_str().unwrap()).is_err(), is_loop);
+                let over = list.iter().filter(|base| url.as_str().starts_with(*base));
+                let shortest_rest = over.map(|base| url.as_str().len() - base.len()).min();
+                let found = bases.longest_over(&url, url.host_str().unwrap());
+                assert_eq!(found.map(|(_, rest)| rest.len()), shortest_rest);
                 loops += u32::from(is_loop);
             }
         }

@@ -1,9 +1,7 @@
 //! A fast path for the URLs that nearly everyone shortens: printable ASCII, http(s), and a
 //! lower-case host name. Past such a host the standard rejects nothing, so no parsing is needed.
 
-use super::parse::Parts;
-
-const MAX_HOST_BYTES: usize = 253;
+use super::parse::{MAX_NAME_BYTES, Parts};
 
 /// `None` means "ask the full parser", not "invalid".
 #[inline]
@@ -33,7 +31,7 @@ pub fn is_plain_host(host: &[u8]) -> bool {
 /// Neither an IP address in one of its many spellings, nor punycode, nor dot-terminated.
 fn is_plain_name(host: &[u8]) -> bool {
     let last_label = host.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-    host.len() <= MAX_HOST_BYTES
+    host.len() <= MAX_NAME_BYTES
         && last_label.first().is_some_and(u8::is_ascii_lowercase)
         && !host.windows(2).any(|pair| pair == b"--")
 }

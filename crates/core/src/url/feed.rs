@@ -1,14 +1,14 @@
 //! Reads a deny file, piece by piece.
 
-use std::net::IpAddr;
-
-use super::host::parse_name;
+use super::feed_line::{self, Line};
 use super::hosts::Hosts;
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_HOSTS: usize = 4_000_000;
 /// What follows on a longer line is not looked at. The line is bad, unless a comment has started.
 const MAX_LINE_BYTES: usize = 1024;
+/// Up to this many say nothing about the file as a whole.
+const FEW_BAD_LINES: u64 = 10;
 
 const UTF_8_MARK: &[u8] = b"\xef\xbb\xbf";
 const UTF_16_MARKS: [&[u8]; 2] = [b"\xff\xfe", b"\xfe\xff"];
@@ -21,14 +21,26 @@ pub struct Feed {
     pub bad_lines: u64,
     /// Its number, from 1.
     pub first_bad_line: Option<u64>,
+    /// Whether the last line has neither a host nor a line break, as after a broken download.
+    pub seems_cut_off: bool,
+    has_comments: bool,
+    has_other_lines: bool,
     line: Vec<u8>,
     finished_lines: u64,
 }
 
 impl Default for Feed {
     fn default() -> Self {
-        let hosts = Hosts::large();
-        Self { hosts, bad_lines: 0, first_bad_line: None, line: Vec::new(), finished_lines: 0 }
+        Self {
+            hosts: Hosts::large(),
+            bad_lines: 0,
+            first_bad_line: None,
+            seems_cut_off: false,
+            has_comments: false,
+            has_other_lines: false,
+            line: Vec::new(),
+            finished_lines: 0,
+        }
     }
 }
 
@@ -49,41 +61,49 @@ impl Feed {
         Ok(end.map_or(bytes.len(), |end| end + 1))
     }
 
-    /// Also call this at the end of the file.
-    pub fn end_line(&mut self) -> Result<(), Fault> {
+    /// Call this at the end of the file. It fails if the file is no list of hosts.
+    pub fn finish(&mut self) -> Result<(), Fault> {
+        self.seems_cut_off = matches!(self.end_line()?, Line::NoHost | Line::Bad);
+        self.check_format()?;
+        match self.hosts.count() {
+            0 if self.bad_lines > 0 => Err("it has bad lines and no host"),
+            0 if self.has_other_lines || !self.has_comments => {
+                Err("it has no host; to deny none, leave only a comment in it")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if what has been read so far is in another format.
+    pub fn check_format(&self) -> Result<(), Fault> {
+        if self.bad_lines > FEW_BAD_LINES.max(self.hosts.count() as u64) {
+            return Err("it has more bad lines than hosts; write one host on each line");
+        }
+        Ok(())
+    }
+
+    fn end_line(&mut self) -> Result<Line, Fault> {
         if self.finished_lines == 0 && UTF_16_MARKS.iter().any(|mark| self.line.starts_with(mark)) {
             return Err("it is UTF-16; save it as UTF-8");
         }
-        let line = self.line.strip_prefix(UTF_8_MARK).unwrap_or(&self.line);
-        let content = line.split(|&byte| byte == b'#').next().unwrap_or_default();
-        let is_cut = self.line.len() > MAX_LINE_BYTES && content.len() == line.len();
-        let text = str::from_utf8(content).ok().filter(|_| !is_cut);
-        if !text.is_some_and(|text| add_line(&mut self.hosts, text)) {
-            self.bad_lines += 1;
-            self.first_bad_line.get_or_insert(self.finished_lines + 1);
+        let text = self.line.strip_prefix(UTF_8_MARK).unwrap_or(&self.line);
+        let line = feed_line::read(text, self.line.len() > MAX_LINE_BYTES, &mut self.hosts);
+        match line {
+            Line::Empty | Line::Hosts => {}
+            Line::Comment => self.has_comments = true,
+            Line::NoHost | Line::OtherRule => self.has_other_lines = true,
+            Line::Bad => {
+                self.bad_lines += 1;
+                self.first_bad_line.get_or_insert(self.finished_lines + 1);
+            }
         }
         self.line.clear();
         if self.hosts.count() > MAX_HOSTS {
             Err("it has more than 4 million hosts")
         } else {
-            Ok(())
+            Ok(line)
         }
     }
-}
-
-/// Returns whether the line is good: empty, one host, or an address and its hosts.
-fn add_line(hosts: &mut Hosts, line: &str) -> bool {
-    let mut add = |word| parse_name(word).map(|name| hosts.insert(&name)).is_ok();
-    let is_address =
-        |word: &str| word.split('%').next().is_some_and(|ip| ip.parse::<IpAddr>().is_ok());
-    let mut words = line.split_whitespace().peekable();
-    let Some(first) = words.next() else { return true };
-    if words.peek().is_none() {
-        return add(first);
-    }
-    // A hosts file starts with names like `localhost` and `local`, which would cover whole domains.
-    is_address(first)
-        && words.filter(|word| word.contains('.')).filter(|word| !add(word)).count() == 0
 }
 
 #[cfg(test)]
@@ -95,7 +115,7 @@ mod tests {
         while !bytes.is_empty() {
             bytes = &bytes[feed.read(&bytes[..piece.min(bytes.len())])?..];
         }
-        feed.end_line().map(|()| feed)
+        feed.finish().map(|()| feed)
     }
 
     #[test]
@@ -107,6 +127,7 @@ mod tests {
             "\u{feff}A.Example.\r\n\r\n  *.b.example\t\r\nxn--bcher-kva.example",
             "a.example\rb.example\rBÜCHER.example\ra.example",
             "# feed\n127.0.0.1 localhost local\nfe80::1%lo0 localhost\n0.0.0.0\ta.example b.example # two\n:: bücher.example",
+            "[Adblock Plus 2.0]\n! feed\n||a.example^\ngood.example##.banner\n@@||good.example^\n||b.example^$all\n||good.example^$third-party\ngood.example#@#.ad\nbücher.example ## a comment",
             &long_comment,
         ] {
             for piece in [1, 7, 4096] {
@@ -125,11 +146,42 @@ mod tests {
             b"a..b",
             b"\x80",
             b"a=b",
+            b"Forbidden",
+            b"app.",
+            b"404",
+            b"||b.example/path",
             too_long.as_bytes(),
         ] {
             let feed = read(&[b"a.example\r\n", bad, b"\nc.example"].concat(), 100).unwrap();
             assert_eq!((feed.hosts.count(), feed.bad_lines, feed.first_bad_line), (2, 1, Some(2)));
         }
         assert!(read(b"\xff\xfea\0\n\0", 100).is_err_and(|fault| fault.contains("UTF-16")));
+    }
+
+    #[test]
+    fn only_a_file_of_comments_is_an_empty_list() {
+        let urls = format!("a.example\n{}", "https://b.example/\n".repeat(11));
+        for text in
+            ["", " \r\n", "Forbidden", "127.0.0.1 localhost\n", "# c\na.example##b\n", &urls]
+        {
+            assert!(read(text.as_bytes(), 100).is_err(), "{text:?}");
+        }
+        assert_eq!(read(b"# none today\n\n", 100).unwrap().hosts.count(), 0);
+    }
+
+    #[test]
+    fn a_file_that_ends_in_the_middle_of_a_host_seems_cut_off() {
+        for (end, is_cut_off) in [
+            ("app", true),
+            ("0.0.0.0 app", true),
+            ("||app.exa", true),
+            ("app\n", false),
+            ("b.example", false),
+            ("# end", false),
+        ] {
+            let feed = read(format!("*.zip\n{end}").as_bytes(), 100).unwrap();
+            assert_eq!(feed.seems_cut_off, is_cut_off, "{end:?}");
+            assert!(feed.hosts.covers(b"a.zip") && !feed.hosts.covers(b"a.app"));
+        }
     }
 }

@@ -5,7 +5,8 @@ use std::hash::BuildHasher;
 use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
 
-use super::host::{MAX_NAME_BYTES, parse_name};
+use super::host::parse_name;
+use super::parse::MAX_NAME_BYTES;
 use super::sieve::Sieve;
 use crate::Result;
 use crate::arguments::list;

@@ -43,11 +43,16 @@ impl HostLists {
         Ok(())
     }
 
-    /// Whether `denies_existing` would stop a stored link to `url`. Allow lists never stop one.
+    /// False if no stored link of `namespace` needs to be looked at.
+    #[inline]
+    pub fn may_block(&self, namespace: &[u8]) -> bool {
+        self.denies_existing && self.deny_lists(namespace).any(|(_, list)| list.count() > 0)
+    }
+
+    /// Whether a deny list covers a stored link to `url`. Allow lists never stop one.
     pub fn denies(&self, namespace: &[u8], url: &[u8]) -> bool {
-        let mut host = None;
-        let mut lists = self.deny_lists(namespace).filter(|(_, list)| list.count() > 0);
-        lists.any(|(_, list)| list.covers(host.get_or_insert_with(|| host_of(url))))
+        let host = host_of(url);
+        self.deny_lists(namespace).any(|(_, list)| list.covers(&host))
     }
 
     /// The entries of all deny lists.

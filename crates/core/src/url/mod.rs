@@ -3,10 +3,12 @@
 mod base;
 mod common;
 mod feed;
+mod feed_line;
 mod host;
 mod hosts;
 mod lists;
 mod parse;
+mod schemes;
 mod sieve;
 
 pub use base::Bases;
@@ -14,13 +16,10 @@ pub use feed::{Feed, MAX_FILE_BYTES};
 pub use host::{host_of, parse_name as host_entry};
 pub use hosts::Hosts;
 pub use lists::{HostLists, NamespaceHosts};
+pub use schemes::{Schemes, looks_like_url};
 
-use crate::arguments::list::items;
-use crate::{Result, quote, refuse};
+use crate::{Result, refuse};
 use parse::Parts;
-
-/// They run code in the browser instead of leading somewhere.
-const FORBIDDEN_SCHEMES: [&str; 3] = ["javascript", "data", "vbscript"];
 
 /// With more whitespace around it than this, a URL is refused without being trimmed.
 const MAX_PADDING_BYTES: usize = 4096;
@@ -32,36 +31,14 @@ pub fn check_stored(url: &[u8]) -> Result<()> {
 
 pub struct Policy {
     pub max_bytes: usize,
-    /// Sorted.
-    schemes: Vec<String>,
+    pub schemes: Schemes,
     pub hosts: HostLists,
     pub bases: Bases,
 }
 
 impl Policy {
     pub const BLANK: Self =
-        Self { max_bytes: 0, schemes: Vec::new(), hosts: HostLists::NONE, bases: Bases::NONE };
-
-    pub fn set_schemes(&mut self, list: &str) -> Result<()> {
-        let mut schemes: Vec<String> = items(list).map(str::to_ascii_lowercase).collect();
-        for scheme in &schemes {
-            if FORBIDDEN_SCHEMES.contains(&scheme.as_str()) {
-                refuse!(
-                    ERR,
-                    "the scheme '{scheme}' runs code in a browser and can never be allowed"
-                );
-            }
-            if !parse::is_scheme(scheme) {
-                refuse!(ERR, "{} is not a scheme; write it like 'https'", quote(scheme.as_bytes()));
-            }
-        }
-        if schemes.is_empty() {
-            refuse!(ERR, "name at least one scheme");
-        }
-        schemes.sort_unstable();
-        self.schemes = schemes;
-        Ok(())
-    }
+        Self { max_bytes: 0, schemes: Schemes::NONE, hosts: HostLists::NONE, bases: Bases::NONE };
 
     /// `given` without the whitespace around it, or `None` if that is too long.
     #[inline]
@@ -79,12 +56,13 @@ impl Policy {
         let url = self.trim_or_refuse(given)?;
         match common::parts(url) {
             // A loop depends on the resolved path, which only the full parser knows.
-            Some(parts) if !self.bases.has_host(parts.host) => self.check(namespace, parts)?,
+            Some(parts) if !self.bases.has_host(parts.host) => self.check(namespace, url, parts)?,
             _ => {
                 let parsed = parse::strictly(url)?;
                 let host = host::normalised(&parsed);
                 self.check(
                     namespace,
+                    url,
                     Parts { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() },
                 )?;
                 self.bases.refuse_loop(&parsed, &host)?;
@@ -112,21 +90,9 @@ impl Policy {
         Ok(url)
     }
 
-    fn check(&self, namespace: &[u8], Parts { scheme, host }: Parts) -> Result<()> {
-        if self.schemes.binary_search_by(|allowed| allowed.as_bytes().cmp(scheme)).is_err() {
-            if FORBIDDEN_SCHEMES.iter().any(|forbidden| forbidden.as_bytes() == scheme) {
-                refuse!(
-                    BADURL,
-                    "the scheme {} runs code in a browser and is never allowed",
-                    quote(scheme)
-                );
-            }
-            refuse!(
-                BADURL,
-                "the scheme {} is not allowed; add it to shorten.schemes, or start the URL with https:// if its scheme is missing",
-                quote(scheme)
-            );
-        }
-        self.hosts.check(namespace, host)
+    fn check(&self, namespace: &[u8], url: &[u8], parts: Parts) -> Result<()> {
+        self.schemes.check(parts.scheme)?;
+        parse::check_can_be_reached(url, &parts)?;
+        self.hosts.check(namespace, parts.host)
     }
 }

@@ -2,8 +2,12 @@
 
 use url::{ParseError, Url};
 
+use super::schemes::split_scheme;
 use crate::{Result, refuse};
 
+/// The longest name, and part of a name, that DNS allows.
+pub const MAX_NAME_BYTES: usize = 253;
+pub const MAX_LABEL_BYTES: usize = 63;
 /// Twice what DNS allows. Converting an international name takes quadratic time.
 const MAX_HOST_BYTES: usize = 512;
 
@@ -15,11 +19,6 @@ const SPECIAL_SCHEMES: [&str; 6] = ["http", "https", "ftp", "ws", "wss", "file"]
 pub struct Parts<'a> {
     pub scheme: &'a [u8],
     pub host: &'a [u8],
-}
-
-pub fn is_scheme(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
 }
 
 pub fn strictly(url: &[u8]) -> Result<Url> {
@@ -67,6 +66,36 @@ fn check_spelling(scheme: &str, rest: &str) -> Result<()> {
         refuse!(BADURL, "the host is longer than {MAX_HOST_BYTES} bytes");
     }
     Ok(())
+}
+
+/// Refuses a valid URL that leads nowhere. Links that are stored already are not held to this.
+#[inline]
+pub fn check_can_be_reached(url: &[u8], &Parts { scheme, host }: &Parts) -> Result<()> {
+    let is_special = || SPECIAL_SCHEMES.iter().any(|known| known.as_bytes() == scheme);
+    if !fits_dns(host) && is_special() {
+        refuse!(
+            BADURL,
+            "the host is longer than DNS allows: {MAX_NAME_BYTES} bytes, and {MAX_LABEL_BYTES} between two dots"
+        );
+    }
+    if !host.contains(&b'.') && is_special() && has_second_scheme(url, host) {
+        refuse!(BADURL, "the URL starts with two schemes; remove the first");
+    }
+    Ok(())
+}
+
+/// As in `https://ftp://a.example`, or `https://https//a.example` once a browser has tidied it.
+fn has_second_scheme(url: &[u8], host: &[u8]) -> bool {
+    let rest = split_scheme(url).and_then(|(_, rest)| rest.strip_prefix(b"//"));
+    matches!(host, b"http" | b"https")
+        || rest.and_then(split_scheme).is_some_and(|(_, rest)| rest.starts_with(b"//"))
+}
+
+#[inline]
+pub fn fits_dns(name: &[u8]) -> bool {
+    name.len() <= MAX_LABEL_BYTES
+        || (name.len() <= MAX_NAME_BYTES
+            && name.split(|&byte| byte == b'.').all(|label| label.len() <= MAX_LABEL_BYTES))
 }
 
 /// `rest` is what follows a scheme and its slashes.

@@ -1,0 +1,20 @@
+//! What `SHORTEN.EDIT` and `SHORTEN.DEL` ask before they touch a plain link.
+
+use shorten_core::{Result, refuse};
+
+use crate::host::settings;
+use crate::links::Link;
+
+pub fn check_may_change(link: &Link, is_forced: bool) -> Result<()> {
+    if !link.is_plain() {
+        return Ok(());
+    }
+    settings::current().urls.schemes.check_is_link(link.url())?;
+    if !is_forced {
+        refuse!(
+            SHARED,
+            "others may have been given this plain link; add FORCE to change it for everyone, or make links of your own with SHORTEN ... FRESH"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Makes `-@write` and `-@read` hold on Redis 7.0, where a module's commands have no ACL category.
+//!
+//! There `+@all -@write` allows every module command, and the API cannot show a user's rules. But
+//! it shows what they allow: such a user may run a module command that no rule names, and may not
+//! run the server's own commands of that category.
+
+use shorten_core::arguments::Grammar;
+use shorten_core::key::Scope;
+use shorten_core::{Result, refuse};
+
+use crate::redis::{
+    self, Access, Context, Handler, KEY_KEYWORD, ServerCell, ServerString, Syntax, User,
+};
+
+/// The command that no rule names.
+pub const PROBE: &str = "shorten.acl-probe";
+
+pub fn register(context: &Context) -> Result<()> {
+    const SYNTAX: Syntax = Syntax {
+        name: PROBE,
+        summary: c"Does nothing. The module uses it to understand ACL rules on Redis 7.0.",
+        complexity: c"O(1)",
+        access: Access::Read,
+        is_fast: true,
+        positionals: &[],
+        options: &Grammar::of(&[]),
+    };
+    if redis::has_acl_categories() {
+        return Ok(());
+    }
+    redis::register_command::<Probe>(context, &SYNTAX, false)
+}
+
+struct Probe;
+
+impl Handler for Probe {
+    fn handle(_: &mut Context, _: &[ServerString]) -> Result<()> {
+        refuse!(ERR, "this command is only for the module's own use")
+    }
+}
+
+/// The namespace in which a client was found free to read, or to write. A check takes a quarter of
+/// an EXPAND, so it is made once for a run of that client's commands.
+#[derive(Default)]
+struct Cleared {
+    client: u64,
+    namespace: Vec<u8>,
+}
+
+static CLEARED: ServerCell<[Cleared; 2]> =
+    ServerCell::new([const { Cleared { client: 0, namespace: Vec::new() } }; 2]);
+
+/// Any command that is not the module's may change a user or its rules. A visit itself calls PFADD.
+#[inline]
+pub fn on_other_command(name: &[u8]) {
+    if name != b"PFADD" {
+        CLEARED.borrow_mut().iter_mut().for_each(|cleared| cleared.client = 0);
+    }
+}
+
+/// Refuses if the caller's rules would forbid the command on a server with categories. `key` is
+/// one of `scope`.
+#[inline]
+pub fn check(context: &Context, syntax: &Syntax, scope: Scope, key: &ServerString) -> Result<()> {
+    let is_cleared = || {
+        let cleared = &CLEARED.borrow()[usize::from(syntax.access == Access::Read)];
+        cleared.client == context.client_id() && cleared.namespace == scope.namespace()
+    };
+    if redis::has_acl_categories() || is_cleared() {
+        Ok(())
+    } else {
+        ask(context, syntax, scope, key)
+    }
+}
+
+#[inline(never)]
+fn ask(context: &Context, syntax: &Syntax, scope: Scope, key: &ServerString) -> Result<()> {
+    // These cannot touch a link and have little else in common, so no narrower rule denies both.
+    let is_read = syntax.access == Access::Read;
+    let (category, natives) =
+        if is_read { ("read", ["lindex", "geopos"]) } else { ("write", ["lset", "geoadd"]) };
+    let user = User::calling(context);
+    let has_category = |key| natives.iter().any(|&command| user.may_run(&[command], key));
+
+    // No link has the empty code, so a pattern that covers it covers the namespace.
+    let any_key = ServerString::new(&scope.name(b"", b""));
+    if has_category(&any_key) || !user.may_run(&[PROBE], key) {
+        let cleared = &mut CLEARED.borrow_mut()[usize::from(is_read)];
+        cleared.client = context.client_id();
+        scope.namespace().clone_into(&mut cleared.namespace);
+    } else if user.may_run(&[PROBE, KEY_KEYWORD], key) && !has_category(key) {
+        refuse!(
+            NOPERM,
+            "this user has no permissions to run '{}', because it has -@{category}; on Redis 7.0, grant it by name to a user that starts from -@all",
+            syntax.name
+        );
+    }
+    Ok(())
+}
