@@ -265,7 +265,7 @@ test("a list that was cut short says so, and goes on to the true top", async (t)
   await shows(page, "This list is partial.");
   await inspect(page, "partial");
   const deleted = (await codes(page))[0];
-  redis("SHORTEN.DEL", deleted, "NS", "large");
+  redis("SHORTEN.DEL", deleted, "FORCE", "NS", "large");
   while (await page.getByText("Keep looking").count()) await press(page, "Keep looking");
   const top = Array.from({ length: 51 }, (_, n) => String(199999 - n)).filter((code) => code !== deleted);
   assert.deepEqual(await codes(page), top.slice(0, 50));

@@ -22,7 +22,7 @@ use tokio::task::LocalSet;
 
 use connection::{RedisArgs, RedisFailure};
 use lifecycle::{Obstacle, unload, upgrade};
-use links::link::NoSuchLink;
+use links::named::NoSuchLink;
 use manage::{check, config, erase, list, namespaces};
 use text::{output, terminal};
 
@@ -63,7 +63,7 @@ enum Command {
     List(list::Args),
     /// Show the links, bytes and visits of each namespace, or drop one
     Namespaces(namespaces::Args),
-    /// Erase every link to a URL, in all namespaces
+    /// Erase every link to a URL, in all namespaces and databases
     Erase(erase::Args),
     /// Show or change the module's settings on every primary and replica
     Config(config::Args),

@@ -10,7 +10,7 @@ use qrcode::render::{svg, unicode::Dense1x2};
 use shorten_core::url::Bases;
 
 use crate::connection::{Redis, Reply, Server};
-use crate::links::link::LinkArgs;
+use crate::links::named::LinkArgs;
 use crate::text::output::{Output, has_extension};
 
 #[derive(clap::Args)]
@@ -38,16 +38,16 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
     ensure!(is_svg || path.is_none(), "qr writes SVG: name the file .svg");
 
     let redis = server.connect().await?;
-    args.link.find(&redis).await?;
+    let (name, link) = args.link.find(&redis).await?;
     let short_url = match &args.base_url {
-        Some(base) => short_url(base, &args.link.code()),
+        Some(base) => short_url(base, &link.code),
         None if args.link.typed.contains("://") => args.link.typed.clone(),
         None => {
-            let base = configured_base(&redis, args.link.namespace(), &args.link.code()).await?;
+            let base = configured_base(&redis, &name.namespace, &link.code).await?;
             let base = base.context(
                 "the link's address is unknown: pass --base-url, or set shorten.base-url in Redis",
             )?;
-            short_url(&base, &args.link.code())
+            short_url(&base, &link.code)
         }
     };
 

@@ -10,7 +10,7 @@ use shorten_core::link::{Rule, RuleValue};
 
 use crate::connection::{Redis, Server};
 use crate::links::days::{Series, every_day};
-use crate::links::link::{LinkArgs, NoSuchLink};
+use crate::links::named::{LinkArgs, NoSuchLink};
 use crate::links::namespace;
 use crate::links::pages::Pages;
 use crate::links::stats::Stats;
@@ -77,19 +77,18 @@ impl Sum {
 }
 
 impl Args {
-    fn question(&self, code: &str) -> Cmd {
-        let mut command =
-            namespace::command("SHORTEN.STATS", code, self.ns.as_deref().unwrap_or_default());
-        command.arg("DAYS").arg(self.days).take()
+    fn for_days(&self, mut question: Cmd) -> Cmd {
+        question.arg("DAYS").arg(self.days).take()
     }
 
     /// Returns the lines of the heading.
     async fn add_link(&self, redis: &Redis, sum: &mut Sum) -> Result<Vec<String>> {
         let named = LinkArgs { typed: self.code.clone().unwrap_or_default(), ns: self.ns.clone() };
-        let (link, code) = (named.find(redis).await?, named.code());
-        let stats: Option<Stats> = redis.query(&self.question(&code)).await?;
-        sum.add(stats.ok_or_else(|| named.missing())?);
-        let mut lines = vec![format!("{code} → {}", String::from_utf8_lossy(&link.url))];
+        let (name, link) = named.find(redis).await?;
+        let stats: Option<Stats> =
+            redis.query(&self.for_days(name.command("SHORTEN.STATS"))).await?;
+        sum.add(stats.ok_or_else(|| name.missing())?);
+        let mut lines = vec![format!("{} → {}", link.code, String::from_utf8_lossy(&link.url))];
         if let Some(RuleValue::Text(title)) = link.rules.get(Rule::Title) {
             lines.push(String::from_utf8_lossy(title).into());
         }
@@ -98,13 +97,16 @@ impl Args {
     }
 
     async fn add_tagged(&self, redis: &Redis, tag: &str, sum: &mut Sum) -> Result<Vec<String>> {
-        let options = [namespace::option(self.ns.as_deref().unwrap_or_default()), vec!["TAG", tag]];
+        let namespace = self.ns.as_deref().unwrap_or_default();
+        let options = [namespace::option(namespace), vec!["TAG", tag]];
         let mut pages = Pages::of_links(redis, &options.concat()).await?;
         let (mut seen, mut links) = (HashSet::new(), 0);
         while let Some(mut codes) = pages.next::<String>().await? {
             // A scan can list a link twice.
             codes.retain(|code| seen.insert(code.clone()));
-            let questions = codes.iter().map(|code| self.question(code)).collect();
+            let question =
+                |code| self.for_days(namespace::command("SHORTEN.STATS", code, namespace));
+            let questions = codes.iter().map(question).collect();
             for stats in redis.batch::<Option<Stats>>(questions).await? {
                 if let Some(stats) = stats? {
                     sum.add(stats);

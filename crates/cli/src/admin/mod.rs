@@ -19,12 +19,15 @@ use hyper::Request;
 use hyper::body::Incoming;
 use tower_service::Service;
 
-use crate::http::{Port, Site};
+use crate::http::{Port, Proxies, Site};
 use access::{Access, Peer};
 use problem::MAX_BODY_BYTES;
 pub use setup::{Args, GatewayBase, Setup};
 
-pub struct Admin(Router);
+pub struct Admin {
+    router: Router,
+    proxies: Proxies,
+}
 
 impl Admin {
     /// Call it in the thread that will serve.
@@ -35,7 +38,7 @@ impl Admin {
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(middleware::from_fn_with_state(setup.is_open, guard::protect));
         // This prepares the routes once, not for every request.
-        Self(router.with_state(()))
+        Self { router: router.with_state(()), proxies: setup.proxies }
     }
 }
 
@@ -43,8 +46,9 @@ impl Site for Admin {
     type Body = Body;
 
     async fn answer(&self, mut request: Request<Incoming>, peer: IpAddr, _: Port) -> Response {
-        request.extensions_mut().insert(Peer(peer));
-        let Ok(response) = self.0.clone().call(request).await;
+        let client = self.proxies.client_ip(request.headers(), peer);
+        request.extensions_mut().insert(Peer(client));
+        let Ok(response) = self.router.clone().call(request).await;
         response
     }
 }

@@ -48,6 +48,7 @@ impl Problem {
     pub fn unreadable(status: StatusCode, cause: String) -> Self {
         match status {
             StatusCode::PAYLOAD_TOO_LARGE => Self::too_large(),
+            StatusCode::UNSUPPORTED_MEDIA_TYPE => Self::new("BADTYPE", cause),
             _ => Self::bad_input(cause),
         }
     }
@@ -59,12 +60,14 @@ impl Problem {
     pub fn status(&self) -> StatusCode {
         match &*self.error {
             "ERR" | "BADURL" | "BADCODE" => StatusCode::BAD_REQUEST,
-            "NOAUTH" | "TOOMANY" => StatusCode::UNAUTHORIZED,
-            "NOPERM" | "DENIED" | "QUOTA" | "CROSSSITE" => StatusCode::FORBIDDEN,
+            "NOAUTH" => StatusCode::UNAUTHORIZED,
+            "NOPERM" | "DENIED" | "QUOTA" | "EVICTABLE" | "CROSSSITE" => StatusCode::FORBIDDEN,
             "NOTFOUND" => StatusCode::NOT_FOUND,
             "BADMETHOD" => StatusCode::METHOD_NOT_ALLOWED,
             "TAKEN" | "SHARED" | "STALE" => StatusCode::CONFLICT,
             "TOOLARGE" => StatusCode::PAYLOAD_TOO_LARGE,
+            "BADTYPE" => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "TOOMANY" => StatusCode::TOO_MANY_REQUESTS,
             _ => StatusCode::SERVICE_UNAVAILABLE,
         }
     }

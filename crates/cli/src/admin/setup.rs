@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use crate::connection::Server;
+use crate::http::Proxies;
 
 #[derive(clap::Args)]
 #[group(id = "admin")]
@@ -34,6 +35,7 @@ pub struct Setup {
     /// Its user and password are never used.
     pub server: Server,
     pub redis_timeout: Duration,
+    pub proxies: Proxies,
     pub is_open: bool,
     pub gateway: Option<GatewayBase>,
 }

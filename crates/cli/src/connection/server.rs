@@ -38,6 +38,15 @@ impl Server {
         }
     }
 
+    pub fn database(&self) -> i64 {
+        self.template.redis_settings().db()
+    }
+
+    pub fn in_database(&self, database: i64) -> Self {
+        let settings = self.template.redis_settings().clone().set_db(database);
+        Self { template: self.template.clone().set_redis_settings(settings), ..self.clone() }
+    }
+
     pub fn of_any_version(&self) -> Self {
         Self { takes_any_version: true, ..self.clone() }
     }

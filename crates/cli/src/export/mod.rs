@@ -9,9 +9,10 @@ use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use redis::cmd;
 use shorten_core::arguments::parse_number;
+use shorten_core::url::looks_like_url;
 use tokio::signal::ctrl_c;
 
-use crate::connection::{Redis, RedisFailure, Server};
+use crate::connection::{Redis, Server};
 use crate::links::link::Link;
 use crate::links::namespace;
 use crate::text::output::{Output, has_extension};
@@ -24,7 +25,7 @@ const COUNTERS_AT_ONCE: usize = 1000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write, which appears only once it is whole [default: standard output]
+    /// The file to write, which appears only once it is whole, and is not for other users to read [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
@@ -68,7 +69,7 @@ async fn export_all(args: &Args, server: &Server) -> Result<u64> {
         redis,
         prefix: source.prefix.clone(),
         format,
-        output: Output::open(path)?,
+        output: Output::open_private(path)?,
         progress: source.pages.progress.clone(),
         links: 0,
         counters: 0,
@@ -135,9 +136,11 @@ impl Export {
     /// Of the commands that an export needs anyway, only GET tells a key that exists from none.
     async fn holds_no_link(&self, link: &LinkName) -> bool {
         let read = cmd("GET").arg(self.key_of(link)).take();
-        let is_wrong_type = |failure: RedisFailure| failure.is_one_of(&["WRONGTYPE"]);
         self.prefix.is_some()
-            && self.redis.query::<redis::Value>(&read).await.is_err_and(is_wrong_type)
+            && match self.redis.query::<Option<Vec<u8>>>(&read).await {
+                Ok(value) => value.is_some_and(|value| !looks_like_url(&value)),
+                Err(failure) => failure.is_one_of(&["WRONGTYPE"]),
+            }
     }
 
     async fn counter_records(&mut self, counters: &[CounterName]) -> Result<Vec<Record>> {

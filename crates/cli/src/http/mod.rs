@@ -2,6 +2,7 @@
 
 mod caps;
 mod listener;
+mod proxy;
 mod seat;
 #[cfg(test)]
 mod tests;
@@ -9,4 +10,5 @@ mod worker;
 
 pub use caps::Caps;
 pub use listener::Listener;
+pub use proxy::{Proxies, entry_from_end};
 pub use worker::{Port, Site, Worker};

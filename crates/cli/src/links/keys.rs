@@ -1,6 +1,8 @@
-//! A key of the module, by what its name says.
+//! A key of the module, by what its name says, and a look at one without the module.
 
+use redis::{Cmd, cmd};
 use shorten_core::key::{self, LocalName};
+use shorten_core::link::field;
 use shorten_core::mint::counter;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,4 +45,13 @@ impl<'a> Key<'a> {
     pub fn parse_all(prefix: &str, names: &'a [Vec<u8>]) -> Vec<Self> {
         names.iter().filter_map(|name| Self::parse(prefix, name)).collect()
     }
+}
+
+/// For a hash. [`is_owned_link`] reads the reply.
+pub fn ask_if_owned_link(key: &str) -> Cmd {
+    cmd("HMGET").arg(key).arg(&[field::FORMAT, field::URL]).take()
+}
+
+pub fn is_owned_link((format, url): (Option<Vec<u8>>, Option<Vec<u8>>)) -> bool {
+    format.is_some_and(|format| field::is_known_format(&format)) && url.is_some()
 }

@@ -1,9 +1,7 @@
 //! A link as SHORTEN.INFO describes it.
 
 use std::collections::HashMap;
-use std::fmt;
 
-use anyhow::Result;
 use jiff::civil::{DateTime, date};
 use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
@@ -12,10 +10,6 @@ use serde_json::json;
 use shorten_core::link::{
     Destination, EXACT_EXPIRY, Form, Purpose, Rule, RuleValue, Rules, Status, Terms,
 };
-
-use crate::connection::Redis;
-use crate::links::namespace;
-use crate::text::terminal::quoted;
 
 pub struct Link {
     pub code: String,
@@ -123,61 +117,6 @@ impl Fields {
 impl FromRedisValue for Fields {
     fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
         HashMap::from_redis_value(value).map(Self)
-    }
-}
-
-#[derive(Debug)]
-pub struct NoSuchLink(pub String);
-
-impl fmt::Display for NoSuchLink {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for NoSuchLink {}
-
-/// A link named on the command line.
-#[derive(clap::Args)]
-pub struct LinkArgs {
-    /// The link's code, or its whole short URL
-    #[arg(value_name = "CODE")]
-    pub typed: String,
-
-    /// The link's namespace
-    #[arg(long, value_name = "NAME", value_parser = namespace::parse)]
-    pub ns: Option<String>,
-}
-
-impl LinkArgs {
-    pub fn namespace(&self) -> &str {
-        self.ns.as_deref().unwrap_or_default()
-    }
-
-    pub fn code(&self) -> String {
-        ShortLink::split(&self.typed).code
-    }
-
-    pub async fn find(&self, redis: &Redis) -> Result<Link> {
-        let code = self.code();
-        let mut link: Option<Link> = None;
-        if shorten_core::key::code::is_valid(code.as_bytes()) {
-            let info = namespace::command("SHORTEN.INFO", &code, self.namespace());
-            link = redis.query(&info).await?;
-        }
-        match link {
-            Some(link) if link.status != Status::Deleted => Ok(link),
-            Some(_) => Err(NoSuchLink(format!("the link {} was deleted", quoted(&code))).into()),
-            None => Err(self.missing().into()),
-        }
-    }
-
-    pub fn missing(&self) -> NoSuchLink {
-        let place = match &self.ns {
-            Some(name) => format!("namespace {name}"),
-            None => "the default namespace".into(),
-        };
-        NoSuchLink(format!("no link {} in {place}", quoted(&self.code())))
     }
 }
 

@@ -43,6 +43,19 @@ impl Listed {
         }
     }
 
+    /// Its own URL, its fallback and its targets.
+    pub fn urls(&self) -> Vec<String> {
+        let targets = self.get(Rule::Targets.name()).map(targets).unwrap_or_default();
+        let of_targets = targets.iter().map(|(_, url)| String::from_utf8_lossy(url).into());
+        let own = ["url", Rule::Fallback.name()].map(|name| self.text(name));
+        own.into_iter().chain(of_targets).filter(|url| !url.is_empty()).collect()
+    }
+
+    /// About as many as its JSON has.
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(|(name, value)| name.len() + bytes(value)).sum()
+    }
+
     /// `code`, or `namespace/code`.
     pub fn name(&self) -> String {
         namespace::qualified(&self.text("namespace"), &self.text("code"))
@@ -69,8 +82,19 @@ fn entry_as_json(name: &str, value: &Value) -> serde_json::Value {
     if name != Rule::Targets.name() {
         return json(value);
     }
-    let pairs = Vec::<(Vec<u8>, Vec<u8>)>::from_redis_value_ref(value).unwrap_or_default();
-    targets_as_json(pairs.iter().map(|(condition, url)| (&**condition, &**url)))
+    targets_as_json(targets(value).iter().map(|(condition, url)| (&**condition, &**url)))
+}
+
+fn targets(value: &Value) -> Vec<(Vec<u8>, Vec<u8>)> {
+    Vec::from_redis_value_ref(value).unwrap_or_default()
+}
+
+fn bytes(value: &Value) -> usize {
+    match value {
+        Value::BulkString(bytes) => bytes.len(),
+        Value::Array(items) => items.iter().map(bytes).sum(),
+        _ => size_of::<i64>(),
+    }
 }
 
 fn json(value: &Value) -> serde_json::Value {

@@ -6,6 +6,7 @@ pub mod keys;
 pub mod layout;
 pub mod link;
 pub mod listed;
+pub mod named;
 pub mod namespace;
 pub mod pages;
 pub mod stats;

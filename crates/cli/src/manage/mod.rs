@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod config;
+mod delete;
 pub mod erase;
 pub mod list;
 pub mod namespaces;

@@ -11,6 +11,7 @@ use hyper::header::{HeaderName, HeaderValue};
 use super::location;
 use crate::admin;
 use crate::connection::Server;
+use crate::http::Proxies;
 use crate::links::namespace::Namespaces;
 
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     pub(super) listen: String,
 
-    /// Serve /metrics here and not on --listen
+    /// Serve /metrics here, which should be a private address
     #[arg(long, value_name = "ADDR")]
     pub(super) metrics_listen: Option<String>,
 
@@ -91,14 +92,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     pub(super) country_header: Option<HeaderName>,
 
-    /// The header in which your proxy names the visitor's address, such as X-Forwarded-For
-    #[arg(long, value_name = "NAME")]
-    pub(super) client_ip_header: Option<HeaderName>,
-
-    /// How many of your proxies add to that header: the visitor is the Nth entry from its end
-    #[arg(long, value_name = "N", default_value_t = 1, requires = "client_ip_header")]
-    #[arg(value_parser = clap::value_parser!(u8).range(1..))]
-    pub(super) trusted_proxies: u8,
+    #[command(flatten)]
+    pub(super) proxies: Proxies,
 
     /// How long to wait for Redis before answering 503
     #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
@@ -133,6 +128,7 @@ impl Args {
         Ok(admin::Setup {
             server: server.clone(),
             redis_timeout: self.redis_timeout,
+            proxies: self.proxies.clone(),
             is_open: self.admin.is_open_at(listener)?,
             gateway: (!gateway.ip().is_unspecified())
                 .then_some(admin::GatewayBase { namespace, base }),

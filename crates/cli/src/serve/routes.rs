@@ -11,7 +11,6 @@ use hyper::{Method, StatusCode};
 use super::gateway::Gateway;
 use super::health::{self, Health};
 use super::pages::{self, Refusal, Response};
-use super::shared::Shared;
 use crate::connection::Reply;
 use crate::http::{Port, Site};
 
@@ -39,7 +38,7 @@ impl Site for Gateway {
 
 impl Gateway {
     async fn route(&self, request: &Request, peer: IpAddr, port: Port) -> Response {
-        let Shared { args, metrics, .. } = &*self.shared;
+        let metrics = &self.shared.metrics;
         let path = request.uri.path();
         if port == Port::Links && !OWN_PATHS.contains(&path) {
             if let Some(refusal) = self.refuse_method(request) {
@@ -53,10 +52,9 @@ impl Gateway {
         if !matches!(request.method, Method::GET | Method::HEAD) {
             return self.refuse(request, Refusal::Method);
         }
-        let serves_metrics = port == Port::Monitoring || args.metrics_listen.is_none();
         match path {
             "/healthz" => self.or_unavailable(request, Box::pin(self.health()).await),
-            "/metrics" if serves_metrics => match metrics.render() {
+            "/metrics" if port == Port::Monitoring => match metrics.render() {
                 Ok(text) => pages::document(prometheus::TEXT_FORMAT, text),
                 Err(_) => pages::empty(StatusCode::INTERNAL_SERVER_ERROR),
             },

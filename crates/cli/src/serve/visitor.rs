@@ -1,8 +1,8 @@
 //! What a request tells about who sent it.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
-use hyper::header::{ACCEPT_LANGUAGE, HeaderName, REFERER, USER_AGENT};
+use hyper::header::{ACCEPT_LANGUAGE, REFERER, USER_AGENT};
 use hyper::http::request::Parts as Request;
 use hyper::http::uri::Authority;
 use hyper::{HeaderMap, Method};
@@ -11,6 +11,7 @@ use shorten_core::link::Purpose;
 
 use super::agent::{Agents, MAX_AGENT_BYTES};
 use super::args::Args;
+use crate::http::entry_from_end;
 
 const MAX_LANGUAGE_BYTES: usize = 64;
 const MAX_HOST_BYTES: usize = 253;
@@ -36,9 +37,7 @@ impl Visitor {
         let text = headers.get(USER_AGENT).map_or(&[][..], |agent| agent.as_bytes());
         let text = &text[..text.len().min(MAX_AGENT_BYTES)];
         let agent = agents.get(text);
-        let trusted =
-            |name: &Option<HeaderName>, place| entry_from_end(headers, name.as_ref()?, place);
-        let address = || trusted(&args.client_ip_header, args.trusted_proxies).and_then(ip_address);
+        let address = args.proxies.client_ip(headers, peer);
         let is_prefetch = || headers.keys().any(|name| PREFETCH_HEADERS.contains(&name.as_str()));
         let purpose = match request.method {
             _ if args.no_count => Purpose::Expand,
@@ -50,7 +49,7 @@ impl Visitor {
         };
         let (id, referrer) = match purpose {
             Purpose::Visit => {
-                let id = fingerprint(address().unwrap_or(peer), &String::from_utf8_lossy(text));
+                let id = fingerprint(address, &String::from_utf8_lossy(text));
                 (id, referring_host(headers))
             }
             Purpose::BotVisit | Purpose::Expand => (0, None),
@@ -62,7 +61,10 @@ impl Visitor {
             id,
             referrer,
             browser: agent.browser,
-            country: trusted(&args.country_header, 1)
+            country: args
+                .country_header
+                .as_ref()
+                .and_then(|name| entry_from_end(headers, name, 1))
                 .filter(|code| {
                     code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_alphabetic())
                 })
@@ -103,20 +105,6 @@ fn preferred_language(headers: &HeaderMap) -> Option<String> {
         (weight > 0.0 && (2..=MAX_LANGUAGE_BYTES).contains(&tag.len())).then_some((tag, weight))
     });
     entries.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(tag, _)| tag.into())
-}
-
-/// The nearest proxy writes last, at `place` 1. What precedes the proxies' entries may be the
-/// client's invention.
-fn entry_from_end<'a>(headers: &'a HeaderMap, name: &HeaderName, place: u8) -> Option<&'a str> {
-    let lines = headers.get_all(name).into_iter().rev();
-    let mut entries = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
-    str::from_utf8(entries.nth(usize::from(place).checked_sub(1)?)?).ok().map(str::trim)
-}
-
-/// Some proxies add the client's port, which changes with each connection.
-fn ip_address(entry: &str) -> Option<IpAddr> {
-    let with_port = || entry.parse().ok().as_ref().map(SocketAddr::ip);
-    entry.trim_matches(['[', ']']).parse().ok().or_else(with_port)
 }
 
 /// Browsers have normalised the URL, and parsing all of it would take a tenth of a request's time.

@@ -37,10 +37,18 @@ struct Draft {
 impl Output {
     /// No path, or `-`, is standard output.
     pub fn open(path: Option<&Path>) -> Result<Self> {
+        Self::open_with(path, |old| old.unwrap_or(0o666))
+    }
+
+    /// The same for secrets. A file that is replaced keeps its mode, unless that lets everyone in.
+    pub fn open_private(path: Option<&Path>) -> Result<Self> {
+        Self::open_with(path, |old| old.filter(|mode| mode & 0o007 == 0).unwrap_or(0o600))
+    }
+
+    fn open_with(path: Option<&Path>, mode_after: fn(Option<u32>) -> u32) -> Result<Self> {
         match path.filter(|path| *path != Path::new("-")) {
-            Some(path) => {
-                Self::file(path).with_context(|| format!("cannot write {}", path.display()))
-            }
+            Some(path) => Self::file(path, mode_after)
+                .with_context(|| format!("cannot write {}", path.display())),
             None => Ok(Self {
                 writer: BufWriter::new(Box::new(io::stdout())),
                 name: "standard output".into(),
@@ -50,17 +58,17 @@ impl Output {
         }
     }
 
-    fn file(path: &Path) -> io::Result<Self> {
+    fn file(path: &Path, mode_after: fn(Option<u32>) -> u32) -> io::Result<Self> {
         let existing = path.metadata().ok();
         // A pipe or a device cannot be replaced by a rename.
         let (file, draft) = if existing.as_ref().is_some_and(|found| !found.is_file()) {
             (File::create(path)?, None)
         } else {
             let destination = path.canonicalize().unwrap_or(path.to_owned());
-            let mode = existing.map_or(Permissions::from_mode(0o666), |old| old.permissions());
+            let mode = mode_after(existing.map(|old| old.permissions().mode()));
             let (file, path) = tempfile::Builder::new()
                 .prefix(".shorten-")
-                .permissions(mode)
+                .permissions(Permissions::from_mode(mode))
                 .tempfile_in(destination.parent().unwrap_or(Path::new(".")))?
                 .into_parts();
             let draft = Draft { file: file.try_clone()?, path, destination };

@@ -113,7 +113,10 @@ fn a_plain_link_is_shared_until_an_edit_is_forced() {
         1
     );
     assert_eq!(api.expect(409, "PATCH /links/TlvtlK8", json!({"url": E}))["error"], "SHARED");
+    assert_eq!(api.expect(409, "DELETE /links/TlvtlK8", Null)["error"], "SHARED");
     api.expect(200, "PATCH /links/TlvtlK8", json!({"url": E, "force": true}));
+    let doomed = server.client().text(format!("SHORTEN {E}/doomed"));
+    api.expect(204, &format!("DELETE /links/{doomed}?force=true"), Null);
 
     drop(server.user("creator", "+shorten +shorten.edit ~link:*"));
     assert_eq!(
@@ -170,7 +173,7 @@ fn bad_requests_get_json_that_names_the_cause_and_change_nothing() {
     let (user, body) = (basic("app", "secret"), json!({"url": E}).to_string());
     assert_eq!(
         api.send("POST /api/v1/links", &[&user, "Content-Type: text/plain"], &body).status,
-        400
+        415
     );
     let chunked = format!("{:x}\r\n{}\r\n0\r\n\r\n", 600_000, " ".repeat(600_000));
     assert_eq!(
@@ -255,4 +258,64 @@ fn the_public_listener_has_neither_api_nor_console() {
     for target in ["/api/v1/openapi.json", "/links", "/sign-in"] {
         gateway.refuses(target, 404);
     }
+}
+
+#[test]
+fn a_new_link_is_described_at_its_location() {
+    let (_server, api) = start();
+    let (user, body) = (basic("app", "secret"), json!({"url": E, "code": "é+"}).to_string());
+    for query in ["", "?ns=acme"] {
+        let created = api.send(&format!("POST /api/v1/links{query}"), &[&user], &body);
+        assert_eq!(created.headers["location"], format!("/api/v1/links/%C3%A9%2B{query}"));
+        assert_eq!(
+            api.send(&format!("GET {}", created.headers["location"]), &[&user], "").body,
+            created.body
+        );
+    }
+}
+
+#[test]
+fn the_limits_in_the_openapi_document_are_the_modules() {
+    let (_server, api) = start();
+    let document = api.expect(200, "GET /openapi.json", Null);
+    let schemas = &document["components"]["schemas"];
+    let own = &schemas["NewLink"]["allOf"][1]["properties"];
+    let fields = [own, &schemas["Rules"]["properties"]].map(|it| it.as_object().unwrap());
+    let mut checked = 0;
+    for (name, schema) in fields.into_iter().flatten() {
+        let item = |n| match &**name {
+            "targets" => json!({"condition": format!("language:fr-{n}"), "url": E}),
+            _ => json!(format!("t{n}")),
+        };
+        for (bound, past) in [("minimum", -1), ("maximum", 1), ("maxLength", 1), ("maxItems", 1)] {
+            let Some(limit) = schema[bound].as_i64().map(i128::from) else { continue };
+            let status = |size: i128| {
+                let value = match bound {
+                    "maxLength" => json!("a".repeat(size as usize)),
+                    "maxItems" => (0..size).map(item).collect(),
+                    _ => json!(size),
+                };
+                api.call("app", "POST /links", json!({"url": E, name: value})).0
+            };
+            // The least expiry depends on the clock.
+            let at_limit = if (&**name, bound) == ("expires", "minimum") { 400 } else { 201 };
+            assert_eq!([limit, limit + past].map(status), [at_limit, 400], "{name} {bound}");
+            checked += 1;
+        }
+    }
+    assert_eq!(checked, 15);
+    assert_eq!(schemas["NewLink"]["unevaluatedProperties"], false);
+}
+
+#[test]
+fn a_page_of_large_links_ends_at_a_few_megabytes() {
+    let (server, api) = start();
+    let url = |bytes| format!("{E}/{}", "a".repeat(bytes));
+    let targets: String =
+        ('A'..='P').map(|it| format!(" TARGET country:A{it} {}", url(4000))).collect();
+    let rules = format!("{} FALLBACK {} {targets}", url(32_000), url(32_000));
+    server.client().batch::<String>((0..150).map(|n| format!("SHORTEN.ALIAS {n} {rules}")));
+    let page = api.send("GET /api/v1/links?count=1000", &[&basic("app", "secret")], "");
+    assert!((1..6_000_000).contains(&page.body.len()), "{}", page.body.len());
+    assert_eq!(list_all(&api, "count=1000").len(), 150);
 }

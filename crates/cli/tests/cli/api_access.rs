@@ -96,7 +96,7 @@ fn guessing_is_cut_off_even_against_an_open_connection_and_other_users_go_on() {
         assert_eq!(api.probe(&[&basic(user, "secret")]), LET_IN);
     }
     let is_cut_off =
-        |user: &str, password: &str| api.probe(&[&basic(user, password)]) == "401 TOOMANY";
+        |user: &str, password: &str| api.probe(&[&basic(user, password)]) == "429 TOOMANY";
     assert!((0..200).any(|n| is_cut_off("app", &n.to_string()) && is_cut_off("app", "secret")));
     assert!((0..200).any(|n| is_cut_off(&format!("user{n}"), "guess")));
     assert_eq!(api.probe(&[&basic("other", "secret")]), LET_IN);

@@ -58,7 +58,7 @@ fn a_missing_server_or_module_is_named() {
 }
 
 #[test]
-fn tls_works_with_client_certificates_alone_and_in_a_cluster() {
+fn tls_works_with_client_certificates_and_only_a_dns_name_alone_and_in_a_cluster() {
     let folder = tempfile::tempdir().unwrap();
     let save = |name: &str, pem: String| {
         let path = folder.path().join(name);
@@ -70,7 +70,7 @@ fn tls_works_with_client_certificates_alone_and_in_a_cluster() {
     authority.distinguished_name.push(DnType::CommonName, "Test authority");
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
     let key = KeyPair::generate().unwrap();
-    let leaf = CertificateParams::new(["127.0.0.1".into()]).unwrap();
+    let leaf = CertificateParams::new(["localhost".into()]).unwrap();
     let cert = save("cert.pem", leaf.signed_by(&key, &authority).unwrap().pem());
     let (ca, key) = (save("ca.pem", authority.pem()), save("key.pem", key.serialize_pem()));
     let flags = ["--cacert", &ca, "--cert", &cert, "--key", &key];
@@ -86,10 +86,12 @@ fn tls_works_with_client_certificates_alone_and_in_a_cluster() {
             client.run("CLUSTER ADDSLOTSRANGE 0 16383");
             wait_until("the cluster is up", || client.text("CLUSTER INFO").contains("state:ok"));
         }
-        let url = format!("rediss://127.0.0.1:{port}");
+        let url = format!("rediss://localhost:{port}");
         import(&url, TABLE, &flags).ends(0, &[]);
         assert_eq!(Gateway::start(&url, &flags).get("/docs").status, 302);
         run(&url, &[&["export"], &flags[..]].concat()).ends(0, &["Exported 1 link"]);
         run(&url, &["export"]).ends(3, &["certificate"]);
+        let by_address = url.replace("localhost", "127.0.0.1");
+        run(&by_address, &[&["export"], &flags[..]].concat()).ends(3, &["not valid for name"]);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::{fs, thread};
 
@@ -35,10 +36,10 @@ fn fill(redis: &mut dyn ConnectionLike) -> Vec<String> {
         names.push(code + if line.ends_with("team") { " NS team" } else { "" });
     }
     send(&format!("SHORTEN.VISIT {}", names[0]));
-    send(&format!("SHORTEN.DEL {}", names[1]));
+    send(&format!("SHORTEN.DEL {} FORCE", names[1]));
     send("SHORTEN.DEL gone");
     // Plain links have no creation time, and gain none by being retired or edited.
-    send(&format!("SHORTEN.DEL {}", names[2]));
+    send(&format!("SHORTEN.DEL {} FORCE", names[2]));
     send(&format!("SHORTEN.EDIT {} FORCE TITLE mine", names[3]));
     for (index, title) in TITLES.iter().enumerate() {
         let code = format!("t{index}");
@@ -180,4 +181,17 @@ fn an_export_fails_if_a_slot_moves_while_it_runs() {
     let ended = export.wait_with_output().unwrap();
     assert_eq!(ended.status.code(), Some(3));
     assert!(String::from_utf8_lossy(&ended.stderr).contains("links could be missed"));
+}
+
+#[test]
+fn an_export_is_not_for_other_users_to_read() {
+    let (server, folder) = (Server::start(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("links.csv");
+    for (before, after) in [(None, 0o600), (Some(0o644), 0o600), (Some(0o640), 0o640)] {
+        before
+            .into_iter()
+            .for_each(|mode| fs::set_permissions(&file, fs::Permissions::from_mode(mode)).unwrap());
+        run(&server.url(), &["export", "-o", file.to_str().unwrap()]).ends(0, &[]);
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, after);
+    }
 }

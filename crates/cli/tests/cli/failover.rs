@@ -92,7 +92,7 @@ fn on_readonly_the_gateway_is_unhealthy_until_its_address_leads_to_the_new_prima
     new.client().run("REPLICAOF NO ONE");
     old.follow(&new);
     assert_eq!(gateway.location("/docs"), URL);
-    assert!(gateway.get("/metrics").body.contains("uncounted_total 1\n"));
+    assert_eq!(gateway.metric("uncounted_total"), 1);
     let health = gateway.get("/healthz");
     assert!(health.status == 503 && health.body.contains("not counted"), "{health:?}");
     assert_eq!(reader.get("/healthz").status, 200);

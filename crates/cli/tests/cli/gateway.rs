@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
-use crate::support::{Answer, BROWSER, Gateway, PREVIEW_BOT, ask};
+use crate::support::{Answer, BROWSER, Gateway, PREVIEW_BOT, ask, cli};
 
 pub const E: &str = "https://example.com";
 
@@ -44,18 +44,18 @@ fn a_location_is_the_stored_url_in_ascii_with_the_visitors_query() {
 #[test]
 fn nothing_stored_splits_a_header_or_runs_a_script() {
     let (_server, mut client, gateway) = start(&[]);
-    for stored in [
-        &b"https://example.com/\r\nSet-Cookie: a=b"[..],
-        b"https://example.com/\xff",
-        b"JavaScript:void(0)",
-        b" javascript:void(0)",
-        b"java\tscript:void(0)",
-        b"data:text/html,x",
-        b"//example.com",
-        b"",
+    for (stored, status) in [
+        (&b"https://example.com/\r\nSet-Cookie: a=b"[..], 502),
+        (b"https://example.com/\xff", 502),
+        (b"JavaScript:void(0)", 502),
+        (b"data:text/html,x", 502),
+        (b" javascript:void(0)", 404),
+        (b"java\tscript:void(0)", 404),
+        (b"//example.com", 404),
+        (b"", 404),
     ] {
         client.run(cmd!("SET", "link:{raw}", stored));
-        gateway.refuses("/raw", 502);
+        gateway.refuses("/raw", status);
     }
     client.run("SET link:{raw} mailto:a@example.com");
     assert_eq!(gateway.location("/raw"), "mailto:a@example.com");
@@ -233,19 +233,16 @@ fn the_host_chooses_the_namespace() {
 }
 
 #[test]
-fn metrics_can_be_bound_apart() {
-    let (_server, _client, mut gateway) = start(&["--metrics-listen", "127.0.0.1:0"]);
-    let monitoring = gateway.next_address();
+fn metrics_are_only_on_their_own_address() {
+    let (server, _client, gateway) = start(&[]);
+    Gateway::spawn(&mut cli(&server.url(), &["serve", "--listen", "127.0.0.1:0"]))
+        .refuses("/metrics", 404);
     gateway.location("/docs");
     gateway.refuses("/nothing", 404);
     gateway.refuses("/metrics", 404);
-    Answer::read(ask(&monitoring, "GET", "/docs", &[])).is_refusal(404);
-    let metrics = Answer::read(ask(&monitoring, "GET", "/metrics", &[])).body;
-    for line in [
-        "responses_total{status=\"302\"} 1\n",
-        "responses_total{status=\"404\"} 1\n",
-        "response_seconds_count 2\n",
-    ] {
-        assert!(metrics.contains(&format!("shorten_gateway_{line}")), "{metrics}");
+    Answer::read(ask(&gateway.metrics_address, "GET", "/docs", &[])).is_refusal(404);
+    for name in ["responses_total{status=\"302\"}", "responses_total{status=\"404\"}"] {
+        assert_eq!(gateway.metric(name), 1);
     }
+    assert_eq!(gateway.metric("response_seconds_count"), 2);
 }

@@ -29,7 +29,7 @@ fn a_client_that_never_reads_is_dropped() {
     let (_server, _client, gateway) = start(&["--client-timeout", "0.5"]);
     let mut stream = TcpStream::connect(&gateway.address).unwrap();
     stream.set_write_timeout(Some(Duration::from_secs(60))).unwrap();
-    let requests = "GET /metrics HTTP/1.1\r\nHost: s\r\n\r\n".repeat(100);
+    let requests = "GET /docs/qr.svg HTTP/1.1\r\nHost: s\r\n\r\n".repeat(100);
     let error = std::iter::repeat_with(|| stream.write_all(requests.as_bytes()));
     let error = error.filter_map(Result::err).next().unwrap();
     assert!([ErrorKind::ConnectionReset, ErrorKind::BrokenPipe].contains(&error.kind()), "{error}");

@@ -62,7 +62,7 @@ fn redirects_go_on_uncounted_when_redis_refuses_writes() {
         assert_eq!(gateway.location("/docs"), URL);
         gateway.refuses("/once", 503);
         gateway.refuses("/unknown", 404);
-        assert!(gateway.get("/metrics").body.contains("uncounted_total 1\n"));
+        assert_eq!(gateway.metric("uncounted_total"), 1);
     }
     assert_eq!(primary.client().entry::<u64>("SHORTEN.INFO docs", "visits"), 0);
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use shorten_testkit::{Server, faulty_module, wait_until};
+use shorten_testkit::{Server, faulty_module, module, wait_until};
 
 use crate::deployment::Deployment;
 use crate::support::run;
@@ -13,7 +13,7 @@ fn setting(server: &Server, name: &str) -> String {
 
 #[test]
 fn one_command_stops_every_link_to_a_host_on_every_server_and_saves_that() {
-    Deployment::each(&["shorten.deny-existing yes"], |site| {
+    Deployment::each(&[], |site| {
         let codes = Vec::from_iter((0..8).map(|n| format!("/c{n}")));
         site.fill(
             codes
@@ -97,7 +97,7 @@ fn lists_are_edited_entry_by_entry_from_any_one_address() {
             "base-url",
             "https://s.example/a,b/ acme=https://t.example/",
         ),
-        ("set stats-days 7", "stats-days", "7"),
+        ("set deny-existing no", "deny-existing", "no"),
     ] {
         let done =
             run(&url, &Vec::from_iter(["config"].into_iter().chain(line.split(' ')))).ends(0, &[]);
@@ -169,7 +169,7 @@ fn check_finds_damaged_and_orphaned_keys_and_changes_nothing() {
             "{b}\": damaged: a hash",
             "{c}\": damaged: its maxvisits",
             "{d}:stats\": damaged",
-            "{raw}\": damaged: the scheme is missing",
+            "{raw}\": damaged: a string that is no link",
             "{ids}:counter\": damaged",
         ] {
             assert!(found.contains(finding), "no {finding} in\n{found}");
@@ -190,6 +190,30 @@ fn check_finds_a_link_that_expand_does_not() {
             .out
             .contains("EXPAND does not find")
     );
+}
+
+#[test]
+fn check_finds_links_under_another_prefix() {
+    for (line, is_certain) in [
+        ("SHORTEN https://example.com/", true),
+        ("SHORTEN https://example.com/ FRESH NS acme", true),
+        ("SHORTEN https://example.com/ USING counter", false),
+    ] {
+        let server = Server::without_module(&[]);
+        let (mut client, file) = (server.client(), module().display());
+        let neighbours =
+            ["SET user:{1} ann", "HSET page:{1} url https://example.com/", "RPUSH q:{1} a"];
+        client.batch::<()>(neighbours);
+        client.batch::<()>([&format!("MODULE LOADEX {file} CONFIG shorten.prefix go:"), line]);
+        run(&server.url(), &["check"]).ends(0, &[]);
+
+        client.batch::<()>(["MODULE UNLOAD shorten", &format!("MODULE LOAD {file}")]);
+        let found = run(&server.url(), &["check"]).ends(1, &["1 finding"]).out;
+        assert!(found.starts_with("links under the prefix \"go:"), "{found}");
+        // A URL alone may be another program's.
+        client.run("SHORTEN https://example.com/new");
+        run(&server.url(), &["check"]).ends(is_certain.into(), &[]);
+    }
 }
 
 #[test]

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::thread;
+use std::time::Duration;
 
 use shorten_testkit::{Client, Server, Watched, repository, wait_until};
 
@@ -152,4 +154,26 @@ fn a_planned_failover() {
         }
         assert!(follow(site, after, Path::new("."), &variables).contains("ok\n"));
     });
+}
+
+#[test]
+fn no_one_time_link_opens_twice_in_a_planned_sentinel_failover() {
+    const LINKS: usize = 3000;
+    let watched = Watched::start(&[]);
+    let sentinel = format!("127.0.0.1:{}", watched.sentinel.port);
+    let site = Deployment::Sentinel(watched);
+    site.fill((0..LINKS).map(|n| format!("SHORTEN.ALIAS {n} {E} MAXVISITS 1")));
+    let gateway = site.gateway();
+    let opens = |n: &usize| gateway.get(&format!("/{n}")).status == 302;
+    let opened: Vec<usize> = thread::scope(|scope| {
+        let visitors = scope.spawn(|| {
+            (0..LINKS).inspect(|_| thread::sleep(Duration::from_millis(1))).filter(opens).collect()
+        });
+        let variables = [("SENTINEL", &*sentinel), ("NAME", Watched::NAME)];
+        follow(&site, &blocks("Failover")[2], Path::new("."), &variables);
+        visitors.join().unwrap()
+    });
+    wait_until("it has followed", || gateway.get("/healthz").body == "ok\n");
+    assert!(opened.len() > LINKS / 2, "{}", opened.len());
+    assert_eq!(opened.into_iter().filter(opens).count(), 0);
 }

@@ -2,6 +2,7 @@
 
 use shorten_testkit::{Server, cmd};
 
+use crate::deployment::Deployment;
 use crate::support::{Gateway, run};
 
 #[test]
@@ -94,4 +95,28 @@ fn a_qr_code_scans_as_the_short_url() {
     assert_eq!(client.entry::<u64>("SHORTEN.INFO café", "visits"), 0);
     client.run("SHORTEN.DEL café");
     qr(&[]).ends(1, &["was deleted"]);
+}
+
+#[test]
+fn a_whole_short_url_names_the_link_of_its_own_namespace() {
+    Deployment::each(&["shorten.base-url acme=https://go.acme.example/"], |site| {
+        site.fill([
+            "SHORTEN.ALIAS sale https://example.com/default",
+            "SHORTEN.ALIAS sale https://example.com/acme NS acme",
+        ]);
+        for typed in ["https://go.acme.example/sale", "go.acme.example/sale"] {
+            assert!(
+                site.run(&format!("stats {typed}")).ends(0, &[]).out.contains("example.com/acme")
+            );
+        }
+        site.run("stats https://other.example/sale --ns acme").ends(1, &["not under"]);
+        site.run("qr https://go.acme.example/sale --ns other").ends(1, &["not under"]);
+
+        site.add_user("narrow", "~link:* +shorten.info +shorten.stats +cluster|slots");
+        let narrow = site.run_as("narrow", "stats https://go.acme.example/sale");
+        match site {
+            Deployment::Cluster(_) => drop(narrow.ends(3, &["pass the bare code"])),
+            _ => assert!(narrow.ends(0, &[]).out.contains("example.com/acme")),
+        }
+    });
 }

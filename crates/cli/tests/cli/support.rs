@@ -64,18 +64,23 @@ pub fn contents(redis: &str) -> Vec<String> {
 pub struct Gateway {
     pub process: Child,
     pub address: String,
+    pub metrics_address: String,
     banner: BufReader<ChildStdout>,
 }
 
 impl Gateway {
     pub fn start(redis: &str, flags: &[&str]) -> Self {
-        Self::spawn(cli(redis, &["serve", "--listen", "127.0.0.1:0"]).args(flags))
+        let serve = ["serve", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"];
+        let mut gateway = Self::spawn(cli(redis, &serve).args(flags));
+        gateway.metrics_address = gateway.next_address();
+        gateway
     }
 
     pub fn spawn(command: &mut Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let banner = BufReader::new(process.stdout.take().unwrap());
-        let mut gateway = Self { process, address: String::new(), banner };
+        let mut gateway =
+            Self { process, address: String::new(), metrics_address: String::new(), banner };
         gateway.address = gateway.next_address();
         gateway
     }
@@ -104,7 +109,8 @@ impl Gateway {
 
     /// A counter of `/metrics`, named without its `shorten_gateway_`.
     pub fn metric(&self, name: &str) -> u64 {
-        let (text, start) = (self.get("/metrics").body, format!("shorten_gateway_{name} "));
+        let text = Answer::read(ask(&self.metrics_address, "GET", "/metrics", &[])).body;
+        let start = format!("shorten_gateway_{name} ");
         text.lines().find_map(|line| line.strip_prefix(&start)).expect(name).parse().unwrap()
     }
 

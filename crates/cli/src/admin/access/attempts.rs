@@ -43,18 +43,25 @@ impl Attempts {
     }
 
     pub fn allow_asking_redis(&self, address: IpAddr, user: &str) -> bool {
-        Source::all(address, user).iter().all(|source| self.allow(source))
+        self.0.is_empty() || Source::all(address, user).iter().all(|source| self.allow(source))
+    }
+
+    pub fn count_failure(&mut self, address: IpAddr, user: &str) {
+        Source::all(address, user).into_iter().for_each(|source| self.count(source));
+    }
+
+    /// For a guess that Redis is not asked about. It must not use up what all callers share.
+    pub fn count_for_user(&mut self, address: IpAddr, user: &str) {
+        let [user_at_address, ..] = Source::all(address, user);
+        self.count(user_at_address);
     }
 
     /// A source that is over its limit is not put further behind.
-    pub fn count_failure(&mut self, address: IpAddr, user: &str) {
-        let now = Instant::now();
-        for source in Source::all(address, user) {
-            if self.allow(&source) {
-                let pause = source.allowance().1;
-                let forgiven = self.0.entry(source).or_insert(now);
-                *forgiven = now.max(*forgiven) + pause;
-            }
+    fn count(&mut self, source: Source) {
+        if self.allow(&source) {
+            let (now, pause) = (Instant::now(), source.allowance().1);
+            let forgiven = self.0.entry(source).or_insert(now);
+            *forgiven = now.max(*forgiven) + pause;
         }
     }
 

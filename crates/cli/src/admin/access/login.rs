@@ -1,6 +1,8 @@
 //! One user's connection to Redis.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
@@ -12,6 +14,7 @@ use crate::connection::{Redis, RedisFailure, Reply, Server, Upstream};
 const TRUST: Duration = Duration::from_secs(2);
 /// Trying a wrong password leaves a line in `ACL LOG`, so it is done less often.
 const TRUST_IN_HAVING_A_PASSWORD: Duration = Duration::from_secs(60);
+const MOST_ADDRESSES: usize = 1024;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Credentials {
@@ -38,6 +41,8 @@ pub struct Login {
     pub upstream: Upstream,
     pub used: Cell<Instant>,
     pub is_revoked: Cell<bool>,
+    /// Where the right password has come from.
+    addresses: RefCell<HashSet<IpAddr>>,
     confirmed: Cell<Instant>,
     was_seen_to_need_password: Cell<Option<Instant>>,
 }
@@ -57,9 +62,21 @@ impl Login {
             upstream,
             used: now.into(),
             is_revoked: false.into(),
+            addresses: RefCell::default(),
             confirmed: now.into(),
             was_seen_to_need_password: None.into(),
         })
+    }
+
+    pub fn was_used_from(&self, address: IpAddr) -> bool {
+        self.addresses.borrow().contains(&address)
+    }
+
+    pub fn note_address(&self, address: IpAddr) {
+        let mut addresses = self.addresses.borrow_mut();
+        if addresses.insert(address) && addresses.len() > MOST_ADDRESSES {
+            *addresses = HashSet::from([address]);
+        }
     }
 
     /// After this, no command runs on a password that was wrong [`TRUST`] ago.

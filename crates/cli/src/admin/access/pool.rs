@@ -61,7 +61,10 @@ impl Pool {
     ) -> Outcome<Rc<Login>> {
         let refusal = match given.filter(|given| !given.password.is_empty()) {
             Some(given) => match self.login(given, peer).await? {
-                Some(login) => return Ok(login),
+                Some(login) => {
+                    peer.into_iter().for_each(|peer| login.note_address(peer));
+                    return Ok(login);
+                }
                 None => {
                     "this Redis user needs no password, so anyone could sign in as it; give it one"
                 }
@@ -86,9 +89,13 @@ impl Pool {
             return Err(Problem::new("NOAUTH", "the user and the password are too long"));
         }
         // Otherwise guessing could go on against the passwords of the open connections.
-        let is_cut_off = peer.is_some_and(|peer| !self.attempts.borrow().allow_user(peer, user));
+        let may_try = |login: &Login, peer| {
+            let attempts = self.attempts.borrow();
+            attempts.allow_asking_redis(peer, user)
+                || (login.was_used_from(peer) && attempts.allow_user(peer, user))
+        };
         match self.pooled(credentials) {
-            Some(_) if is_cut_off => Err(too_many()),
+            Some(login) if peer.is_some_and(|peer| !may_try(&login, peer)) => Err(too_many()),
             Some(login) => {
                 login.confirm().await?;
                 Ok(self.is_acceptable(&login).await?.then_some(login))
@@ -109,13 +116,16 @@ impl Pool {
         let peer = peer.filter(|_| same.is_none());
         if let Some(peer) = peer {
             let mut attempts = self.attempts.borrow_mut();
-            let is_allowed = attempts.allow_asking_redis(peer, user);
-            if is_allowed || self.logins.borrow().keys().any(|pooled| pooled.user == *user) {
-                attempts.count_failure(peer, user);
-            }
-            if !is_allowed {
+            if !attempts.allow_asking_redis(peer, user) {
+                let could_get_in = |login: &Rc<Login>| {
+                    login.credentials.user == *user && login.was_used_from(peer)
+                };
+                if self.logins.borrow().values().any(could_get_in) {
+                    attempts.count_for_user(peer, user);
+                }
                 return Err(too_many());
             }
+            attempts.count_failure(peer, user);
         }
         let pending = same.unwrap_or_else(|| Rc::new(credentials.clone()));
         self.pending.borrow_mut().retain(|it| it.strong_count() > 0);

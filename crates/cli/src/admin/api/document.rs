@@ -1,19 +1,22 @@
 //! What the OpenAPI document says beyond the routes.
 
+use serde_json::json;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, ContentBuilder, Ref, ResponseBuilder};
 use utoipa::{OpenApi, ToSchema};
 
-use crate::admin::links::RuleChanges;
+use crate::admin::links::{LinkChange, NewLink, RuleChanges};
 use crate::admin::problem::Problem;
 
-const ERRORS: [(&str, &str); 7] = [
+const ERRORS: [(&str, &str); 9] = [
     ("400", "ERR, BADURL or BADCODE: the request is at fault."),
-    ("401", "NOAUTH, or TOOMANY after failed sign-ins."),
-    ("403", "NOPERM, DENIED, QUOTA or CROSSSITE."),
+    ("401", "NOAUTH."),
+    ("403", "NOPERM, DENIED, QUOTA, EVICTABLE or CROSSSITE."),
     ("404", "NOTFOUND."),
     ("409", "TAKEN, SHARED or STALE."),
     ("413", "TOOLARGE."),
+    ("415", "BADTYPE: the body is not application/json."),
+    ("429", "TOOMANY: too many sign-ins have failed."),
     ("503", "Redis cannot do it now. A change may or may not have been made."),
 ];
 
@@ -54,7 +57,7 @@ pub struct Link {
     rules: RuleChanges,
 }
 
-pub fn complete(routes: openapi::OpenApi) -> openapi::OpenApi {
+pub fn complete(routes: openapi::OpenApi) -> serde_json::Value {
     let mut document = General::openapi().merge_from(routes);
     let basic = SecurityScheme::Http(Http::new(HttpAuthScheme::Basic));
     document.components.get_or_insert_default().add_security_scheme("redis_user", basic);
@@ -68,6 +71,11 @@ pub fn complete(routes: openapi::OpenApi) -> openapi::OpenApi {
             let response = ResponseBuilder::new().description(meaning);
             (status.into(), response.content("application/json", problem.build()).into())
         }));
+    }
+    // utoipa cannot say that a body with flattened rules has no other fields.
+    let mut document = json!(document);
+    for name in [NewLink::name(), LinkChange::name()] {
+        document["components"]["schemas"][&*name]["unevaluatedProperties"] = false.into();
     }
     document
 }

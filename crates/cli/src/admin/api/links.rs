@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::http::StatusCode;
+use axum::http::header::LOCATION;
+use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::document::Link;
 use crate::admin::extract::{Asked, Body, Code};
-use crate::admin::links::{LinkChange, Links, NewLink};
+use crate::admin::links::{LinkChange, Links, NewLink, path_of};
 use crate::admin::problem::{Outcome, Problem};
 use crate::links::listed::Listed;
 use crate::links::stats::Stats;
@@ -17,6 +19,8 @@ use crate::links::stats::Stats;
 const DEFAULT_COUNT: u64 = 100;
 const MAX_COUNT: u64 = 1000;
 const TIME_FOR_A_PAGE: Duration = Duration::from_millis(250);
+/// A page stays in memory until its client has read it.
+const BYTES_IN_A_PAGE: usize = 1 << 20;
 
 // Every route refuses an unknown parameter: after `?namespace=` it would act on another link.
 #[derive(Deserialize, IntoParams)]
@@ -25,24 +29,28 @@ const TIME_FOR_A_PAGE: Duration = Duration::from_millis(250);
 pub struct InNamespace {
     /// The namespace. Leave it out for the default one.
     #[serde(rename = "ns")]
+    #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
     _namespace: Option<String>,
 }
 
 /// Create a link
 #[utoipa::path(post, path = "/links", params(InNamespace), request_body = NewLink,
-    responses((status = CREATED, description = "The link, also for a repeat.", body = Link)))]
+    responses((status = CREATED, description = "The link, also for a repeat.", body = Link,
+        headers(("Location" = String, description = "Where this API describes the link.")))))]
 pub async fn create(
     links: Links,
     _: Asked<InNamespace>,
     new: Body<NewLink>,
-) -> Outcome<(StatusCode, Json<Listed>)> {
+) -> Outcome<impl IntoResponse> {
     let code = links.create(&new).await?;
     // The link has been made, so the caller must get its code even if no more can be read.
     let link = links
         .describe(&code)
         .await
         .unwrap_or_else(|_| Listed::bare(&[("code", &code), ("url", new.url.trim())]));
-    Ok((StatusCode::CREATED, Json(link)))
+    let query = if links.namespace.is_empty() { "" } else { "?ns=" };
+    let location = format!("/api/v1{}{query}{}", path_of(&code), links.namespace);
+    Ok((StatusCode::CREATED, [(LOCATION, location)], Json(link)))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -51,14 +59,17 @@ pub async fn create(
 pub struct Criteria {
     /// The namespace. Leave it out for the default one.
     #[serde(rename = "ns")]
+    #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
     _namespace: Option<String>,
     tag: Option<String>,
     /// It also matches subdomains.
+    #[param(max_length = 256)]
     host: Option<String>,
     /// An exact URL.
     url: Option<String>,
     /// A glob pattern for the code.
     #[serde(rename = "match")]
+    #[param(max_length = 256)]
     pattern: Option<String>,
     /// From the page before, which had the same criteria.
     cursor: Option<String>,
@@ -93,12 +104,14 @@ pub async fn list(links: Links, asked: Asked<Criteria>) -> Outcome<Json<Page>> {
             value.iter().filter(|value| !value.is_empty()).flat_map(|value| [keyword, value]),
         );
     }
-    let mut found = Vec::new();
+    let (mut found, mut bytes) = (Vec::new(), 0);
     let cursor = asked.cursor.as_deref().unwrap_or_default();
-    let rest = links.scan(&criteria, cursor, TIME_FOR_A_PAGE, |page| {
+    let rest = links.scan(&criteria, cursor, TIME_FOR_A_PAGE, |page: Vec<Listed>| {
+        bytes += page.iter().map(Listed::bytes).sum::<usize>();
         found.extend(page);
         // Filling the last places would take many small steps.
-        Some(count.saturating_sub(found.len() as u64)).filter(|&room| room > count / 4)
+        Some(count.saturating_sub(found.len() as u64))
+            .filter(|&room| room > count / 4 && bytes < BYTES_IN_A_PAGE)
     });
     let cursor = rest.await?.map(|rest| rest.to_string());
     Ok(Json(Page { links: found, cursor }))
@@ -128,11 +141,24 @@ pub async fn edit(
     Ok(Json(links.describe(&code).await.unwrap_or_else(|_| Listed::bare(&[("code", &code)]))))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Deletion {
+    /// The namespace. Leave it out for the default one.
+    #[serde(rename = "ns")]
+    #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
+    _namespace: Option<String>,
+    /// Delete a shared plain link, for everyone who was given it.
+    #[serde(default)]
+    force: bool,
+}
+
 /// Delete a link and its statistics. Its code stays retired
-#[utoipa::path(delete, path = "/links/{code}", params(("code" = String, Path), InNamespace),
+#[utoipa::path(delete, path = "/links/{code}", params(("code" = String, Path), Deletion),
     responses((status = NO_CONTENT, description = "It is deleted.")))]
-pub async fn delete(links: Links, _: Asked<InNamespace>, code: Code) -> Outcome<StatusCode> {
-    links.delete(&code).await.map(|()| StatusCode::NO_CONTENT)
+pub async fn delete(links: Links, asked: Asked<Deletion>, code: Code) -> Outcome<StatusCode> {
+    links.delete(&code, asked.force).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -141,6 +167,7 @@ pub async fn delete(links: Links, _: Asked<InNamespace>, code: Code) -> Outcome<
 pub struct Period {
     /// The namespace. Leave it out for the default one.
     #[serde(rename = "ns")]
+    #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
     _namespace: Option<String>,
     /// How many days to give, ending today.
     #[param(minimum = 1, default = 30)]

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use shorten_core::link::Status;
 
 use super::form::{Field, LinkForm, field_at_fault};
-use super::frame::{Frame, page, path_of, sentence};
+use super::frame::{Frame, page, sentence};
 use super::shown::number;
 use crate::admin::extract::{Code, Posted};
-use crate::admin::links::{LinkChange, Links};
+use crate::admin::links::{LinkChange, Links, path_of};
 use crate::admin::problem::{Outcome, Problem};
 use crate::links::link::Link;
 
@@ -169,10 +169,17 @@ pub async fn ask_delete(
     ))
 }
 
+#[derive(Deserialize)]
+pub struct Deletion {
+    /// Whether the page said that the link is shared.
+    force: bool,
+}
+
 pub async fn delete(
     Extension(links): Extension<Links>,
     Extension(frame): Extension<Frame>,
     code: Code,
+    deletion: Posted<Deletion>,
 ) -> Outcome<Response> {
-    links.delete(&code).await.and(done(&frame, &code, "deleted"))
+    links.delete(&code, deletion.force).await.and(done(&frame, &code, "deleted"))
 }

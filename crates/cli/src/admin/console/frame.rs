@@ -6,11 +6,10 @@ use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded::Serializer;
 
 use super::sessions::Console;
-use crate::admin::links::{Links, namespace_in};
+use crate::admin::links::{Links, namespace_in, path_of};
 use crate::admin::problem::Problem;
 
 #[derive(Clone, Default)]
@@ -45,10 +44,6 @@ impl Frame {
     pub fn to_link(&self, code: &str, action: &str) -> String {
         self.to(&(path_of(code) + action))
     }
-}
-
-pub fn path_of(code: &str) -> String {
-    format!("/links/{}", utf8_percent_encode(code, NON_ALPHANUMERIC))
 }
 
 pub fn page(status: StatusCode, template: impl Template) -> Response {

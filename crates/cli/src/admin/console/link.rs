@@ -11,11 +11,11 @@ use serde::Deserialize;
 use shorten_core::link::Status;
 
 use super::chart::Chart;
-use super::frame::{Frame, page, path_of, sentence};
+use super::frame::{Frame, page, sentence};
 use super::sessions::Console;
 use super::shown::number;
 use crate::admin::extract::{Asked, Code};
-use crate::admin::links::Links;
+use crate::admin::links::{Links, path_of};
 use crate::admin::problem::{Outcome, Problem};
 use crate::links::days::Series;
 use crate::links::link::Link;

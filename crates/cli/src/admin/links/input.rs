@@ -8,30 +8,36 @@ use utoipa::ToSchema;
 use super::rules::RuleChanges;
 use crate::admin::problem::{Outcome, Problem};
 
-/// With neither `code` nor `id`, the link is made as by SHORTEN.
+/// With neither `code` nor `id`, the link is made as by SHORTEN. A `code` cannot be combined with
+/// `id`, `length` or `encoding`.
 #[derive(Deserialize, ToSchema)]
 pub struct NewLink {
-    #[schema(example = "https://example.com/offer")]
+    #[schema(format = "iri", min_length = 1, example = "https://example.com/offer")]
     pub url: String,
-    /// A code of your own, which must be free.
+    /// A code of your own, which must be free: letters, digits, `_`, `-`, `.`, `~`, `+` or `=`.
+    #[schema(min_length = 1, max_length = 64)]
     pub code: Option<String>,
     /// Your own name for the link. A repeat gives the same link, as with SHORTEN.CREATE.
+    /// The limit is in bytes.
+    #[schema(min_length = 1, max_length = 256)]
     pub id: Option<String>,
     /// Make a link of your own, even if the URL has a shared one.
     #[serde(default)]
     pub fresh: bool,
+    #[schema(minimum = 5, maximum = 16)]
     pub length: Option<u64>,
-    #[schema(example = "base32")]
+    /// `hex` and `decimal` need a strategy other than the default one.
+    #[schema(pattern = "^(base62|base32|hex|decimal)$", example = "base32")]
     pub encoding: Option<String>,
     #[serde(flatten)]
     pub rules: RuleChanges,
 }
 
-/// What is left out stays as it is. Null clears a rule.
+/// What is left out stays as it is. Null clears a rule. It must name something to change.
 #[derive(Default, Deserialize, ToSchema)]
 pub struct LinkChange {
     #[serde(default, deserialize_with = "not_null")]
-    #[schema(nullable = false)]
+    #[schema(nullable = false, format = "iri", min_length = 1)]
     pub url: Option<String>,
     pub disabled: Option<bool>,
     /// Change a shared plain link, for everyone who was given it.

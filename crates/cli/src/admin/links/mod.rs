@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use axum::extract::Query;
 use axum::http::Uri;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use redis::{Cmd, FromRedisValue};
 use serde::Deserialize;
 use shorten_core::key::code;
@@ -26,6 +27,11 @@ pub struct Links {
     pub caller: Caller,
     /// Empty for the default one.
     pub namespace: String,
+}
+
+/// In the console, and in the API after its root.
+pub fn path_of(code: &str) -> String {
+    format!("/links/{}", utf8_percent_encode(code, NON_ALPHANUMERIC))
 }
 
 /// What `?ns=` chooses.
@@ -60,8 +66,8 @@ impl Links {
         self.change(code, &command).await
     }
 
-    pub async fn delete(&self, code: &str) -> Outcome<()> {
-        self.change(code, &self.on("SHORTEN.DEL", code)?).await
+    pub async fn delete(&self, code: &str, force: bool) -> Outcome<()> {
+        self.change(code, self.on("SHORTEN.DEL", code)?.arg(force.then_some("FORCE"))).await
     }
 
     /// Hands pages to `page_size`, starting with an empty one, until the end or until `time` is up.

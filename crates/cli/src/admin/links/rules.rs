@@ -4,9 +4,14 @@ use redis::Cmd;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use serde_json::{Map, Value, from_value};
-use shorten_core::arguments::Keyword;
-use shorten_core::link::{Form, Rule};
-use utoipa::openapi::{ObjectBuilder, RefOr, Schema};
+use shorten_core::arguments::{Keyword, MAX_NUMBER};
+use shorten_core::link::{
+    Form, MAX_TAG_BYTES, MAX_TAGS, MAX_TARGETS, MAX_TIME, MAX_TITLE_BYTES, Rule,
+};
+use utoipa::openapi::schema::SchemaType;
+use utoipa::openapi::{
+    ArrayBuilder, KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type,
+};
 use utoipa::{PartialSchema, ToSchema};
 
 use crate::text::terminal::quoted;
@@ -18,8 +23,10 @@ pub struct RuleChanges(pub Vec<(Rule, Vec<String>)>);
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Target {
+    /// `device:ios`, `device:android`, `device:desktop`, or one like `language:fr` or `country:FR`.
     #[schema(example = "device:ios")]
     condition: String,
+    #[schema(format = "iri", min_length = 1)]
     url: String,
 }
 
@@ -74,17 +81,45 @@ fn words(form: Form, value: Value) -> serde_json::Result<Vec<String>> {
 
 impl PartialSchema for RuleChanges {
     fn schema() -> RefOr<Schema> {
-        let property = |object: ObjectBuilder, rule: &Rule| {
-            let schema = match rule.form() {
-                Form::KeyExpiry | Form::Time | Form::Count => <Option<u64>>::schema(),
-                Form::Text | Form::Url => <Option<String>>::schema(),
-                Form::List => <Option<Vec<String>>>::schema(),
-                Form::Targets => <Option<Vec<Target>>>::schema(),
-            };
-            object.property(rule.name(), schema)
-        };
+        let property =
+            |object: ObjectBuilder, &rule: &Rule| object.property(rule.name(), schema_of(rule));
         let rules = Rule::ALL.iter().fold(ObjectBuilder::new(), property);
-        rules.description(Some("The rules of a link. Times are Unix seconds.")).into()
+        rules.description(Some("The rules of a link. Times are Unix seconds, and lengths are in bytes. `expires` must be to come, and `notbefore` before it and before `notafter`.")).into()
+    }
+}
+
+/// With the limits that the module holds the rule to.
+fn schema_of(rule: Rule) -> Schema {
+    let or_null = |kind| SchemaType::from_iter([kind, Type::Null]);
+    let number = |least: u64, most: u64| {
+        let number = ObjectBuilder::new().schema_type(or_null(Type::Integer));
+        number
+            .format(Some(SchemaFormat::KnownFormat(KnownFormat::Int64)))
+            .minimum(Some(least))
+            .maximum(Some(most))
+            .into()
+    };
+    let text = || ObjectBuilder::new().schema_type(or_null(Type::String));
+    let list = |items: RefOr<Schema>, most| {
+        ArrayBuilder::new()
+            .schema_type(or_null(Type::Array))
+            .items(items)
+            .max_items(Some(most))
+            .into()
+    };
+    match rule {
+        Rule::Expiry => number(1, MAX_TIME),
+        Rule::NotBefore | Rule::NotAfter => number(0, MAX_TIME),
+        Rule::MaxVisits => number(1, MAX_NUMBER),
+        Rule::Title => text().max_length(Some(MAX_TITLE_BYTES)).into(),
+        Rule::Fallback => {
+            text().format(Some(SchemaFormat::Custom("iri".into()))).min_length(Some(1)).into()
+        }
+        Rule::Tags => {
+            let tag = text().schema_type(Type::String).min_length(Some(1));
+            list(tag.max_length(Some(MAX_TAG_BYTES)).into(), MAX_TAGS)
+        }
+        Rule::Targets => list(Target::schema(), MAX_TARGETS),
     }
 }
 

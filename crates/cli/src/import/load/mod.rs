@@ -15,6 +15,7 @@ use anyhow::{Context, Result};
 use futures_util::stream::{self, StreamExt};
 use redis::{Value, cmd};
 use shorten_core::key::LocalName;
+use shorten_core::link::Status;
 use tokio::sync::mpsc::Receiver;
 
 use super::cells::Reason;
@@ -156,10 +157,19 @@ fn report_link(
     (reply, earlier): Answer,
 ) -> Result<()> {
     let outcome = verdict(reply).with_context(|| stopped_at(origin))?;
+    let earlier = earlier.filter(|earlier| {
+        (&*earlier.url, earlier.status == Status::Deleted) == (link.url.as_bytes(), link.is_retired)
+    });
     match (outcome, earlier.and_then(|earlier| difference(link, &earlier))) {
         // Its time ran out on the way to the server.
         (Err(reason), _) if reason.starts_with("ERR PXAT") && reason.contains("is in the past") => {
             report.expired(origin, &quoted(link.code.as_deref().unwrap_or_default()));
+        }
+        // The server names only the rules that differ, not their values.
+        (Err(reason), Some(difference))
+            if reason.starts_with("TAKEN") && difference.changes_who_gets_through =>
+        {
+            report.refused(origin, link.code.as_deref(), &difference.text);
         }
         (Err(reason), _) => report.refused(origin, link.code.as_deref(), &reason),
         (Ok(code), Some(difference)) if difference.changes_who_gets_through => {

@@ -32,5 +32,6 @@ pub async fn send_with_spares(target: &Target, mut links: Vec<&mut Link>) -> Rep
 
 fn may_be_about_other_url(failure: &RedisFailure) -> bool {
     let RedisFailure::Refused { detail, .. } = failure else { return false };
-    ["FALLBACK", "TARGET"].iter().any(|part| detail.contains(part))
+    !failure.is_one_of(&["TAKEN"])
+        && ["FALLBACK", "TARGET"].iter().any(|part| detail.contains(part))
 }

@@ -4,13 +4,14 @@ use anyhow::Result;
 use redis::{Cmd, Value, cmd};
 use shorten_core::arguments::{MAX_NUMBER, parse_number};
 use shorten_core::key;
-use shorten_core::link::{Form, MAX_TIME, Rule, Status, field};
+use shorten_core::link::{Form, MAX_TIME, Rule, Status};
 use shorten_core::mint::receipt::Receipt;
-use shorten_core::url::check_stored;
+use shorten_core::url::{Schemes, check_stored, looks_like_url};
 
 use super::Findings;
+use super::prefixes::OtherPrefixes;
 use crate::connection::{Redis, RedisFailure, Reply, Server, decode};
-use crate::links::keys::{Key, Kind};
+use crate::links::keys::{Key, Kind, ask_if_owned_link, is_owned_link};
 use crate::links::link::Link;
 use crate::links::namespace;
 use crate::links::pages::Pages;
@@ -20,9 +21,13 @@ use crate::text::terminal::{counted, quoted};
 pub async fn check(server: &Server, findings: &mut Findings) -> Result<u64> {
     let redis = server.connect().await?;
     let prefix = redis.prefix().await?;
-    let (mut pages, mut count) = (Pages::of_keys(&redis, &key::glob_of_prefix(&prefix)).await?, 0);
-    let checker = Checker { redis: &redis, prefix: &prefix };
+    let schemes = redis.setting("schemes", "").await?.and_then(|list| Schemes::parse(&list).ok());
+    let checker = Checker { redis: &redis, prefix: &prefix, schemes };
+    // Under any prefix, every key of the module has braces.
+    let mut pages = Pages::of_keys(&redis, b"*{*}*").await?;
+    let (mut count, mut other_prefixes) = (0, OtherPrefixes::default());
     while let Some(names) = pages.next().await? {
+        other_prefixes.search(&redis, &prefix, &names).await?;
         let keys = Key::parse_all(&prefix, &names);
         count += keys.len() as u64;
         // A key that changed between two questions looks wrong, but not twice in a row.
@@ -33,12 +38,14 @@ pub async fn check(server: &Server, findings: &mut Findings) -> Result<u64> {
         }
         pages.progress.set_message(counted(count, "key"));
     }
+    other_prefixes.report(&prefix, count > 0, findings);
     Ok(count)
 }
 
 struct Checker<'a> {
     redis: &'a Redis,
     prefix: &'a str,
+    schemes: Option<Schemes>,
 }
 
 impl Checker<'_> {
@@ -81,6 +88,10 @@ impl Checker<'_> {
         let answer = next()?;
         Ok(match key.kind {
             Kind::Link => match decode::<Option<Link>>(Ok(answer))? {
+                Some(link) if !link.owned && self.may_be_foreign(&link.url) => Some(
+                    "another program's value, or a link whose scheme is not in shorten.schemes"
+                        .into(),
+                ),
                 Some(link) => match fault_of_link(&link, next()? != Value::Nil) {
                     None => self.fault_of_id(key, &link).await?,
                     fault => fault,
@@ -122,6 +133,10 @@ impl Checker<'_> {
         })
     }
 
+    fn may_be_foreign(&self, stored: &[u8]) -> bool {
+        self.schemes.as_ref().is_some_and(|schemes| schemes.check_is_link(stored).is_err())
+    }
+
     async fn fault_of_id(&self, key: &Key<'_>, link: &Link) -> Reply<Option<String>> {
         let Some(id) = &link.id else { return Ok(None) };
         let stored: Option<Vec<u8>> =
@@ -139,19 +154,19 @@ impl Checker<'_> {
 
     async fn why_no_link(&self, key: &Key<'_>, kind: &str) -> Result<String, RedisFailure> {
         let is_link = match kind {
-            "string" => true,
-            "hash" => {
-                let question = cmd("HMGET").arg(key.whole).arg(&[field::FORMAT, field::URL]).take();
-                let (format, url): (Option<Vec<u8>>, Option<Vec<u8>>) =
-                    self.redis.query(&question).await?;
-                format.is_some_and(|format| field::is_known_format(&format)) && url.is_some()
+            "string" => {
+                let value: Option<Vec<u8>> = self.redis.query(cmd("GET").arg(key.whole)).await?;
+                value.is_some_and(|value| looks_like_url(&value))
             }
+            "hash" => is_owned_link(self.redis.query(&ask_if_owned_link(key.whole)).await?),
             _ => false,
         };
         Ok(if is_link {
             NOT_FOUND.into()
         } else {
-            format!("damaged: a {kind} that the module does not read as a link")
+            format!(
+                "damaged: a {kind} that is no link; if it is another program's, give one of the two another prefix"
+            )
         })
     }
 }

@@ -1,6 +1,7 @@
 //! `shorten-cli check`. It changes nothing.
 
 mod keys;
+mod prefixes;
 mod servers;
 
 use anyhow::Result;

@@ -1,21 +1,20 @@
 //! `shorten-cli namespaces`.
 
+mod drop;
+
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use redis::cmd;
 use serde::Serialize;
 use shorten_core::key;
 use shorten_core::link::Status;
 
-use super::erase::{self, Deleted};
 use crate::connection::{Redis, Server};
-use crate::links::keys::{Key, Kind};
+use crate::links::keys::Key;
 use crate::links::listed::Listed;
-use crate::links::namespace;
 use crate::links::pages::Pages;
 use crate::text::output::Output;
-use crate::text::terminal::{counted, report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,18 +29,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Erase every link of a namespace, keeping their codes retired
-    Drop {
-        #[arg(value_parser = namespace::parse)]
-        name: String,
-
-        /// Remove all that the namespace has stored, which frees its codes
-        #[arg(long)]
-        purge: bool,
-
-        /// Really do it. Without it, the links are only counted
-        #[arg(long)]
-        yes: bool,
-    },
+    Drop(drop::Args),
 }
 
 #[derive(Default, Serialize)]
@@ -59,11 +47,7 @@ struct Usage {
 pub async fn run(args: Args, server: &Server) -> Result<u64> {
     let redis = server.connect().await?;
     match args.action {
-        Some(Action::Drop { name, yes: false, .. }) => {
-            let links = counted(erase::count(&redis, &["NS", &name]).await?, "link");
-            bail!("this would drop the {links} of {name} for good; add --yes to do it");
-        }
-        Some(Action::Drop { name, purge, .. }) => drop_namespace(&redis, &name, purge).await,
+        Some(Action::Drop(args)) => drop::run(args, &redis).await,
         None => show(&measure(&redis).await?, args.json).map(|()| 0),
     }
 }
@@ -123,38 +107,4 @@ fn show(all: &[Usage], as_json: bool) -> Result<()> {
         output.write(line.as_bytes())?;
     }
     output.finish()
-}
-
-async fn drop_namespace(redis: &Redis, name: &str, purges: bool) -> Result<u64> {
-    let prefix = redis.prefix().await?;
-    let (how, verb) = if purges { ("PURGE", "Purged") } else { ("ERASE", "Erased") };
-    let Deleted { links, refused } =
-        erase::delete_all(redis, &["NS", name, "WITHINFO"], how).await?;
-    report(format_args!("{verb} {} of {name}.", counted(links, "link")));
-    if refused == 0 {
-        let removed = remove_leftovers(redis, &prefix, name, purges).await;
-        let removed =
-            removed.context("its other keys are not all removed (running it again is safe)")?;
-        report(format_args!("Removed {}.", counted(removed, "other key")));
-    }
-    Ok(refused)
-}
-
-/// Statistics without a link, and so on. The counters stay with the retired codes.
-async fn remove_leftovers(redis: &Redis, prefix: &str, name: &str, purges: bool) -> Result<u64> {
-    let mut pages = Pages::of_keys(redis, &namespace::scope(prefix, name).glob_of_all()).await?;
-    let mut removed = 0;
-    while let Some(names) = pages.next().await? {
-        let doomed = Key::parse_all(prefix, &names).into_iter().filter(|key| match key.kind {
-            Kind::Link | Kind::Counter => purges,
-            Kind::Statistics | Kind::Visitors | Kind::Reverse | Kind::Id => true,
-        });
-        for reply in redis
-            .batch::<u64>(doomed.map(|key| cmd("UNLINK").arg(key.whole).take()).collect())
-            .await?
-        {
-            removed += reply?;
-        }
-    }
-    Ok(removed)
 }

@@ -1,0 +1,93 @@
+//! A link that is named on the command line.
+
+use std::fmt;
+
+use anyhow::Result;
+use redis::Cmd;
+use shorten_core::key::code;
+use shorten_core::link::Status;
+use shorten_core::url::Bases;
+
+use super::link::{Link, ShortLink};
+use super::namespace;
+use crate::connection::Redis;
+use crate::text::terminal::quoted;
+
+#[derive(Debug)]
+pub struct NoSuchLink(pub String);
+
+impl fmt::Display for NoSuchLink {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for NoSuchLink {}
+
+#[derive(clap::Args)]
+pub struct LinkArgs {
+    /// The link's code, or its whole short URL
+    #[arg(value_name = "CODE")]
+    pub typed: String,
+
+    /// The link's namespace
+    #[arg(long, value_name = "NAME", value_parser = namespace::parse)]
+    pub ns: Option<String>,
+}
+
+/// How commands name the link.
+pub struct LinkName {
+    /// Its code, or a whole short URL for the module to resolve.
+    subject: String,
+    pub namespace: String,
+}
+
+impl LinkName {
+    pub fn command(&self, name: &str) -> Cmd {
+        namespace::command(name, &self.subject, &self.namespace)
+    }
+
+    pub fn missing(&self) -> NoSuchLink {
+        let place = match &*self.namespace {
+            "" => "the default namespace".into(),
+            name => format!("namespace {name}"),
+        };
+        NoSuchLink(format!("no link {} in {place}", quoted(&self.subject)))
+    }
+}
+
+impl LinkArgs {
+    pub async fn find(&self, redis: &Redis) -> Result<(LinkName, Link)> {
+        let name = self.resolve(redis).await?;
+        match redis.query::<Option<Link>>(&name.command("SHORTEN.INFO")).await? {
+            Some(link) if link.status != Status::Deleted => Ok((name, link)),
+            Some(link) => {
+                Err(NoSuchLink(format!("the link {} was deleted", quoted(&link.code))).into())
+            }
+            None => Err(name.missing().into()),
+        }
+    }
+
+    /// A cluster takes no whole short URL, so it is resolved here if the base URLs can be read.
+    async fn resolve(&self, redis: &Redis) -> Result<LinkName> {
+        let ShortLink { host, code, .. } = ShortLink::split(&self.typed);
+        let mut name = LinkName { subject: code, namespace: self.ns.clone().unwrap_or_default() };
+        if !host.is_empty() {
+            let scheme = if self.typed.contains("://") { "" } else { "https://" };
+            let url = format!("{scheme}{}", self.typed);
+            let setting = redis.setting("base-url", &name.subject).await?;
+            let Some(bases) = setting.and_then(|list| Bases::parse(&list).ok()) else {
+                return Ok(LinkName { subject: url, ..name });
+            };
+            let chosen = self.ns.as_deref().map(str::as_bytes);
+            let Some((namespace, code)) = bases.resolve(url.as_bytes(), chosen) else {
+                let message =
+                    format!("{} is not under this namespace's shorten.base-url", quoted(&url));
+                return Err(NoSuchLink(message).into());
+            };
+            name.subject = String::from_utf8_lossy(&code).into();
+            name.namespace = String::from_utf8_lossy(namespace).into();
+        }
+        if code::is_valid(name.subject.as_bytes()) { Ok(name) } else { Err(name.missing().into()) }
+    }
+}

@@ -1,0 +1,126 @@
+//! `shorten-cli erase`.
+
+mod likeness;
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail};
+use redis::cmd;
+use shorten_core::url::{check_stored, host_entry, host_of};
+
+use super::delete::{Deleted, delete_all};
+use crate::connection::{Redis, Reply, Server};
+use crate::links::listed::Listed;
+use crate::text::terminal::{counted, report};
+use likeness::{Likeness, NormalUrl};
+
+const MOST_NAMED: usize = 100;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The destination, in any spelling
+    url: String,
+
+    /// Really erase. Without it, the links are only counted
+    #[arg(long)]
+    yes: bool,
+}
+
+struct Erasure {
+    wanted: NormalUrl,
+    /// It narrows the scan, if SHORTEN.SCAN takes it.
+    host: Option<String>,
+    how: Option<&'static str>,
+    deleted: Deleted,
+    near_matches: Vec<String>,
+    near_count: u64,
+}
+
+/// Returns how many links or databases it had to leave.
+pub async fn run(args: Args, server: &Server) -> Result<u64> {
+    let url = args.url.trim();
+    if let Err(error) = check_stored(url.as_bytes()) {
+        bail!(error.message);
+    }
+    let host = String::from_utf8_lossy(&host_of(url.as_bytes())).into_owned();
+    let mut erasure = Erasure {
+        wanted: NormalUrl::parse(url).context("the URL is not valid")?,
+        host: Some(likeness::site(&host).into()).filter(|site: &String| host_entry(site).is_ok()),
+        how: args.yes.then_some("ERASE"),
+        deleted: Deleted::default(),
+        near_matches: Vec::new(),
+        near_count: 0,
+    };
+
+    let (redis, own) = (server.connect().await?, server.database());
+    erasure.search(&redis, own).await?;
+    let others = databases(&redis).await.unwrap_or_else(|failure| {
+        erasure.deleted.refused += 1;
+        report(format_args!("Other databases may have the URL, but cannot be listed: {failure}"));
+        BTreeSet::new()
+    });
+    for database in others.into_iter().filter(|&database| database != own) {
+        let searched = async {
+            erasure.search(&server.in_database(database).connect().await?, database).await
+        };
+        if let Err(error) = searched.await {
+            erasure.deleted.refused += 1;
+            report(format_args!("Database {database} may still have the URL: {error:#}"));
+        }
+    }
+
+    erasure.report_near_matches();
+    let links = counted(erasure.deleted.links, "link");
+    if !args.yes {
+        bail!("this would erase {links} for good; add --yes to do it");
+    }
+    report(format_args!("Erased {links}."));
+    Ok(erasure.deleted.refused)
+}
+
+/// Those that have a key on some primary.
+async fn databases(redis: &Redis) -> Reply<BTreeSet<i64>> {
+    let mut databases = BTreeSet::new();
+    for node in redis.primaries().await? {
+        let info: String = redis.query_on(&node, cmd("INFO").arg("keyspace")).await?;
+        let number = |line: &str| line.strip_prefix("db")?.split_once(':')?.0.parse::<i64>().ok();
+        databases.extend(info.lines().filter_map(number));
+    }
+    Ok(databases)
+}
+
+impl Erasure {
+    async fn search(&mut self, redis: &Redis, database: i64) -> Result<()> {
+        let mut options = vec!["ALLNS"];
+        options.extend(self.host.iter().flat_map(|host| ["HOST", host]));
+        let is_wanted = |link: &Listed| {
+            let compared = link.urls().into_iter().map(|url| (self.wanted.compare(&url), url));
+            let Some((likeness, url)) = compared.max() else { return false };
+            if likeness == Likeness::Near {
+                self.near_count += 1;
+                if self.near_matches.len() < MOST_NAMED {
+                    self.near_matches
+                        .push(format!("{} in database {database}: {url}", link.name()));
+                }
+            }
+            likeness == Likeness::Same
+        };
+        let Deleted { links, refused } = delete_all(redis, &options, self.how, is_wanted).await?;
+        self.deleted.links += links;
+        self.deleted.refused += refused;
+        Ok(())
+    }
+
+    fn report_near_matches(&self) {
+        if self.near_count > 0 {
+            let links = counted(self.near_count, "link");
+            report(format_args!(
+                "Left {links} with a similar URL. Erase those URLs too if they must go:"
+            ));
+        }
+        self.near_matches.iter().for_each(|line| report(format_args!("  {line}")));
+        if self.near_count > MOST_NAMED as u64 {
+            report("  and more, which shorten-cli list --all-ns --host shows");
+        }
+    }
+}

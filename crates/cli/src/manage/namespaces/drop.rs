@@ -1,0 +1,101 @@
+//! `shorten-cli namespaces drop`.
+
+use anyhow::{Context, Result, bail};
+use redis::{Value, cmd};
+use shorten_core::arguments::parse_number;
+use shorten_core::mint::receipt::Receipt;
+
+use crate::connection::{Redis, Reply, next_reply};
+use crate::links::keys::{Key, Kind};
+use crate::links::namespace;
+use crate::links::pages::Pages;
+use crate::manage::delete::{Deleted, delete_all};
+use crate::text::terminal::{counted, quoted, report};
+
+/// No counter or id's value is longer.
+const LAST_BYTE_TO_READ: usize = 511;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = namespace::parse)]
+    name: String,
+
+    /// Remove all that the namespace has stored, which frees its codes
+    #[arg(long)]
+    purge: bool,
+
+    /// Really do it. Without it, the links are only counted
+    #[arg(long)]
+    yes: bool,
+}
+
+/// Returns how many keys it had to leave.
+pub async fn run(Args { name, purge, yes }: Args, redis: &Redis) -> Result<u64> {
+    let prefix = redis.prefix().await?;
+    let (how, verb) = if purge { ("PURGE", "Purged") } else { ("ERASE", "Erased") };
+    let Deleted { links, refused } =
+        delete_all(redis, &["NS", &name, "WITHINFO"], yes.then_some(how), |_| true).await?;
+    let links = counted(links, "link");
+    if !yes {
+        bail!("this would drop the {links} of {name} for good; add --yes to do it");
+    }
+    report(format_args!("{verb} {links} of {name}."));
+    if refused > 0 {
+        return Ok(refused);
+    }
+    let left = remove_leftovers(redis, &prefix, &name, purge).await;
+    left.context("its other keys are not all removed (running it again is safe)")
+}
+
+/// Statistics without a link, and so on. The counters stay with the retired codes. Returns how many
+/// keys it left because the module may not have written them.
+async fn remove_leftovers(redis: &Redis, prefix: &str, name: &str, purges: bool) -> Reply<u64> {
+    let mut pages = Pages::of_keys(redis, &namespace::scope(prefix, name).glob_of_all()).await?;
+    let (mut removed, mut left) = (0, 0);
+    while let Some(names) = pages.next().await? {
+        let mut keys = Key::parse_all(prefix, &names);
+        keys.retain(|key| purges || !matches!(key.kind, Kind::Link | Kind::Counter));
+        let mut unlinks = Vec::new();
+        for (key, is_leftover) in keys.iter().zip(are_leftovers(redis, &keys).await?) {
+            if is_leftover {
+                unlinks.push(cmd("UNLINK").arg(key.whole).take());
+            } else {
+                left += 1;
+                let message =
+                    format!("{} stays: it is new, or another program's", quoted(key.whole));
+                pages.progress.suspend(|| report(message));
+            }
+        }
+        removed += redis.batch::<u64>(unlinks).await?.into_iter().sum::<Reply<u64>>()?;
+    }
+    report(format_args!("Removed {}.", counted(removed, "other key")));
+    Ok(left)
+}
+
+/// Whether each key holds what the module writes under such a name, and belongs to no link.
+async fn are_leftovers(redis: &Redis, keys: &[Key<'_>]) -> Reply<Vec<bool>> {
+    let questions = keys.iter().flat_map(|key| {
+        let link = key.whole.strip_suffix(key.name.suffix).unwrap_or(key.whole);
+        let start = cmd("GETRANGE").arg(key.whole).arg(0).arg(LAST_BYTE_TO_READ).take();
+        [cmd("TYPE").arg(key.whole).take(), cmd("TYPE").arg(link).take(), start]
+    });
+    let replies = &mut redis.batch::<Value>(questions.collect()).await?.into_iter();
+    let judge = |key: &Key| {
+        let kind: String = next_reply(replies)?;
+        let has_link = next_reply::<String>(replies)? != "none";
+        let start = match next_reply::<Vec<u8>>(replies) {
+            Err(failure) if failure.is_one_of(&["WRONGTYPE"]) => Vec::new(),
+            start => start?,
+        };
+        Ok(kind == "none"
+            || match key.kind {
+                Kind::Link => false,
+                Kind::Counter => parse_number(&start).is_some(),
+                Kind::Statistics => !has_link && kind == "hash",
+                Kind::Visitors => !has_link && start.starts_with(b"HYLL"),
+                Kind::Reverse => kind == "hash",
+                Kind::Id => Receipt::parse(&start).is_some(),
+            })
+    };
+    keys.iter().map(judge).collect()
+}
