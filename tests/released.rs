@@ -1,4 +1,4 @@
-//! What earlier releases stored and answered, which every later build must honour.
+//! What earlier releases stored, which every later build must open whole.
 //! tests/released/README.md describes the files.
 
 mod record;
@@ -66,7 +66,7 @@ fn replay(release: &Path, lines: &[Value], is_resp3: bool) -> Vec<String> {
 }
 
 #[test]
-fn every_release_is_answered_as_it_answered() {
+fn the_data_of_every_release_keeps_its_meaning() {
     for release in releases() {
         let lines = read_lines(&release.join("commands.jsonl"));
         assert!(lines.len() > 100, "{} has too few commands", release.display());
