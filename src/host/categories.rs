@@ -78,7 +78,7 @@ fn ask(context: &Context, syntax: &Syntax, scope: Scope, key: &ServerString) -> 
     // These cannot touch a link and have little else in common, so no narrower rule denies both.
     let is_read = syntax.access == Access::Read;
     let (category, natives) =
-        if is_read { ("read", ["lindex", "geopos"]) } else { ("write", ["lset", "geoadd"]) };
+        if is_read { ("read", ["lpos", "geopos"]) } else { ("write", ["lpushx", "geoadd"]) };
     let user = User::calling(context);
     let has_category = |key| natives.iter().any(|&command| user.may_run(&[command], key));
 

@@ -1,7 +1,7 @@
 //! The caller's permissions, for what the server did not check itself.
 
 use std::ffi::{CStr, c_int, c_void};
-use std::ptr;
+use std::{array, ptr};
 
 use arrayvec::ArrayVec;
 use redis_module::raw;
@@ -33,11 +33,11 @@ impl User {
     pub fn may_run(&self, words: &[&'static str], key: &ServerString) -> bool {
         let Some(name) = &self.name else { return true };
         let words = ArrayVec::<_, 2>::from_iter(words.iter().copied().map(ServerString::constant));
-        let mut argv =
-            ArrayVec::<_, 3>::from_iter(words.iter().chain([key]).map(ServerString::raw));
+        // Redis 8 checks the number of arguments too, so the key also fills the other places.
+        let mut argv: [_; 5] = array::from_fn(|place| words.get(place).unwrap_or(key).raw());
         let (argc, argv) = (argv.len() as c_int, argv.as_mut_ptr());
-        // SAFETY: the strings outlive the calls, which fire no event and read no further than the
-        // key. What is freed is our handle, not the server's user.
+        // SAFETY: the strings outlive the calls, which fire no event. What is freed is our handle,
+        // not the server's user.
         unsafe {
             let user = api!(RedisModule_GetModuleUserFromUserName)(name.raw());
             if user.is_null() {
