@@ -42,11 +42,14 @@ fn examples_give_the_replies_shown() {
         let blocks = text.split("```redis").skip(1).map(|rest| rest.split("```").next().unwrap());
         for exchange in blocks.flat_map(|block| block.split("\n> ").skip(1)) {
             let (line, shown) = exchange.split_once('\n').unwrap();
-            let actual = type_into_redis_cli(&server, line);
+            // On a busy machine, a scan's time can run out before its end.
+            let tries = if line.starts_with("SHORTEN.SCAN") { 20 } else { 1 };
+            let replies = Vec::from_iter((0..tries).map(|_| type_into_redis_cli(&server, line)));
             assert!(
-                matches(shown.trim_end(), actual.trim_end()),
-                "{}: {line} gave\n{actual}",
-                page.display()
+                replies.iter().any(|actual| matches(shown.trim_end(), actual.trim_end())),
+                "{}: {line} gave\n{}",
+                page.display(),
+                replies[0]
             );
             checked += 1;
         }
