@@ -53,6 +53,8 @@ fn a_read_only_user_can_expand_but_not_write() {
         server.user("keys", "+@all %R~link:*"),
         server.user("named", "+expand ~*"),
         server.user("nonwriter", "+@all -@write ~*"),
+        server.user("queuer", "+@all -@write +@list ~*"),
+        server.user("mapper", "+@all -@write +geoadd ~*"),
         server.user("elsewhere", "+@all -@write ~* (+@all ~tmp:*)"),
     ];
     let reader = server.is_at_least(7, 2).then(|| server.user("reader", "+@read ~*"));
@@ -68,7 +70,7 @@ fn a_read_only_user_can_expand_but_not_write() {
 fn a_category_that_is_taken_away_holds_from_the_next_command_and_no_narrower_rule_does() {
     let server = Server::start();
     let (mut admin, mut user) = (server.client(), server.user("app", "+@all ~*"));
-    for rule in ["-@list", "-@geo -@string -@hash -@keyspace", "-@dangerous"] {
+    for rule in ["-@slow", "-@list -@geo", "-@geo -@string -@hash -@keyspace", "-@dangerous"] {
         admin.run(format!("ACL SETUSER app +@all {rule}"));
         user.batch::<Value>([format!("SHORTEN.ALIAS docs {E}"), "EXPAND docs".into()]);
     }

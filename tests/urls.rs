@@ -77,6 +77,7 @@ fn a_bad_url_is_refused_with_its_cause() {
         (b"https://1.2.3.4.5/", "IPv4"),
         (b"https://https://example.com/a", "two schemes"),
         (b"http://HTTPS//example.com/a", "two schemes"),
+        (b"https://example.comhttps://example.com/a", "two schemes"),
         (b"https://ftp://example.com/a", "two schemes"),
         (long_label.as_bytes(), "longer than DNS allows"),
         (long_name.as_bytes(), "longer than DNS allows"),

@@ -15,6 +15,10 @@ use crate::redis::{
 /// The command that no rule names.
 pub const PROBE: &str = "shorten.acl-probe";
 
+/// Each is for another type, and half are in `@fast`, so that no narrower rule denies most of them.
+const READS: [&str; 6] = ["lpos", "zscore", "geopos", "smismember", "xrange", "hmget"];
+const WRITES: [&str; 6] = ["lpushx", "geoadd", "sadd", "xtrim", "hsetnx", "zremrangebyrank"];
+
 pub fn register(context: &Context) -> Result<()> {
     const SYNTAX: Syntax = Syntax {
         name: PROBE,
@@ -39,7 +43,7 @@ impl Handler for Probe {
     }
 }
 
-/// The namespace in which a client was found free to read, or to write. A check takes a quarter of
+/// The namespace in which a client was found free to read, or to write. A check takes half as long as
 /// an EXPAND, so it is made once for a run of that client's commands.
 #[derive(Default)]
 struct Cleared {
@@ -75,12 +79,12 @@ pub fn check(context: &Context, syntax: &Syntax, scope: Scope, key: &ServerStrin
 
 #[inline(never)]
 fn ask(context: &Context, syntax: &Syntax, scope: Scope, key: &ServerString) -> Result<()> {
-    // These cannot touch a link and have little else in common, so no narrower rule denies both.
     let is_read = syntax.access == Access::Read;
-    let (category, natives) =
-        if is_read { ("read", ["lpos", "geopos"]) } else { ("write", ["lpushx", "geoadd"]) };
+    let (category, samples) = if is_read { ("read", READS) } else { ("write", WRITES) };
     let user = User::calling(context);
-    let has_category = |key| natives.iter().any(|&command| user.may_run(&[command], key));
+    // One of them may have been given back by name, or with its type's category.
+    let has_category =
+        |key| samples.iter().filter(|&&command| user.may_run(&[command], key)).nth(1).is_some();
 
     // No link has the empty code, so a pattern that covers it covers the namespace.
     let any_key = ServerString::new(&scope.name(b"", b""));

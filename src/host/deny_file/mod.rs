@@ -39,8 +39,7 @@ struct Watch {
 }
 
 pub fn load() -> Result<()> {
-    let Some((path, mut reading)) = open()? else { return Ok(()) };
-    while reading.step().or_else(refuse_load)? {}
+    let Some((path, reading)) = read_whole()? else { return Ok(()) };
     let mut watch = Watch {
         path,
         read: Some(reading.version),
@@ -57,18 +56,19 @@ pub fn load() -> Result<()> {
     Ok(())
 }
 
-/// Fails if the file cannot be opened or starts badly. Reading it all would hold the server.
+/// Fails if [`load`] would. An upgrade that found out later could not load the old file again.
 pub fn check() -> Result<()> {
-    const STEPS: usize = 1000;
-    let Some((_, mut reading)) = open()? else { return Ok(()) };
-    (0..STEPS).try_for_each(|_| reading.step().map(drop).or_else(refuse_load))?;
-    reading.feed.check_format().map_err(Fault::from).or_else(refuse_load)
+    read_whole().map(drop)
 }
 
-fn open() -> Result<Option<(String, Reading)>> {
-    let path = Some(settings::current().deny_file.clone()).filter(|path| !path.is_empty());
-    path.map(|path| Reading::start(&path).or_else(refuse_load).map(|reading| (path, reading)))
-        .transpose()
+fn read_whole() -> Result<Option<(String, Reading)>> {
+    let path = settings::current().deny_file.clone();
+    if path.is_empty() {
+        return Ok(None);
+    }
+    let mut reading = Reading::start(&path).or_else(refuse_load)?;
+    while reading.step().or_else(refuse_load)? {}
+    Ok(Some((path, reading)))
 }
 
 fn refuse_load<T>(fault: Fault) -> Result<T> {

@@ -83,6 +83,10 @@ impl From<RedisFailure> for Problem {
                 "NOPERM",
                 "this user has no permissions for that link; check the namespace",
             ),
+            _ if failure.is_one_of(&["SHARED"]) => Self::new(
+                "SHARED",
+                "others may have been given this plain link; set force to change it for everyone",
+            ),
             RedisFailure::Refused { word, detail } => Self { error: word, message: detail },
             RedisFailure::SlotsMoving => Self::new("TRYAGAIN", failure.to_string()),
             _ => Self::new("UNAVAILABLE", format!("cannot use Redis: {failure}")),

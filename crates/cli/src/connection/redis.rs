@@ -47,8 +47,19 @@ impl Server {
         if self.is_behind_sentinel() && !hello.is_primary {
             return Err(RedisFailure::NotPrimary(address));
         }
-        self.check_module(&hello).map(|()| Redis::Standalone(connection, address))
+        self.check_module(&hello)?;
+        let redis = Redis::Standalone(connection, address);
+        if !hello.is_primary && awaits_first_sync(&redis).await {
+            return Err(RedisFailure::ReplicaOutOfSync);
+        }
+        Ok(redis)
     }
+}
+
+/// Such a replica would call every link missing. One that has only fallen behind is of use.
+async fn awaits_first_sync(replica: &Redis) -> bool {
+    let info = replica.query::<String>(cmd("INFO").arg("replication").arg("keyspace")).await;
+    info.is_ok_and(|info| info.contains("master_link_status:down") && !info.contains(":keys="))
 }
 
 impl Redis {

@@ -46,6 +46,7 @@ impl Pages {
         options: &[&str],
         from: Option<Bookmark>,
     ) -> Reply<Option<Self>> {
+        redis.check_is_in_sync().await?;
         let pages = Self::start(redis, Layout::read(redis).await?, "SHORTEN.SCAN", options);
         let Some(Bookmark { layout, finished_nodes, cursor }) = from else {
             return Ok(Some(pages));

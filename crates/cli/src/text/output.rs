@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fs::{File, Permissions};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -65,12 +65,18 @@ impl Output {
             (File::create(path)?, None)
         } else {
             let destination = path.canonicalize().unwrap_or(path.to_owned());
-            let mode = mode_after(existing.map(|old| old.permissions().mode()));
+            let mode = mode_after(existing.as_ref().map(|old| old.mode() & 0o777));
             let (file, path) = tempfile::Builder::new()
                 .prefix(".shorten-")
-                .permissions(Permissions::from_mode(mode))
+                .permissions(Permissions::from_mode(if existing.is_some() { 0o600 } else { mode }))
                 .tempfile_in(destination.parent().unwrap_or(Path::new(".")))?
                 .into_parts();
+            if let Some(old) = existing {
+                // What the old file allowed its group must not go to another.
+                let has_group = fchown(&file, None, Some(old.gid())).is_ok();
+                let mode = if has_group { mode } else { mode & !0o070 };
+                file.set_permissions(Permissions::from_mode(mode))?;
+            }
             let draft = Draft { file: file.try_clone()?, path, destination };
             (file, Some(draft))
         };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::process::Stdio;
 use std::{fs, thread};
 
@@ -187,11 +187,16 @@ fn an_export_fails_if_a_slot_moves_while_it_runs() {
 fn an_export_is_not_for_other_users_to_read() {
     let (server, folder) = (Server::start(), tempfile::tempdir().unwrap());
     let file = folder.path().join("links.csv");
-    for (before, after) in [(None, 0o600), (Some(0o644), 0o600), (Some(0o640), 0o640)] {
+    for (before, after) in [(None, 0o600), (Some(0o644), 0o600), (Some(0o660), 0o660)] {
         before
             .into_iter()
             .for_each(|mode| fs::set_permissions(&file, fs::Permissions::from_mode(mode)).unwrap());
         run(&server.url(), &["export", "-o", file.to_str().unwrap()]).ends(0, &[]);
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, after);
     }
+    // Only root can choose any group. For others it stays their own.
+    let _ = chown(&file, None, Some(1));
+    let group = file.metadata().unwrap().gid();
+    run(&server.url(), &["export", "-o", file.to_str().unwrap()]).ends(0, &[]);
+    assert_eq!(file.metadata().unwrap().gid(), group);
 }

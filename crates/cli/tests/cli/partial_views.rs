@@ -3,7 +3,7 @@
 use shorten_testkit::{Cluster, Server, Watched, free_port, wait_until};
 
 use crate::deployment::Deployment;
-use crate::support::run;
+use crate::support::{Answer, Gateway, ask, run};
 
 const E: &str = "https://example.com";
 const SCANS: [&[&str]; 4] = [&["export"], &["erase", E, "--yes"], &["list"], &["namespaces"]];
@@ -60,11 +60,32 @@ fn a_replica_that_a_sentinel_names_is_not_used() {
 }
 
 #[test]
-fn a_replica_is_exported_only_while_it_is_in_sync() {
+fn a_replica_is_read_in_full_only_while_it_is_in_sync() {
     let (primary, replica) = (Server::start(), Server::start());
-    primary.client().run(format!("SHORTEN {E}"));
+    primary.client().run(format!("SHORTEN.ALIAS docs {E}"));
     replica.client().run(format!("REPLICAOF 127.0.0.1 {}", free_port()));
     run(&replica.url(), &["export"]).ends(3, &["not in sync"]);
+    let gateway = Gateway::start(&replica.url(), &["--no-count"]);
+    gateway.refuses("/docs", 503);
     replica.follow(&primary);
+    wait_until("the gateway serves", || gateway.get("/docs").status == 302);
     run(&replica.url(), &["export"]).ends(0, &["Exported 1 link"]);
+
+    // Links that it has still work when the primary is gone, but a list could miss some.
+    replica.client().run(format!("REPLICAOF 127.0.0.1 {}", free_port()));
+    Gateway::start(&replica.url(), &["--no-count"]).location("/docs");
+    let mut admin =
+        Gateway::start(&replica.url(), &["--admin-listen", "127.0.0.1:0", "--admin-open"]);
+    let list =
+        Answer::read(ask(&admin.next_address(), "GET", "/api/v1/links", &["Host: localhost"]));
+    assert!(list.status == 503 && list.body.contains("not in sync"), "{list:?}");
+}
+
+#[test]
+fn an_erasure_says_when_its_user_cannot_reach_all_namespaces() {
+    const NOTE: &str = "only some namespaces";
+    let server = Server::with(&["user acme on >secret ~link:acme:* +@all"]);
+    let tenant = server.url().replace("//", "//acme:secret@");
+    run(&tenant, &["erase", E, "--yes"]).ends(0, &[NOTE]);
+    assert!(!run(&server.url(), &["erase", E, "--yes"]).ends(0, &[]).err.contains(NOTE));
 }

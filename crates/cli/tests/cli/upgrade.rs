@@ -323,3 +323,14 @@ fn a_subscribers_command_that_was_read_ahead_never_runs_after_its_module_has_gon
         assert_eq!(client.number("LLEN queue"), 1, "the subscriber was closed");
     }
 }
+
+#[test]
+fn a_deny_file_that_would_fail_the_load_only_at_its_end_fails_the_check() {
+    let deny_file = tempfile::NamedTempFile::new().unwrap();
+    let hosts: String = (0..1500).map(|n| format!("host{n}.example\n")).collect();
+    fs::write(&deny_file, &hosts).unwrap();
+    let setting = format!("shorten.deny-file {}", deny_file.path().display());
+    let site = Site::with(module(), &[&setting]);
+    fs::write(&deny_file, hosts + &"https://bad.example/\n".repeat(2000)).unwrap();
+    site.is_untouched_by(None, &["upgrade", &site.new_file()], 3, &["failed the check"]);
+}

@@ -7,8 +7,6 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_HOSTS: usize = 4_000_000;
 /// What follows on a longer line is not looked at. The line is bad, unless a comment has started.
 const MAX_LINE_BYTES: usize = 1024;
-/// Up to this many say nothing about the file as a whole.
-const FEW_BAD_LINES: u64 = 10;
 
 const UTF_8_MARK: &[u8] = b"\xef\xbb\xbf";
 const UTF_16_MARKS: [&[u8]; 2] = [b"\xff\xfe", b"\xfe\xff"];
@@ -63,23 +61,24 @@ impl Feed {
 
     /// Call this at the end of the file. It fails if the file is no list of hosts.
     pub fn finish(&mut self) -> Result<(), Fault> {
-        self.seems_cut_off = matches!(self.end_line()?, Line::NoHost | Line::Bad);
-        self.check_format()?;
-        match self.hosts.count() {
+        let has_only_header = self.hosts.count() == 0;
+        let may_start_hosts_line = self.line.iter().all(|byte| b"0123456789.: \t".contains(byte));
+        self.seems_cut_off = match self.end_line()? {
+            Line::NoHost | Line::Bad => true,
+            Line::Comment => has_only_header,
+            Line::Hosts => has_only_header && self.has_comments && may_start_hosts_line,
+            Line::Empty | Line::OtherRule => false,
+        };
+        match self.hosts.count() as u64 {
             0 if self.bad_lines > 0 => Err("it has bad lines and no host"),
+            hosts if self.bad_lines > hosts => {
+                Err("it has more bad lines than hosts; write one host on each line")
+            }
             0 if self.has_other_lines || !self.has_comments => {
                 Err("it has no host; to deny none, leave only a comment in it")
             }
             _ => Ok(()),
         }
-    }
-
-    /// Fails if what has been read so far is in another format.
-    pub fn check_format(&self) -> Result<(), Fault> {
-        if self.bad_lines > FEW_BAD_LINES.max(self.hosts.count() as u64) {
-            return Err("it has more bad lines than hosts; write one host on each line");
-        }
-        Ok(())
     }
 
     fn end_line(&mut self) -> Result<Line, Fault> {
@@ -160,13 +159,23 @@ mod tests {
 
     #[test]
     fn only_a_file_of_comments_is_an_empty_list() {
-        let urls = format!("a.example\n{}", "https://b.example/\n".repeat(11));
+        let error_page = "<html>\n<h1>\ncdn.example\n</h1>\n</html>\n";
         for text in
-            ["", " \r\n", "Forbidden", "127.0.0.1 localhost\n", "# c\na.example##b\n", &urls]
+            ["", " \r\n", "Forbidden", "127.0.0.1 localhost\n", "# c\na.example##b\n", error_page]
         {
             assert!(read(text.as_bytes(), 100).is_err(), "{text:?}");
         }
         assert_eq!(read(b"# none today\n\n", 100).unwrap().hosts.count(), 0);
+    }
+
+    #[test]
+    fn a_file_that_ends_before_its_first_host_seems_cut_off() {
+        for (end, is_cut_off) in
+            [("# Last upd", true), ("0.0.0.0", true), ("127.0", true), ("a.example", false)]
+        {
+            let feed = read(format!("# Feed\n{end}").as_bytes(), 100).unwrap();
+            assert_eq!(feed.seems_cut_off, is_cut_off, "{end:?}");
+        }
     }
 
     #[test]

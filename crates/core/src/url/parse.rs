@@ -78,7 +78,9 @@ pub fn check_can_be_reached(url: &[u8], &Parts { scheme, host }: &Parts) -> Resu
             "the host is longer than DNS allows: {MAX_NAME_BYTES} bytes, and {MAX_LABEL_BYTES} between two dots"
         );
     }
-    if !host.contains(&b'.') && is_special() && has_second_scheme(url, host) {
+    let may_be_scheme =
+        !host.contains(&b'.') || host.ends_with(b"https") || host.ends_with(b"http");
+    if may_be_scheme && is_special() && has_second_scheme(url, host) {
         refuse!(BADURL, "the URL starts with two schemes; remove the first");
     }
     Ok(())

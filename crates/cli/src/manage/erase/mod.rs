@@ -11,6 +11,7 @@ use shorten_core::url::{check_stored, host_entry, host_of};
 use super::delete::{Deleted, delete_all};
 use crate::connection::{Redis, Reply, Server};
 use crate::links::listed::Listed;
+use crate::links::namespace;
 use crate::text::terminal::{counted, report};
 use likeness::{Likeness, NormalUrl};
 
@@ -69,6 +70,9 @@ pub async fn run(args: Args, server: &Server) -> Result<u64> {
         }
     }
 
+    if is_confined(&redis).await {
+        report("This user has access to only some namespaces. The others were not searched.");
+    }
     erasure.report_near_matches();
     let links = counted(erasure.deleted.links, "link");
     if !args.yes {
@@ -76,6 +80,12 @@ pub async fn run(args: Args, server: &Server) -> Result<u64> {
     }
     report(format_args!("Erased {links}."));
     Ok(erasure.deleted.refused)
+}
+
+/// With its colon, the probe can be no link's code, so nothing is deleted.
+async fn is_confined(redis: &Redis) -> bool {
+    let probe = namespace::command("SHORTEN.DEL", "erase:probe", "any-other-namespace");
+    redis.query::<u64>(&probe).await.is_err_and(|failure| failure.is_forbidden_key())
 }
 
 /// Those that have a key on some primary.
