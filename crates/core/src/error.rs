@@ -1,4 +1,6 @@
 //! Errors as clients see them: a word to match on, then the cause and the remedy.
+//!
+//! The message of an error about a rule starts with that rule's keyword. Clients rely on that too.
 
 use std::fmt;
 

@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use redis::{ErrorKind, FromRedisValue, RedisError, RedisResult, Value};
+use shorten_core::arguments::Keyword;
 use shorten_core::host::version::Version;
 
 use super::address::Address;
@@ -48,6 +49,12 @@ impl RedisFailure {
 
     pub fn is_one_of(&self, words: &[&str]) -> bool {
         matches!(self, Self::Refused { word, .. } if words.contains(&word.as_str()))
+    }
+
+    /// The option that the module has refused.
+    pub fn refused_option(&self) -> Option<Keyword> {
+        let Self::Refused { detail, .. } = self else { return None };
+        Keyword::leading(detail)
     }
 
     /// Whether the user may run the command, but not on this key.

@@ -116,6 +116,11 @@ impl Keyword {
         })
     }
 
+    /// The option that an error is about. `message` is what follows the error's first word.
+    pub fn leading(message: &str) -> Option<Self> {
+        Self::in_capitals(message.split([' ', ':']).next()?.as_bytes())
+    }
+
     pub fn is(self, word: &[u8]) -> bool {
         word.eq_ignore_ascii_case(self.token().as_bytes())
     }

@@ -91,6 +91,10 @@ impl Rule {
         }
     }
 
+    pub fn set_by(keyword: Keyword) -> Option<Self> {
+        Self::ALL.iter().copied().find(|rule| rule.keywords().contains(&keyword))
+    }
+
     /// Its field in a stored link, in INFO and in an export. A released name never changes.
     pub const fn name(self) -> &'static str {
         match self {
@@ -195,10 +199,10 @@ fn expiry(options: &Options, keyword: Keyword, now_ms: u64) -> Result<u64> {
     let amount = options.number(keyword, 1..=MAX_TIME * 1000 / unit_ms)?.unwrap_or_default();
     match origin_ms + amount * unit_ms {
         end_ms if end_ms <= now_ms => {
-            refuse!(ERR, "{} {amount} is in the past; give a time to come", keyword.token())
+            refuse!(ERR, "{} is in the past; give a time to come", keyword.token())
         }
         end_ms if end_ms > MAX_TIME * 1000 => {
-            refuse!(ERR, "{} {amount} ends after the year 9999", keyword.token())
+            refuse!(ERR, "{} ends after the year 9999", keyword.token())
         }
         end_ms => Ok(end_ms),
     }
@@ -228,7 +232,7 @@ fn tags<'a>(given: impl Iterator<Item = &'a [u8]>) -> Result<Vec<Vec<u8>>> {
         }
     }
     if tags.len() > MAX_TAGS {
-        refuse!(ERR, "a link takes at most {MAX_TAGS} TAG options");
+        refuse!(ERR, "TAG takes at most {MAX_TAGS} tags for a link");
     }
     Ok(tags.into_iter().map(Vec::from).collect())
 }

@@ -40,12 +40,12 @@ impl Targets {
     ) -> Result<Self> {
         let given: Vec<_> = options.each(Keyword::Target).map(|pair| (pair[0], pair[1])).collect();
         if given.len() > MAX_TARGETS {
-            refuse!(ERR, "a link takes at most {MAX_TARGETS} TARGET options");
+            refuse!(ERR, "TARGET takes at most {MAX_TARGETS} conditions for a link");
         }
         if given.iter().map(|(_, url)| url.len()).sum::<usize>() > MAX_URL_BYTES_IN_ALL {
             refuse!(
                 ERR,
-                "the TARGET URLs of a link take at most {MAX_URL_BYTES_IN_ALL} bytes in all"
+                "TARGET takes at most {MAX_URL_BYTES_IN_ALL} bytes in all for a link's URLs"
             );
         }
         for (index, &(condition, _)) in given.iter().enumerate() {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::civil::{DateTime, date};
 use serde::Deserialize;
+use shorten_core::arguments::Keyword;
 use shorten_core::link::{Form, Rule};
 
 use super::frame::sentence;
@@ -111,7 +112,7 @@ impl LinkForm {
             hint,
             kind: "text",
             value: self.get(name).into(),
-            refusal: refusal.map(|problem| in_plain_words(problem, label)),
+            refusal: refusal.map(|problem| with_label(problem, label)),
         }
     }
 
@@ -175,31 +176,20 @@ fn words(rule: Rule, typed: &str) -> Outcome<Vec<String>> {
     })
 }
 
-/// A refusal of a rule names its keyword before anything that was typed.
-fn keyword_in(problem: &Problem) -> Option<(Rule, &str)> {
-    let own_words = problem.message.split(['\'', '"']).next()?;
-    own_words.split([' ', ':']).find_map(|word| {
-        Some((*Rule::ALL.iter().find(|&&rule| RuleChanges::keyword(rule).token() == word)?, word))
-    })
-}
-
 pub fn field_at_fault(problem: &Problem) -> Option<&'static str> {
-    match (&*problem.error, keyword_in(problem)) {
+    match (&*problem.error, Keyword::leading(&problem.message).and_then(Rule::set_by)) {
         ("BADCODE" | "TAKEN", _) => Some("code"),
         ("SHARED", _) => Some("force"),
-        ("ERR" | "BADURL" | "DENIED", Some((rule, _))) => Some(rule.name()),
+        ("ERR" | "BADURL" | "DENIED", Some(rule)) => Some(rule.name()),
         ("BADURL" | "DENIED", None) => Some("url"),
         _ => None,
     }
 }
 
-fn in_plain_words(problem: &Problem, label: &str) -> String {
-    let Some((_, keyword)) = keyword_in(problem) else { return sentence(&problem.message) };
-    let (before, after) = problem.message.split_once(keyword).unwrap_or_default();
-    // The Unix time that may follow is not what was typed.
-    let after = match after.trim_start().split_once(' ') {
-        Some((number, rest)) if number.parse::<u64>().is_ok() => &format!(" {rest}"),
-        _ => after,
-    };
-    sentence(&format!("{before}{label}{after}"))
+/// The message, with the field's label in place of its keyword.
+fn with_label(Problem { message, .. }: &Problem, label: &str) -> String {
+    match Keyword::leading(message) {
+        Some(keyword) => sentence(&message.replacen(keyword.token(), label, 1)),
+        None => sentence(message),
+    }
 }

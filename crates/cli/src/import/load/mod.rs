@@ -14,11 +14,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use futures_util::stream::{self, StreamExt};
 use redis::{Value, cmd};
+use shorten_core::arguments::Keyword;
 use shorten_core::key::LocalName;
 use shorten_core::link::Status;
 use tokio::sync::mpsc::Receiver;
 
-use super::cells::Reason;
 use super::entry::{self, Answer, Counter, Entry, Origin, Step};
 use super::report::Report;
 use crate::connection::{Redis, RedisFailure, Reply, next_reply};
@@ -72,9 +72,11 @@ impl Target {
                     }
                     Step::Counter(counter) => {
                         let raised = self.raise(counter).await;
-                        match verdict(raised).with_context(|| stopped_at(origin))? {
+                        match split_row_error(raised).with_context(|| stopped_at(origin))? {
                             Ok(()) => report.counter(),
-                            Err(reason) => report.refused(origin, Some(&counter.name), &reason),
+                            Err(failure) => {
+                                report.refused(origin, Some(&counter.name), &failure.to_string())
+                            }
                         }
                     }
                     Step::Expired(name) => report.expired(origin, name),
@@ -156,22 +158,22 @@ fn report_link(
     link: &entry::Link,
     (reply, earlier): Answer,
 ) -> Result<()> {
-    let outcome = verdict(reply).with_context(|| stopped_at(origin))?;
+    let outcome = split_row_error(reply).with_context(|| stopped_at(origin))?;
     let earlier = earlier.filter(|earlier| {
         (&*earlier.url, earlier.status == Status::Deleted) == (link.url.as_bytes(), link.is_retired)
     });
     match (outcome, earlier.and_then(|earlier| difference(link, &earlier))) {
-        // Its time ran out on the way to the server.
-        (Err(reason), _) if reason.starts_with("ERR PXAT") && reason.contains("is in the past") => {
+        // The time was valid when the row was read, so it ran out on the way to the server.
+        (Err(failure), _) if failure.refused_option() == Some(Keyword::PxAt) => {
             report.expired(origin, &quoted(link.code.as_deref().unwrap_or_default()));
         }
         // The server names only the rules that differ, not their values.
-        (Err(reason), Some(difference))
-            if reason.starts_with("TAKEN") && difference.changes_who_gets_through =>
+        (Err(failure), Some(difference))
+            if failure.is_one_of(&["TAKEN"]) && difference.changes_who_gets_through =>
         {
             report.refused(origin, link.code.as_deref(), &difference.text);
         }
-        (Err(reason), _) => report.refused(origin, link.code.as_deref(), &reason),
+        (Err(failure), _) => report.refused(origin, link.code.as_deref(), &failure.to_string()),
         (Ok(code), Some(difference)) if difference.changes_who_gets_through => {
             report.refused(origin, Some(&code), &difference.text);
         }
@@ -185,9 +187,10 @@ fn report_link(
     Ok(())
 }
 
-fn verdict<T>(reply: Reply<T>) -> Reply<Result<T, Reason>> {
+/// The outer error ends the import. The inner one refuses a row.
+fn split_row_error<T>(reply: Reply<T>) -> Reply<Reply<T>> {
     match reply {
-        Err(failure) if is_about_row(&failure) => Ok(Err(failure.to_string())),
+        Err(failure) if is_about_row(&failure) => Ok(Err(failure)),
         reply => reply.map(Ok),
     }
 }

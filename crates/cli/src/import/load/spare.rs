@@ -1,6 +1,8 @@
 //! Only the server knows which URLs it takes. If it refuses a fallback or a target from another
 //! shortener, the link is sent again without them, and disabled.
 
+use shorten_core::arguments::Keyword;
+
 use super::Target;
 use crate::connection::{RedisFailure, Reply};
 use crate::import::entry::{Answer, Link};
@@ -10,7 +12,7 @@ pub async fn send_with_spares(target: &Target, mut links: Vec<&mut Link>) -> Rep
     let mut again = Vec::new();
     for (link, answer) in links.iter_mut().zip(&mut answers) {
         if let Err(failure) = &answer.0
-            && let Some(spare) = link.spare.take_if(|_| may_be_about_other_url(failure))
+            && let Some(spare) = link.spare.take_if(|_| is_about_rule_url(failure))
         {
             let lost = format!("given a fallback or targets, which are left out ({failure})");
             link.command = spare;
@@ -30,8 +32,6 @@ pub async fn send_with_spares(target: &Target, mut links: Vec<&mut Link>) -> Rep
     Ok(answers)
 }
 
-fn may_be_about_other_url(failure: &RedisFailure) -> bool {
-    let RedisFailure::Refused { detail, .. } = failure else { return false };
-    !failure.is_one_of(&["TAKEN"])
-        && ["FALLBACK", "TARGET"].iter().any(|part| detail.contains(part))
+fn is_about_rule_url(failure: &RedisFailure) -> bool {
+    matches!(failure.refused_option(), Some(Keyword::Fallback | Keyword::Target))
 }
