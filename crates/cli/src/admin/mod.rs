@@ -7,9 +7,11 @@ mod extract;
 mod guard;
 mod links;
 mod problem;
+mod route_pattern;
 mod setup;
 
 use std::net::IpAddr;
+use std::time::Instant;
 
 use axum::body::Body;
 use axum::extract::DefaultBodyLimit;
@@ -19,7 +21,7 @@ use hyper::Request;
 use hyper::body::Incoming;
 use tower_service::Service;
 
-use crate::http::{Port, Proxies, Site};
+use crate::http::{Port, Proxies, Site, log};
 use access::{Access, Peer};
 use problem::MAX_BODY_BYTES;
 pub use setup::{Args, GatewayBase, Setup};
@@ -33,10 +35,12 @@ impl Admin {
     /// Call it in the thread that will serve.
     pub fn new(setup: Setup) -> Self {
         let access = Access::new(&setup);
+        let record_route = middleware::from_fn(route_pattern::record);
         let router = console::routes(access.clone(), setup.gateway)
-            .nest_service("/api", api::routes(access))
+            .nest_service("/api", api::routes(access).layer(record_route.clone()))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-            .layer(middleware::from_fn_with_state(setup.is_open, guard::protect));
+            .layer(middleware::from_fn_with_state(setup.is_open, guard::protect))
+            .layer(record_route);
         // This prepares the routes once, not for every request.
         Self { router: router.with_state(()), proxies: setup.proxies }
     }
@@ -48,7 +52,11 @@ impl Site for Admin {
     async fn answer(&self, mut request: Request<Incoming>, peer: IpAddr, _: Port) -> Response {
         let client = self.proxies.client_ip(request.headers(), peer);
         request.extensions_mut().insert(Peer(client));
+        let method = request.method().clone();
+        let start = Instant::now();
         let Ok(response) = self.router.clone().call(request).await;
+        let route = route_pattern::of(&response);
+        log::access(client, &method, route, response.status(), start.elapsed());
         response
     }
 }

@@ -4,8 +4,6 @@
 use anyhow::{Result, ensure};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::text::terminal::report;
-
 /// An unfinished request head can take 112 KiB, so this keeps the gateway under 150 MB.
 const LINKS: usize = 1024;
 const MONITORING: usize = 32;
@@ -42,10 +40,10 @@ impl Caps {
         let wanted = asked.unwrap_or(LINKS);
         let links = wanted.min(shared - monitoring - admin);
         if links < wanted {
-            report(format_args!(
+            tracing::warn!(
                 "Holding at most {links} connections, not {wanted}: \
                  the limit of open files (ulimit -n) is {limit}"
-            ));
+            );
         }
         Ok(Self { links, monitoring, admin })
     }

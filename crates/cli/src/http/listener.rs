@@ -17,7 +17,6 @@ use tokio::time::{sleep, timeout};
 use super::seat::Seat;
 use super::worker::{Accepted, Port};
 use crate::connection::Throttle;
-use crate::text::terminal::report;
 
 /// At the cap, a client has this long to send its request before a newcomer may take its seat.
 const GRACE_AT_CAP: Duration = Duration::from_millis(250);
@@ -63,7 +62,7 @@ impl Listener {
                     Ok(accepted) => take(accepted),
                     Err(error) => {
                         // Most likely out of file descriptors, which only time can cure.
-                        report(format_args!("Cannot accept a connection: {error}"));
+                        tracing::error!("Cannot accept a connection: {error}");
                         sleep(Duration::from_millis(100)).await;
                     }
                 }
@@ -90,7 +89,7 @@ impl Listener {
     async fn make_room(&self) -> OwnedSemaphorePermit {
         if self.complaints.is_due() {
             let Self { address, cap, .. } = self;
-            report(format_args!("At the cap of {cap} connections on {address}: closing idle ones"));
+            tracing::warn!("At the cap of {cap} connections on {address}: closing idle ones");
         }
         self.is_crowded.store(true, Relaxed);
         loop {

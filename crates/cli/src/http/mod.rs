@@ -1,7 +1,9 @@
-//! What the gateway and the admin server share: listeners, and threads that serve connections.
+//! What the gateway and the admin server share: listeners, threads that serve connections, and
+//! the log.
 
 mod caps;
 mod listener;
+pub mod log;
 mod proxy;
 mod seat;
 #[cfg(test)]

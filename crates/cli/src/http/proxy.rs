@@ -6,8 +6,6 @@ use std::sync::Once;
 use hyper::HeaderMap;
 use hyper::header::{FORWARDED, HeaderName};
 
-use crate::text::terminal::report;
-
 static USUAL_HEADERS: [HeaderName; 3] =
     [HeaderName::from_static("x-forwarded-for"), FORWARDED, HeaderName::from_static("x-real-ip")];
 
@@ -51,7 +49,7 @@ impl Proxies {
                 }
             };
             WARNING.call_once(|| {
-                report(format_args!("A request has the header {seen}, but {remedy}. All clients of a proxy count as one."))
+                tracing::warn!("A request has the header {seen}, but {remedy}. All clients of a proxy count as one.")
             });
         }
     }

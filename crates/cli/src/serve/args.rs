@@ -24,6 +24,10 @@ pub struct Args {
     #[arg(long, value_name = "ADDR")]
     pub(super) metrics_listen: Option<String>,
 
+    /// Print a line for each request, without its code, query or destination
+    #[arg(long)]
+    pub(super) access_log: bool,
+
     /// The status of a redirect
     #[arg(long, default_value = "302", value_parser = redirect_status())]
     pub(super) status: StatusCode,

@@ -10,7 +10,6 @@ use tokio::task::{JoinHandle, spawn_local};
 use super::shared::Shared;
 use super::visitor::Visitor;
 use crate::connection::{Reply, Throttle, Upstream};
-use crate::text::terminal::report;
 
 const MOST_WAITING: usize = 10_000;
 const MOST_IN_A_BATCH: usize = 256;
@@ -67,7 +66,7 @@ async fn write_all(shared: Arc<Shared>, mut waiting: Receiver<Cmd>) {
             };
             shared.metrics.clicks_lost.inc();
             if complaints.is_due() {
-                report(format_args!("Losing clicks: Redis at {}: {failure}", shared.server));
+                tracing::error!("Losing clicks: Redis at {}: {failure}", shared.server);
             }
         }
         batch.clear();

@@ -6,7 +6,6 @@ use super::agent::Agents;
 use super::clicks::Clicks;
 use super::shared::Shared;
 use crate::connection::{RedisFailure, Throttle, Upstream};
-use crate::text::terminal::report;
 
 /// One thread's view of the gateway.
 pub struct Gateway {
@@ -32,7 +31,7 @@ impl Gateway {
     pub fn complain(&self, effect: &str, failure: &RedisFailure) {
         self.shared.metrics.redis_errors.inc();
         if self.complaints.is_due() {
-            report(format_args!("{effect}: Redis at {}: {failure}", self.shared.server));
+            tracing::error!("{effect}: Redis at {}: {failure}", self.shared.server);
         }
     }
 }

@@ -30,9 +30,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::admin::Admin;
 use crate::connection::{Server, Upstream};
-use crate::http::{Caps, Listener, Port, Worker};
+use crate::http::{Caps, Listener, Port, Worker, log};
 use crate::text::output::Output;
-use crate::text::terminal::report;
 use gateway::Gateway;
 use html::Html;
 use metrics::Metrics;
@@ -42,13 +41,14 @@ use shared::Shared;
 pub type Args = Box<args::Args>;
 
 pub async fn run(args: Args, mut server: Server) -> Result<()> {
+    log::init(args.access_log);
     let html = Html::load(args.pages.as_deref())?;
     server.reads_from_replicas = args.read_replicas;
     match health::check(&Upstream::new(&server, args.redis_timeout), &args).await {
         Err(failure) if failure.is_misconfiguration() => {
             return Err(failure).with_context(|| server.cannot_use());
         }
-        Err(failure) => report(format_args!("Waiting for Redis at {server}: {failure}")),
+        Err(failure) => tracing::warn!("Waiting for Redis at {server}: {failure}"),
         Ok(_) => {}
     }
 

@@ -12,7 +12,7 @@ use super::gateway::Gateway;
 use super::health::{self, Health};
 use super::pages::{self, Refusal, Response};
 use crate::connection::Reply;
-use crate::http::{Port, Site};
+use crate::http::{Port, Site, log};
 
 /// They stay at the root under `--path-prefix`.
 const OWN_PATHS: [&str; 4] = ["/healthz", "/metrics", "/favicon.ico", "/robots.txt"];
@@ -26,7 +26,15 @@ impl Site for Gateway {
         peer: IpAddr,
         port: Port,
     ) -> Response {
-        self.route(&request.into_parts().0, peer, port).await
+        let (request, _) = request.into_parts();
+        let start = Instant::now();
+        let response = self.route(&request, peer, port, start).await;
+        if log::logs_access() {
+            let client = self.shared.args.proxies.client_ip(&request.headers, peer);
+            let route = route_pattern(request.uri.path());
+            log::access(client, &request.method, route, response.status(), start.elapsed());
+        }
+        response
     }
 
     async fn close(self) {
@@ -37,14 +45,13 @@ impl Site for Gateway {
 }
 
 impl Gateway {
-    async fn route(&self, request: &Request, peer: IpAddr, port: Port) -> Response {
+    async fn route(&self, request: &Request, peer: IpAddr, port: Port, start: Instant) -> Response {
         let metrics = &self.shared.metrics;
         let path = request.uri.path();
         if port == Port::Links && !OWN_PATHS.contains(&path) {
             if let Some(refusal) = self.refuse_method(request) {
                 return refusal;
             }
-            let start = Instant::now();
             let response = self.or_unavailable(request, self.link(request, peer).await);
             metrics.record(response.status(), start.elapsed());
             return response;
@@ -94,5 +101,13 @@ impl Gateway {
             self.complain("Answering 503", &failure);
             self.refuse(request, Refusal::Unavailable)
         })
+    }
+}
+
+fn route_pattern(path: &str) -> &str {
+    match path {
+        _ if path == "/" || OWN_PATHS.contains(&path) => path,
+        _ if path.ends_with("/qr.svg") => "/{code}/qr.svg",
+        _ => "/{code}",
     }
 }

@@ -24,6 +24,7 @@ mod import_restrictions;
 mod import_rules;
 mod import_spellings;
 mod loading;
+mod logs;
 mod manage;
 mod moving_in;
 mod moving_live;

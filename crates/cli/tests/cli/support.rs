@@ -65,7 +65,7 @@ pub struct Gateway {
     pub process: Child,
     pub address: String,
     pub metrics_address: String,
-    banner: BufReader<ChildStdout>,
+    output: BufReader<ChildStdout>,
 }
 
 impl Gateway {
@@ -78,18 +78,23 @@ impl Gateway {
 
     pub fn spawn(command: &mut Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
-        let banner = BufReader::new(process.stdout.take().unwrap());
+        let output = BufReader::new(process.stdout.take().unwrap());
         let mut gateway =
-            Self { process, address: String::new(), metrics_address: String::new(), banner };
+            Self { process, address: String::new(), metrics_address: String::new(), output };
         gateway.address = gateway.next_address();
         gateway
     }
 
     /// The next address that the gateway printed.
     pub fn next_address(&mut self) -> String {
+        self.next_line().split('/').nth(2).expect("an address").to_owned()
+    }
+
+    /// The next line of its standard output, or nothing at its end.
+    pub fn next_line(&mut self) -> String {
         let mut line = String::new();
-        self.banner.read_line(&mut line).unwrap();
-        line.trim().split('/').nth(2).expect("an address").to_owned()
+        self.output.read_line(&mut line).unwrap();
+        line.trim_end().to_owned()
     }
 
     pub fn get(&self, target: &str) -> Answer {
