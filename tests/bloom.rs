@@ -4,7 +4,7 @@ use redis::Value;
 use shorten_testkit::{Client, Server, cmd, faulty_module, neighbour, wait_until};
 
 use crate::support::{
-    E, assert_planted, bloom_on, bloom_takes_several_databases, load_module, plant, url,
+    Clock, E, assert_planted, bloom_on, bloom_takes_several_databases, load_module, plant, url,
     wait_for_bloom, with_bloom,
 };
 
@@ -95,16 +95,35 @@ fn loading_onto_a_million_links_hides_none_during_or_after_the_build() {
     plant(&mut client, 1_000_000);
     load_module(&mut client);
 
-    let mut added = Vec::new();
-    while client.info("shorten", "shorten_bloom_state") == "building" {
-        assert_planted(&mut client, (added.len()..1_000_000).step_by(50_021));
-        added.push(client.text(cmd!("SHORTEN", url(added.len()))));
-    }
-    assert!(added.len() > 10, "the build let only {} rounds through", added.len());
+    wait_until("the filter is ready", || {
+        assert_planted(&mut client, (0..1_000_000).step_by(50_021));
+        client.info("shorten", "shorten_bloom_state") == "ready"
+    });
     assert_planted(&mut client, 0..1_000_000);
+    assert!(error_rate(&mut client, strangers()) < 0.0125);
+}
+
+#[test]
+fn a_link_that_arrives_between_any_two_slices_of_a_build_is_found() {
+    const LINKS: usize = 20_000;
+    let server = Clock::Racing.server(&[bloom_on(), "shorten.bloom no"]);
+    let mut client = server.client();
+    plant(&mut client, LINKS);
+    client.run("CONFIG SET shorten.bloom yes");
+    wait_until("the scan has begun", || client.stat("bloom_scans") == 1);
+
+    let mut added = Vec::new();
+    while client.stat("bloom_in_use") == 0 {
+        assert_planted(&mut client, (added.len()..LINKS).step_by(5003));
+        added.push(client.text(cmd!("SHORTEN", url(added.len()))));
+        let one_slice =
+            [Clock::Stepping.command(), "SHORTEN.FAULT BLOOM-SLICE", Clock::Racing.command()];
+        client.batch::<Value>(["MULTI"].into_iter().chain(one_slice).chain(["EXEC"]));
+    }
+    assert!(added.len() > 10, "the build took only {} slices", added.len());
+    assert_planted(&mut client, 0..LINKS);
     let answers: Vec<Option<String>> = client.batch(added.iter().map(|code| cmd!("EXPAND", code)));
     assert!(answers.iter().all(Option::is_some));
-    assert!(error_rate(&mut client, strangers()) < 0.0125);
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use redis::Value;
 use shorten_testkit::{Client, Cluster, Server, cmd, wait_until};
 
-use crate::support::{E, assert_planted, bloom_on, load_module, plant, wait_for_bloom, with_bloom};
+use crate::support::{
+    Clock, E, assert_planted, bloom_on, load_module, plant, wait_for_bloom, with_bloom,
+};
 
 const LINKS: usize = 30_000;
 
@@ -100,24 +102,21 @@ fn near_maxmemory_it_is_built_by_scanning_twice_instead() {
 
 #[test]
 fn a_load_near_maxmemory_builds_before_the_ledger_has_to_go() {
-    let server = with_bloom(&[]);
+    let server = Clock::Real.server(&[bloom_on()]);
     let mut client = server.client();
     plant(&mut client, LINKS);
     wait_for_bloom(&mut client);
     let used: u64 = client.info("memory", "used_memory").parse().unwrap();
-    // A slow load leaves plenty of time for building.
-    client.run(cmd!("CONFIG", "SET", "maxmemory", used + used / 50, "key-load-delay", 100));
-    client.run("DEBUG RELOAD");
+    client.run(cmd!("CONFIG", "SET", "maxmemory", used + used / 50));
+    client.batch::<Value>([Clock::Stopped.command(), "DEBUG RELOAD", Clock::Real.command()]);
     assert_built(&mut client, LINKS, 0);
 }
 
 #[test]
 fn after_a_load_it_does_not_wait_for_the_count_of_capped_links() {
-    let server = with_bloom(&["shorten.max-links acme=5"]);
+    let server = Clock::Stopped.server(&[bloom_on(), "shorten.max-links acme=5"]);
     let mut client = server.client();
     plant(&mut client, LINKS);
-    // A slow load leaves plenty of time for building.
-    client.run("CONFIG SET key-load-delay 100");
     let (info,): (String,) = redis::pipe()
         .atomic()
         .add_command(cmd!("DEBUG", "RELOAD"))

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use redis::Value;
+use shorten_core::arguments::Keyword;
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
-use crate::support::{E, STRATEGIES, keys, now_ms, plant, scan, url, with_bloom};
+use crate::support::{Clock, E, STRATEGIES, keys, now_ms, plant, scan, url, with_bloom};
 
 fn status(client: &mut Client, code: &str) -> String {
     client.entry(cmd!("SHORTEN.INFO", code), "status")
@@ -81,21 +82,36 @@ fn an_import_is_restored_in_one_step() {
 }
 
 #[test]
-fn bad_rules_are_refused_by_name() {
-    let server = Server::start();
+fn the_refusal_of_a_rule_starts_with_its_keyword() {
+    use Keyword::*;
+    let server = Server::with(&["shorten.deny-hosts bad.example"]);
     let mut client = server.client();
     let many_tags = (0..33).map(|n| format!("TAG t{n} ")).collect::<String>();
-    for (rules, cause) in [
-        ("EX 0", "EX takes"),
-        ("EXAT 1000", "in the past"),
-        (&format!("EXAT {}", now_ms()), "EXAT takes"),
-        ("EX 253402300799", "year 9999"),
-        ("MAXVISITS 0", "MAXVISITS takes"),
-        ("EX 10 NOTBEFORE 4000000000", "could never be followed"),
-        (&many_tags, "at most 32"),
+    let many_targets = (0..17).map(|n| format!("TARGET language:fr-{n} {E} ")).collect::<String>();
+    for (rules, word, keyword, cause) in [
+        ("EX 0", "ERR", Ex, "takes an integer"),
+        ("EXAT 1000", "ERR", ExAt, "in the past"),
+        ("PXAT 1000", "ERR", PxAt, "in the past"),
+        (&format!("EXAT {}", now_ms()), "ERR", ExAt, "takes an integer"),
+        ("EX 253402300799", "ERR", Ex, "year 9999"),
+        ("MAXVISITS 0", "ERR", MaxVisits, "takes an integer"),
+        ("EX 10 NOTBEFORE 4000000000", "ERR", NotBefore, "could never be followed"),
+        ("NOTAFTER TITLE", "ERR", NotAfter, "takes an integer"),
+        (&format!("TITLE {}", "a".repeat(1025)), "ERR", Title, "at most 1024"),
+        (&many_tags, "ERR", Tag, "at most 32"),
+        (&many_targets, "ERR", Target, "at most 16"),
+        ("TARGET FALLBACK https://example.com/", "ERR", Target, "takes device:ios"),
+        ("TARGET device:ios https://bad.example/", "DENIED", Target, "deny-hosts"),
+        ("FALLBACK TARGET", "BADURL", Fallback, "scheme"),
     ] {
-        client.refuses(format!("SHORTEN {E} {rules}"), "ERR", cause);
+        let error = client.attempt::<String>(format!("SHORTEN {E} {rules}")).unwrap_err();
+        let message = error.detail().unwrap();
+        assert_eq!((error.code(), Keyword::leading(message)), (Some(word), Some(keyword)));
+        assert!(message.contains(cause), "{message}");
     }
+    // A keyword in a client's text is not taken for the refused option.
+    let error = client.attempt::<String>("SHORTEN FALLBACK").unwrap_err();
+    assert_eq!(Keyword::leading(error.detail().unwrap()), None);
     client.refuses(cmd!("SHORTEN", E, "TAG", "a\nb"), "ERR", "control characters");
     client.refuses(cmd!("SHORTEN", E, "TITLE", b"\xff"), "ERR", "UTF-8");
     assert_eq!(client.number("DBSIZE"), 0);
@@ -252,22 +268,22 @@ fn scan_lists_links_and_nothing_else() {
 
 #[test]
 fn scan_covers_everything_in_bounded_pages() {
-    let server = Server::start();
+    let server = Clock::Stepping.server(&[]);
     let mut client = server.client();
     let tags: String = (0..32).map(|n| format!(" TAG a-long-common-start-{n}")).collect();
-    client.batch::<String>((0..5000).map(|n| format!("SHORTEN.ALIAS c{n} {E} {tags}")));
-    // No machine reads this many within the time that one call has.
-    for (options, too_many) in [("", 5000), ("HOST example.com", 3000), (&tags, 900)] {
+    client.batch::<String>((0..1000).map(|n| format!("SHORTEN.ALIAS c{n} {E} {tags}")));
+    for options in ["", "HOST example.com", &tags] {
         let (_, page): (u64, Vec<String>) =
             client.get(format!("SHORTEN.SCAN 0 COUNT 1000000 {options}"));
-        assert!((1..too_many).contains(&page.len()), "{} with {options}", page.len());
-        assert_eq!(scan(&mut client, &format!("COUNT 300 {options}")).len(), 5000);
+        // The clock is read for each key, so the time limit comes after 70 of them.
+        assert!((1..=70).contains(&page.len()), "{} with {options}", page.len());
+        assert_eq!(scan(&mut client, &format!("COUNT 300 {options}")).len(), 1000);
     }
 }
 
 #[test]
 fn a_scan_exceeds_its_count_by_no_more_than_the_servers_own() {
-    let server = Server::start();
+    let server = Clock::Stopped.server(&[]);
     let mut client = server.client();
     plant(&mut client, 2000);
     let mut cursor = 0;

@@ -8,7 +8,9 @@ use std::thread::{self, JoinHandle};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use redis::{Cmd, Value};
-use shorten_testkit::{Client, Server, cmd, module, python, repository, skip, wait_until};
+use shorten_testkit::{
+    Client, Server, cmd, faulty_module, module, python, repository, skip, wait_until,
+};
 
 pub const E: &str = "https://example.com";
 
@@ -283,5 +285,35 @@ pub fn scan(client: &mut Client, options: &str) -> BTreeSet<String> {
         if cursor == 0 {
             return codes;
         }
+    }
+}
+
+/// How the clock of the faulty module runs.
+#[derive(Clone, Copy)]
+pub enum Clock {
+    Real,
+    /// No time limit is ever reached.
+    Stopped,
+    /// Ten microseconds pass between two readings.
+    Stepping,
+    /// Each slice of background work is over before its first step.
+    Racing,
+}
+
+impl Clock {
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Real => "SHORTEN.FAULT CLOCK",
+            Self::Stopped => "SHORTEN.FAULT CLOCK COUNT 0",
+            Self::Stepping => "SHORTEN.FAULT CLOCK COUNT 10",
+            Self::Racing => "SHORTEN.FAULT CLOCK COUNT 1000",
+        }
+    }
+
+    /// A server with this clock.
+    pub fn server(self, settings: &[&str]) -> Server {
+        let server = Server::custom(Some(faulty_module()), settings);
+        server.client().run(self.command());
+        server
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use redis::Value;
 use shorten_testkit::{Client, Cluster, Server, Watched, cmd, wait_until};
 
-use crate::support::{E, STRATEGIES, at_once, keys, scan, url};
+use crate::support::{Clock, E, STRATEGIES, at_once, keys, scan, url};
 
 fn quota(client: &mut Client, namespace: &str) -> String {
     client.info("shorten", &format!("shorten_quota_{namespace}"))
@@ -68,11 +68,12 @@ fn a_namespaces_allow_list_replaces_the_general_one_and_deny_lists_add_up() {
 
 #[test]
 fn at_its_cap_a_namespace_creates_nothing_and_everything_else_goes_on() {
-    let server = Server::with(&["shorten.bloom no"]);
+    // A recount that a purge interrupts may count the purged link.
+    let server = Clock::Stopped.server(&["shorten.bloom no"]);
     let mut client = server.client();
     client.run(format!("SHORTEN.ALIAS old {E} NS acme RETIRED"));
     client.run(cmd!("CONFIG", "SET", "shorten.max-links", "acme=3 =1"));
-    wait_for_quota(&mut client, "acme", 1, 3);
+    assert_eq!(quota(&mut client, "acme"), "links=1,max=3,counted=1");
     let plain = client.text(format!("SHORTEN {E} NS acme"));
     client.batch::<Value>([
         "SELECT 1".into(),
@@ -177,16 +178,18 @@ fn the_cap_holds_from_the_first_command_after_a_restart() {
         refusals.contains("QUOTA")
     });
     assert!(refusals.iter().all(|word| ["QUOTA", "TRYAGAIN"].contains(&&**word)), "{refusals:?}");
-    client.run("CONFIG SET shorten.max-links other=9");
-    let mut at_once = redis::pipe();
-    at_once
-        .atomic()
-        .cmd("CONFIG")
-        .arg(&["SET", "shorten.max-links", "acme=99"])
-        .cmd("SHORTEN")
-        .arg(&[E, "NS", "acme"]);
-    let refusal = at_once.query::<Value>(&mut client.connection).unwrap_err();
-    assert!(refusal.to_string().contains("being counted"), "{refusal}");
+}
+
+#[test]
+fn a_new_cap_holds_creates_back_until_the_links_are_counted() {
+    let server = Clock::Racing.server(&[]);
+    let mut client = server.client();
+    client.run(format!("SHORTEN {E}/first NS acme"));
+    client.run("CONFIG SET shorten.max-links acme=2");
+    client.refuses(format!("SHORTEN {E} NS acme"), "TRYAGAIN", "being counted");
+    client.run(Clock::Stopped.command());
+    wait_for_quota(&mut client, "acme", 1, 2);
+    assert_eq!(create(&mut client, E), Ok(()));
 }
 
 fn assert_cap_survives(old: &Server, new: &Server, fail_over: impl FnOnce()) {

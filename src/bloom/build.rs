@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use shorten_core::bloom::{BloomFilter, Digest, Place};
+use shorten_core::bloom::{BloomFilter, Digest, Place, capacity_for};
 
 use super::ledger::Ledger;
 use super::view::View;
@@ -12,13 +12,7 @@ use crate::redis::{self, Context, Counter};
 
 pub static SCANS: Counter = Counter::new();
 
-const MIN_CAPACITY: u64 = 4096;
 const DIGESTS_IN_A_STEP: usize = 256;
-
-/// Leaves room for two fifths more.
-pub fn capacity_for(links: u64) -> u64 {
-    (links + links * 2 / 5).max(MIN_CAPACITY)
-}
 
 pub enum Build {
     /// A scan completes the ledger. Sizing by all keys instead could take a lot of the host's

@@ -30,6 +30,10 @@ impl Ledger {
         }
     }
 
+    pub fn other_keys(&self) -> u64 {
+        self.keys_heard - self.digests.pushed()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.digests.pushed() == 0
     }

@@ -13,7 +13,6 @@ mod build;
 #[cfg(feature = "faults")]
 pub mod fault;
 mod ledger;
-mod need;
 mod retired;
 mod upkeep;
 mod view;

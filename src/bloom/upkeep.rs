@@ -3,18 +3,19 @@
 use std::ops::ControlFlow::{Break, Continue};
 use std::time::{Duration, Instant};
 
-use shorten_core::bloom::Digest;
+use shorten_core::bloom::{
+    BloomFilter, Digest, FilterUsage, RebuildPolicy, RebuildReason, capacity_for,
+};
 use shorten_core::key;
 
 use super::answer::Answer;
-use super::build::{Build, SCANS, capacity_for};
+use super::build::{Build, SCANS};
 use super::ledger::Ledger;
-use super::need::{Gauge, Need};
 use super::retired::Retired;
 use super::view::View;
 use crate::host::background::Slice;
 use crate::host::walk::Walk;
-use crate::host::{server, settings};
+use crate::host::{clock, server, settings};
 use crate::redis::{self, Context, InfoSection, Listener, ServerEvent, log_notice};
 
 /// The background fills a Bloom filter of this size within a second.
@@ -33,7 +34,7 @@ pub struct Upkeep {
     ledger: Option<Ledger>,
     build: Option<Build>,
     retired: Retired,
-    gauge: Gauge,
+    policy: RebuildPolicy,
     digest_secret: u64,
     longest_slice: Duration,
     ticks: u32,
@@ -59,12 +60,12 @@ impl Upkeep {
             ledger: None,
             build: None,
             retired: Retired::default(),
-            gauge: Gauge::new(0),
+            policy: RebuildPolicy::new(0, clock::now()),
             digest_secret: u64::from_le_bytes(redis::random_bytes()),
             longest_slice: Duration::ZERO,
             ticks: 0,
             is_loading: false,
-            load_start: Instant::now(),
+            load_start: clock::now(),
             was_loaded_aside: false,
             is_listening: false,
             may_listen,
@@ -88,13 +89,13 @@ impl Upkeep {
     #[inline]
     pub fn on_new_key(&mut self, name: &[u8]) {
         let digest = digest_of(name, self.digest_secret);
-        self.gauge.expected_keys += 1;
+        self.policy.expected_keys += 1;
         if let Some(ledger) = &mut self.ledger {
             ledger.hear(digest);
         }
         let Some(digest) = digest else { return };
         if let Some(view) = &mut self.current {
-            self.gauge.links_since_tick += u64::from(view.filter.insert(digest));
+            self.policy.links_since_tick += u64::from(view.filter.insert(digest));
         }
         if let Some(build) = &mut self.build {
             build.on_arrival(digest);
@@ -105,7 +106,7 @@ impl Upkeep {
         match event {
             ServerEvent::LoadStarted => {
                 (self.is_loading, self.was_loaded_aside) = (true, false);
-                self.load_start = Instant::now();
+                self.load_start = clock::now();
                 self.drop_filters();
                 if self.is_on() && self.is_listening {
                     self.ledger.get_or_insert_default();
@@ -153,7 +154,7 @@ impl Upkeep {
         let is_due = match &self.current {
             Some(View { filter, .. }) => {
                 let has_large_ledger = self.ledger.is_some() && filter.capacity() > capacity_for(0);
-                has_large_ledger || self.gauge.need(filter, self.ledger.as_ref(), keys).is_some()
+                has_large_ledger || self.rebuild_reason(filter, keys).is_some()
             }
             None => self.is_on(),
         };
@@ -182,7 +183,10 @@ impl Upkeep {
             match build.step(context, ledger, |name| digest_of(name, secret)) {
                 Continue(build) => {
                     if was_scanning && !matches!(build, Build::Gathering(_)) {
-                        self.gauge.on_scan_end(ledger);
+                        self.policy.on_scan_end(ledger.other_keys(), clock::now());
+                        if let Some(Some(_)) = ledger.covers {
+                            self.policy.on_partial_proof(ledger.digests.distinct());
+                        }
                     }
                     self.build = Some(build);
                 }
@@ -194,12 +198,13 @@ impl Upkeep {
 
     fn end_load(&mut self, context: &Context, has_failed: bool) {
         let keys = context.total_keys();
-        (self.is_loading, self.gauge) = (false, Gauge::new(keys));
+        self.is_loading = false;
+        self.policy = RebuildPolicy::new(keys, clock::now());
         // The count is a second guard, against a server that would load keys without a word.
         let is_whole =
             |ledger: &&Ledger| !has_failed && ledger.covers.is_some() && ledger.keys_heard >= keys;
         let Some(ledger) = self.ledger.as_ref().filter(is_whole) else { return self.discard() };
-        self.gauge.expected_keys = ledger.keys_heard;
+        self.policy.expected_keys = ledger.keys_heard;
         let links = ledger.digests.distinct();
         self.build = Some(Build::for_links(links));
         // In the background, the scan that counts links for their caps would go first.
@@ -207,9 +212,9 @@ impl Upkeep {
             || is_memory_short()
             || !settings::current().caps.is_empty();
         if cannot_wait && !self.was_loaded_aside {
-            let tenth = self.load_start.elapsed() / 10;
-            let end = Instant::now() + tenth.clamp(SHORTEST_BUILD_IN_LOAD, LONGEST_BUILD_IN_LOAD);
-            self.work_until(context, || Instant::now() > end);
+            let tenth = (clock::now() - self.load_start) / 10;
+            let end = clock::now() + tenth.clamp(SHORTEST_BUILD_IN_LOAD, LONGEST_BUILD_IN_LOAD);
+            self.work_until(context, || clock::now() > end);
             self.spare_memory();
             self.retired = Retired::default();
         }
@@ -223,7 +228,7 @@ impl Upkeep {
             // It may have keys that are being loaded aside, so it keeps what it has.
             Some(ledger) if is_empty && self.is_loading => ledger.covers = Some(None),
             _ if is_empty && may_start => self.start_empty(),
-            _ => self.gauge.on_flush(keys),
+            _ => self.policy.on_flush(keys),
         }
     }
 
@@ -246,14 +251,15 @@ impl Upkeep {
         }
         let keys = context.total_keys();
         let ledger = self.ledger.as_ref().filter(|ledger| ledger.digests.has_all());
-        let need = match &self.current {
-            Some(view) => self.gauge.tick(&view.filter, ledger, keys),
-            None => Some(Need::Pressing),
+        let now = clock::now();
+        let reason = match &self.current {
+            Some(view) => self.policy.tick(usage_of(&view.filter, ledger, keys), now),
+            None => Some(RebuildReason::Urgent),
         };
-        match (need, ledger) {
+        match (reason, ledger) {
             _ if self.build.is_some() => {}
-            (Some(Need::Resize), Some(ledger)) => {
-                let room = if self.gauge.is_in_bulk() { 2 } else { 1 };
+            (Some(RebuildReason::Resize), Some(ledger)) => {
+                let room = if self.policy.is_in_bulk(now) { 2 } else { 1 };
                 self.build = Some(Build::for_links(room * ledger.digests.distinct()));
             }
             (Some(_), _) => self.start_scan::<L>(context, keys),
@@ -271,30 +277,34 @@ impl Upkeep {
         }
         self.drop_ledger();
         (self.ledger, self.build) = (Some(Ledger::default()), Some(Build::by_scan()));
-        self.gauge.restart(keys);
+        self.policy.on_scan_start(keys, clock::now());
     }
 
     fn start_empty(&mut self) {
         self.discard();
         self.retired.free_small();
         self.current = Some(Build::of_empty_keyspace());
-        (self.ledger, self.gauge) = (Some(Ledger::of_empty_keyspace()), Gauge::new(0));
+        self.ledger = Some(Ledger::of_empty_keyspace());
+        self.policy = RebuildPolicy::new(0, clock::now());
     }
 
     fn adopt(&mut self, view: View) {
-        let is_resized =
-            self.gauge.need(&view.filter, self.ledger.as_ref(), self.gauge.expected_keys)
-                != Some(Need::Resize);
+        let is_resized = self.rebuild_reason(&view.filter, self.policy.expected_keys)
+            != Some(RebuildReason::Resize);
         self.retired.filters.extend(self.current.replace(view).map(|old| old.filter));
         if is_resized {
             self.drop_idle_ledger();
         }
     }
 
+    fn rebuild_reason(&self, filter: &BloomFilter, keys: u64) -> Option<RebuildReason> {
+        self.policy.reason(usage_of(filter, self.ledger.as_ref(), keys), clock::now())
+    }
+
     /// An empty one costs nothing, and lets the first links or a load do without a scan.
     fn drop_idle_ledger(&mut self) {
         let is_wanted = |ledger: &Ledger| {
-            ledger.digests.has_all() && (ledger.is_empty() || self.gauge.is_in_bulk())
+            ledger.digests.has_all() && (ledger.is_empty() || self.policy.is_in_bulk(clock::now()))
         };
         if !self.ledger.as_ref().is_some_and(is_wanted) {
             self.drop_ledger();
@@ -319,6 +329,16 @@ impl Upkeep {
 
     fn is_on(&self) -> bool {
         self.may_listen && settings::current().bloom
+    }
+}
+
+fn usage_of(filter: &BloomFilter, ledger: Option<&Ledger>, keys: u64) -> FilterUsage {
+    FilterUsage {
+        inserted: filter.inserted(),
+        capacity: filter.capacity(),
+        has_wanted_error_rate: filter.error_rate() == settings::current().bloom_error_rate,
+        listed_links: ledger.map(|ledger| ledger.digests.distinct()),
+        keys,
     }
 }
 

@@ -1,11 +1,14 @@
-//! `SHORTEN.FAULT PANIC|PANIC-IN-UPKEEP|NO-UPKEEP|VISIT-WITHOUT-USER`: only in builds with the
-//! `faults` feature.
+//! `SHORTEN.FAULT fault [COUNT microseconds]`: only in builds with the `faults` feature.
+
+use std::time::Duration;
 
 use shorten_core::Result;
-use shorten_core::arguments::Grammar;
+use shorten_core::arguments::{Grammar, Keyword};
 
 use super::shared::{Call, Command, Route};
+use crate::bloom;
 use crate::bloom::fault::{FAULT, UpkeepFault};
+use crate::host::{background, clock};
 use crate::redis::{Access, ServerString, Syntax};
 
 pub struct Fault;
@@ -18,7 +21,7 @@ impl Command for Fault {
         access: Access::Read,
         is_fast: true,
         positionals: &["fault"],
-        options: &Grammar::of(&[]),
+        options: &Grammar::of(&[&[Keyword::Count]]),
     };
     const ROUTE: Route = Route::Keyless;
 
@@ -29,6 +32,15 @@ impl Command for Fault {
             b"VISIT-WITHOUT-USER" => {
                 // As another module would call it.
                 call.keyspace.context.call(c"SHORTEN.VISIT", &[&ServerString::new(b"docs")])?;
+                None
+            }
+            b"CLOCK" => {
+                let step = call.options.number(Keyword::Count, 0..=1_000_000)?;
+                clock::fake::set_step(step.map(Duration::from_micros));
+                None
+            }
+            b"BLOOM-SLICE" => {
+                background::run_slice(call.context(), &[bloom::JOB]);
                 None
             }
             _ => panic!("SHORTEN.FAULT asked for it"),

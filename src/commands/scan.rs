@@ -1,7 +1,7 @@
 //! `SHORTEN.SCAN cursor [NS name|ALLNS] [MATCH pattern] [TAG tag] [HOST name] [URL url] [WITHINFO] [COUNT n]`
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use shorten_core::arguments::Keyword::{AllNs, Count, Host, Match, Ns, Tag, Url, WithInfo};
 use shorten_core::arguments::{Grammar, MAX_NUMBER, number_in};
@@ -11,7 +11,7 @@ use shorten_core::url::{self, Hosts};
 use shorten_core::{Result, refuse};
 
 use super::shared::{Call, Command, Description, Route};
-use crate::host::server;
+use crate::host::{clock, server};
 use crate::links::{Link, stats};
 use crate::redis::{Access, Key, KeyType, Reply, ServerString, Syntax};
 
@@ -70,8 +70,9 @@ impl Command for Scan {
         };
         let [match_word, glob, count_word] =
             [&b"MATCH"[..], &glob, b"COUNT"].map(ServerString::new);
-        let (start, mut cursor, mut listed) =
-            (Instant::now(), ServerString::of_number(cursor), Vec::new());
+        let deadline = clock::now() + time_limit;
+        let mut cursor = ServerString::of_number(cursor);
+        let mut listed = Vec::new();
         let mut page_size = 1;
         'pages: loop {
             let count = left.min(page_size);
@@ -80,7 +81,7 @@ impl Command for Scan {
             let (keys, listed_before) = (page.length(&[1]), listed.len());
             for index in 0..keys {
                 // No cursor leads into a page, so the next call reads this one again.
-                if page_size > 1 && start.elapsed() >= time_limit {
+                if page_size > 1 && clock::now() >= deadline {
                     listed.truncate(listed_before);
                     break 'pages;
                 }
@@ -89,7 +90,7 @@ impl Command for Scan {
             // The server finishes the bucket that it is in, so it may give more than was asked.
             left = left.saturating_sub(count.max(keys as u64));
             cursor = ServerString::new(page.text(&[0]));
-            if *cursor == *b"0" || left == 0 || start.elapsed() >= time_limit {
+            if *cursor == *b"0" || left == 0 || clock::now() >= deadline {
                 break;
             }
             page_size = query.largest_page().min(2 * page_size);

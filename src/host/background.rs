@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::clock;
 use crate::redis::{Context, Listener, ServerCell, ServerEvent, Waker};
 
 /// The longest that clients wait for it, give or take one step.
@@ -28,7 +29,7 @@ impl Slice {
     }
 
     pub fn length(&self) -> Duration {
-        self.0.elapsed()
+        clock::now() - self.0
     }
 }
 
@@ -46,8 +47,9 @@ pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent, jobs:
     with_pace(|pace| {
         match event {
             ServerEvent::Tick => {
-                let last_tick = std::mem::replace(&mut pace.last_tick, Instant::now());
-                pace.allowance = last_tick.elapsed().min(LONGEST_TICK) / TICK_SHARE;
+                let now = clock::now();
+                pace.allowance = (now - pace.last_tick).min(LONGEST_TICK) / TICK_SHARE;
+                pace.last_tick = now;
                 pace.is_flushing = false;
             }
             ServerEvent::FlushStarted => pace.is_flushing = true,
@@ -65,7 +67,7 @@ pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent, jobs:
 
 /// Gives one slice to the first of `jobs` that has work.
 pub fn run_slice(context: &Context, jobs: &[Job]) {
-    let slice = Slice(Instant::now());
+    let slice = Slice(clock::now());
     if let Some(job) = jobs.iter().find(|job| (job.has_work)())
         && with_pace(|pace| !pace.is_flushing)
     {
@@ -88,7 +90,7 @@ impl Pace {
 fn with_pace<T>(action: impl FnOnce(&mut Pace) -> T) -> T {
     let new = || Pace {
         waker: None,
-        last_tick: Instant::now(),
+        last_tick: clock::now(),
         allowance: Duration::ZERO,
         is_flushing: false,
     };

@@ -3,6 +3,7 @@
 
 pub mod background;
 pub mod categories;
+pub mod clock;
 pub mod deny_file;
 pub mod eviction;
 pub mod info;

@@ -72,7 +72,7 @@ pub enum Content<'a> {
 }
 
 /// Creates the link if its code is free, like SETNX. Otherwise returns what `inspect` makes of the
-/// key. A write always checks the real key, whatever the Bloom filter says.
+/// key. It always opens the real key, whatever the Bloom filter says.
 #[inline]
 pub fn create<T>(
     keyspace: &mut Keyspace,

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use shorten_core::{Result, quote, refuse};
 
 use crate::host::background::{self, Job, Slice};
-use crate::host::settings;
+use crate::host::{clock, settings};
 use crate::redis::{Context, InfoSection, ServerCell, ServerEvent};
 use recount::{Counts, Recount};
 
@@ -145,7 +145,8 @@ impl Ledger {
     fn is_due(&self) -> bool {
         let caps = settings::current().caps.len();
         let factor = if self.has_refused { 1 } else { QUIET_FACTOR };
-        let has_rested = self.rest.is_none_or(|(since, rest)| since.elapsed() >= rest * factor);
+        let has_rested =
+            self.rest.is_none_or(|(since, rest)| clock::now() - since >= rest * factor);
         caps > 0 && !self.is_loading && (self.counts.len() < caps || has_rested)
     }
 
@@ -153,7 +154,7 @@ impl Ledger {
         while self.recount.is_some() && !slice.is_over() {
             if let Some(recount) = self.recount.take_if(|recount| !recount.step(context)) {
                 let rest = REST_PER_KEY.mul_f64(recount.keys_read as f64).max(LEAST_REST);
-                (self.counts, self.rest) = (recount.counts, Some((Instant::now(), rest)));
+                (self.counts, self.rest) = (recount.counts, Some((clock::now(), rest)));
             }
         }
     }
