@@ -47,7 +47,7 @@ pub fn faulty_module() -> &'static Path {
     &PATH
 }
 
-/// The module of crates/neighbour.
+/// The module of dev/neighbour.
 pub fn neighbour() -> &'static Path {
     static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
         given_or_built("SHORTEN_NEIGHBOUR", "debug/libneighbour", &["-pshorten-neighbour"])
@@ -55,7 +55,7 @@ pub fn neighbour() -> &'static Path {
     &PATH
 }
 
-/// The module of crates/floor.
+/// The module of dev/floor.
 pub fn floor() -> &'static Path {
     static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
         given_or_built("SHORTEN_FLOOR", "release/libfloor", &["-pshorten-floor", "--release"])
