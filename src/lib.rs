@@ -63,7 +63,7 @@ impl Reporter for Shorten {
 impl Listener for Shorten {
     fn on_server_event(context: &Context, event: ServerEvent) {
         host::eviction::on_server_event(context, event);
-        mint::ids::on_server_event(event);
+        mint::counters::on_server_event(event);
         bloom::on_server_event::<Self>(context, event);
         host::deny_file::on_server_event(event);
         links::quota::on_server_event(context, event);
@@ -75,14 +75,14 @@ impl Listener for Shorten {
         bloom::on_new_key(key);
     }
 
-    fn on_turn(context: &Context) {
+    fn on_event_loop_turn(context: &Context) {
         background::run_slice(context, JOBS);
     }
 
     fn on_panic() {
-        bloom::distrust();
-        links::quota::distrust();
-        mint::ids::forget_segments();
+        bloom::invalidate();
+        links::quota::invalidate();
+        mint::counters::forget_segments();
     }
 }
 

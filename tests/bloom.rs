@@ -143,7 +143,7 @@ fn a_link_expands_however_it_arrived() {
     client.run("COPY b link:{copied}");
     client.run(cmd!("RESTORE", "link:{restored}", 0, dump));
     for code in ["migrated", "set", "appended", "hash", "renamed", "copied", "restored"] {
-        assert_eq!(client.maybe(cmd!("EXPAND", code)).as_deref(), Some(E), "{code}");
+        assert_eq!(client.optional_text(cmd!("EXPAND", code)).as_deref(), Some(E), "{code}");
     }
 }
 
@@ -154,7 +154,11 @@ fn links_and_clients_stay_right_when_keys_change_database() {
     client.run(format!("MSET link:{{moved}} {E} link:{{copied}} {E} marker here"));
     for line in ["MOVE link:{moved} 1", "COPY link:{copied} link:{copy} DB 1"] {
         client.run(line);
-        assert_eq!(client.maybe("GET marker").as_deref(), Some("here"), "{line} moved the client");
+        assert_eq!(
+            client.optional_text("GET marker").as_deref(),
+            Some("here"),
+            "{line} moved the client"
+        );
     }
     client.run("SWAPDB 0 1");
     assert_eq!(client.batch::<String>(["EXPAND moved", "EXPAND copy"]), [E, E]);
@@ -165,7 +169,7 @@ fn it_is_off_where_a_listener_breaks_move_and_on_where_the_release_has_the_fix()
     let probe = Server::custom(Some(neighbour()), &[]);
     let mut client = probe.client();
     client.batch::<Value>(["MSET moved a marker here", "MOVE moved 1"]);
-    let is_faulty = client.maybe("GET marker").is_none();
+    let is_faulty = client.optional_text("GET marker").is_none();
     let version = client.info("server", "valkey_version");
     let version: Vec<u32> = version.split('.').filter_map(|part| part.parse().ok()).collect();
 
@@ -257,7 +261,7 @@ fn it_can_be_switched_off_and_on() {
         wait_for_bloom(&mut client);
         assert_planted(&mut client, 0..links);
         client.run("CONFIG SET shorten.bloom no");
-        client.settle();
+        client.wait_for_background_work();
         assert_eq!(client.stat("bloom_bytes"), 0);
     }
 }
@@ -266,9 +270,9 @@ fn it_can_be_switched_off_and_on() {
 fn a_wrong_filter_overwrites_nothing() {
     let server = Server::custom(Some(faulty_module()), &[bloom_on()]);
     let mut client = server.client();
-    client.run("SHORTEN.FAULT NO-UPKEEP");
+    client.run("SHORTEN.FAULT BLOOM-IGNORES-EVENTS");
     client.run(format!("SET link:{{TlvtlK8}} {E}/other"));
-    assert_eq!(client.maybe("EXPAND TlvtlK8"), None, "the fault is in place");
+    assert_eq!(client.optional_text("EXPAND TlvtlK8"), None, "the fault is in place");
     assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
     client.refuses(format!("SHORTEN.ALIAS TlvtlK8 {E}/p"), "TAKEN", "elsewhere");
     assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/other"));

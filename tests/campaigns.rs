@@ -19,7 +19,7 @@ fn an_ended_link_keeps_its_code_and_statistics_and_can_be_opened_again() {
     client.run(format!("SHORTEN.ALIAS sale {E}/sale NOTAFTER 4000000000"));
     assert_eq!(visit(&mut client, "sale"), met(Some("sale"), "active"));
     client.run(format!("SHORTEN.EDIT sale NOTAFTER {}", now_ms() / 1000 + 1));
-    wait_until("it has ended", || client.maybe("EXPAND sale").is_none());
+    wait_until("it has ended", || client.optional_text("EXPAND sale").is_none());
     assert_eq!(visit(&mut client, "sale"), met(None, "ended"));
     assert_eq!(client.entry::<u64>("SHORTEN.STATS sale", "visits"), 1);
     client.refuses(format!("SHORTEN.ALIAS sale {E}/other"), "TAKEN", "elsewhere");
@@ -48,7 +48,7 @@ fn a_fallback_is_given_only_for_an_ended_or_exhausted_link_and_counts_nothing() 
         client.run(format!("SHORTEN.ALIAS {index} {E}/secret FALLBACK {E}/over TARGET device:ios {E}/secret {rules}"));
         let digest = client.text("DEBUG DIGEST");
         assert_eq!(
-            client.maybe(format!("EXPAND {index} DEVICE ios")),
+            client.optional_text(format!("EXPAND {index} DEVICE ios")),
             on_expand.then(|| format!("{E}/over")),
             "{rules}"
         );
@@ -72,7 +72,7 @@ fn visits_from_before_a_limit_was_set_bring_the_fallback_nearer() {
     client.run("SHORTEN.VISIT few");
     client.run("SHORTEN.EDIT few MAXVISITS 2");
     assert_eq!(visit(&mut client, "few BOT COUNTRY FR"), met(None, "active"));
-    assert_eq!(client.maybe("EXPAND few COUNTRY FR"), None);
+    assert_eq!(client.optional_text("EXPAND few COUNTRY FR"), None);
     assert_eq!(visit(&mut client, "few COUNTRY FR"), met(Some("prix"), "active"));
     assert_eq!(visit(&mut client, "few COUNTRY FR"), met(Some("over"), "exhausted"));
     client.run("SHORTEN.EDIT few NOTAFTER 1");
@@ -185,7 +185,7 @@ fn every_url_of_a_link_is_found_blocked_and_checked_when_it_is_opened() {
         client.run("CONFIG SET shorten.deny-hosts bad.example shorten.deny-existing yes");
         for code in ["open", "over"] {
             assert_eq!(
-                (visit(&mut client, code), client.maybe(cmd!("EXPAND", code))),
+                (visit(&mut client, code), client.optional_text(cmd!("EXPAND", code))),
                 (met(None, "blocked"), None)
             );
         }
@@ -193,7 +193,7 @@ fn every_url_of_a_link_is_found_blocked_and_checked_when_it_is_opened() {
             client.refuses(format!("SHORTEN.EDIT over {opening}"), "DENIED", "a.bad.example");
         }
         assert_eq!(
-            client.attempt::<u8>("SHORTEN.EDIT open NOTAFTER 1").is_ok(),
+            client.try_get::<u8>("SHORTEN.EDIT open NOTAFTER 1").is_ok(),
             keyword == "TARGET"
         );
         client.run(format!("SHORTEN.EDIT over CLEAR NOTAFTER CLEAR {keyword}"));

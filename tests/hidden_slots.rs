@@ -22,14 +22,14 @@ fn a_slot_that_is_given_up_and_taken_back_during_a_rebuild_keeps_its_links() {
     let cluster = Cluster::with(1, &["cluster-require-full-coverage no"]);
     let (mut client, slot) = (cluster.nodes[0].client(), cluster.slot("t"));
     let crowd = Crowd::plant(&mut client, "t", 300_000);
-    client.settle();
+    client.wait_for_background_work();
 
     let_the_scan_enter_the_slot(&mut client);
     client.run(cmd!("CLUSTER", "DELSLOTSRANGE", slot, slot));
     let_the_scan_end(&mut client);
     client.run(cmd!("CLUSTER", "ADDSLOTSRANGE", slot, slot));
     assert_eq!(crowd.hidden(&mut client, None), 0);
-    client.settle();
+    client.wait_for_background_work();
     assert_eq!(crowd.hidden(&mut client, None), 0);
 }
 
@@ -46,7 +46,7 @@ fn an_import_that_is_stopped_and_resumed_during_a_rebuild_keeps_its_links() {
         let port = cluster.nodes[to].port;
         source.run(cmd!("MIGRATE", "127.0.0.1", port, "", 0, 60_000, "KEYS", keys));
     }
-    target.settle();
+    target.wait_for_background_work();
 
     let_the_scan_enter_the_slot(&mut target);
     target.run(cmd!("CLUSTER", "SETSLOT", slot, "STABLE"));
@@ -63,7 +63,7 @@ fn an_undisturbed_rebuild_answers_for_nearly_every_slot() {
     let mut client = cluster.nodes[0].client();
     client.batch::<()>((0..100_000).map(|n| format!("SET link:{{{n}}} https://example.com/")));
     start_rebuild(&mut client);
-    client.settle();
+    client.wait_for_background_work();
     let before = client.stat("bloom_rejections");
     let answers = client.batch::<Option<String>>((0..5000).map(|n| format!("EXPAND absent{n}")));
     assert_eq!(BTreeSet::from_iter(answers), BTreeSet::from([None]));

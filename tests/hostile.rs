@@ -73,7 +73,7 @@ fn mangled_commands_cause_no_panic_and_touch_no_other_key() {
                 _ => command[position] = word,
             }
         }
-        match client.attempt::<Value>(Cmd::new().arg(&command).clone()) {
+        match client.try_get::<Value>(Cmd::new().arg(&command).clone()) {
             Ok(_) => accepted += 1,
             Err(error) => {
                 let is_ours = ["ERR", "BADURL", "BADCODE", "TAKEN", "SHARED"]
@@ -112,7 +112,7 @@ fn huge_arguments_get_a_short_refusal() {
         let error = client.error(command);
         assert!(error.contains(cause) && error.len() < 400, "{error}");
     }
-    assert_eq!(client.maybe(cmd!("EXPAND", huge)), None);
+    assert_eq!(client.optional_text(cmd!("EXPAND", huge)), None);
     assert_eq!(keys(&mut client), ["link:{docs}"]);
 }
 
@@ -173,7 +173,7 @@ fn a_panic_is_logged_and_answered_and_the_module_goes_on() {
     assert!(server.log().contains("SHORTEN.FAULT asked for it"));
 
     // The Bloom filter misses this key, so it must not be trusted until it has been rebuilt.
-    client.run("SHORTEN.FAULT PANIC-IN-UPKEEP");
+    client.run("SHORTEN.FAULT PANIC-IN-BLOOM");
     client.run(format!("SET link:{{unheard}} {E}"));
     assert_eq!(client.text("EXPAND unheard"), E);
     wait_for_bloom(&mut client);

@@ -3,7 +3,7 @@
 mod support;
 
 mod bloom;
-mod bloom_ledger;
+mod bloom_key_list;
 mod campaigns;
 mod cluster;
 mod create;

@@ -104,13 +104,13 @@ fn the_refusal_of_a_rule_starts_with_its_keyword() {
         ("TARGET device:ios https://bad.example/", "DENIED", Target, "deny-hosts"),
         ("FALLBACK TARGET", "BADURL", Fallback, "scheme"),
     ] {
-        let error = client.attempt::<String>(format!("SHORTEN {E} {rules}")).unwrap_err();
+        let error = client.try_get::<String>(format!("SHORTEN {E} {rules}")).unwrap_err();
         let message = error.detail().unwrap();
         assert_eq!((error.code(), Keyword::leading(message)), (Some(word), Some(keyword)));
         assert!(message.contains(cause), "{message}");
     }
     // A keyword in a client's text is not taken for the refused option.
-    let error = client.attempt::<String>("SHORTEN FALLBACK").unwrap_err();
+    let error = client.try_get::<String>("SHORTEN FALLBACK").unwrap_err();
     assert_eq!(Keyword::leading(error.detail().unwrap()), None);
     client.refuses(cmd!("SHORTEN", E, "TAG", "a\nb"), "ERR", "control characters");
     client.refuses(cmd!("SHORTEN", E, "TITLE", b"\xff"), "ERR", "UTF-8");
@@ -171,11 +171,11 @@ fn edits_change_what_they_name() {
     ] {
         assert_eq!(client.number(format!("SHORTEN.EDIT docs {edit}")), 1);
         assert_eq!(
-            (status(&mut client, "docs").as_str(), client.maybe("EXPAND docs").is_some()),
+            (status(&mut client, "docs").as_str(), client.optional_text("EXPAND docs").is_some()),
             (expected, expands),
             "{edit}"
         );
-        assert_eq!(client.maybe("SHORTEN.VISIT docs").is_some(), expected == "active");
+        assert_eq!(client.optional_text("SHORTEN.VISIT docs").is_some(), expected == "active");
     }
     assert_eq!(client.text("EXPAND docs"), "https://example.org/");
     assert_eq!(client.entry::<Vec<String>>("SHORTEN.INFO docs", "tags"), ["c"]);
@@ -313,7 +313,7 @@ fn an_edit_does_not_open_a_link_to_a_host_that_is_now_denied() {
         client.run(format!("SHORTEN.ALIAS {code} https://bad.example/ {closing}"));
         client.run("CONFIG SET shorten.deny-hosts bad.example");
         client.refuses(format!("SHORTEN.EDIT {code} {opening}"), "DENIED", "another URL");
-        assert_eq!(client.maybe(format!("EXPAND {code}")), None);
+        assert_eq!(client.optional_text(format!("EXPAND {code}")), None);
         assert_eq!(client.number(format!("SHORTEN.EDIT {code} TITLE reported")), 1);
         assert_eq!(client.number(format!("SHORTEN.EDIT {code} {opening} URL {E}")), 1);
         assert_eq!(client.entry::<String>(format!("SHORTEN.INFO {code}"), "url"), E);

@@ -125,7 +125,7 @@ impl Model {
                     "CONFIG SET shorten.bloom yes",
                 ]))
             }
-            15..30 => client.settle(),
+            15..30 => client.wait_for_background_work(),
             30..60 => {
                 client.run(cmd!("SWAPDB", self.selected, there));
                 self.databases.swap(self.selected, there);
@@ -150,7 +150,7 @@ impl Model {
 
 fn run(server: &Server, seed: u64) -> Result<(), String> {
     let mut client = server.client();
-    let count = if client.attempt::<()>("SELECT 2").is_ok() { 3 } else { 1 };
+    let count = if client.try_get::<()>("SELECT 2").is_ok() { 3 } else { 1 };
     client.run("SELECT 0");
     client.run("CONFIG SET hz 100");
     let mut model = Model {
@@ -183,7 +183,7 @@ fn every_answer_matches_a_plain_map() {
 #[test]
 fn the_model_notices_when_the_filters_upkeep_is_removed() {
     let server = Server::custom(Some(faulty_module()), &[bloom_on()]);
-    server.client().run("SHORTEN.FAULT NO-UPKEEP");
+    server.client().run("SHORTEN.FAULT BLOOM-IGNORES-EVENTS");
     assert!(run(&server, 0).unwrap_err().ends_with("gave None"));
 }
 
@@ -206,7 +206,7 @@ impl SlotModel {
         client.run(cmd!("SELECT", database));
         match self.random.u32(..100) {
             0..10 => start_rebuild(client),
-            10..14 => client.settle(),
+            10..14 => client.wait_for_background_work(),
             14..40 => {
                 client.run(cmd!("CLUSTER", if *is_served { "DELSLOTS" } else { "ADDSLOTS" }, slot));
                 *is_served = !*is_served;
@@ -233,7 +233,7 @@ impl SlotModel {
         let served = self.latecomers.iter().filter(|(index, ..)| self.slots[*index].1);
         for (_, database, code, target) in served {
             client.run(cmd!("SELECT", database));
-            if client.maybe(cmd!("EXPAND", code)).as_ref() != Some(target) {
+            if client.optional_text(cmd!("EXPAND", code)).as_ref() != Some(target) {
                 return Err(format!("{code} in database {database} is hidden"));
             }
         }

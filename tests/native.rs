@@ -130,7 +130,7 @@ fn commands_work_in_transactions_scripts_and_any_database() {
     assert_eq!(client.text(cmd!("EVAL", script, 0, E)), E);
 
     client.run("SELECT 0");
-    assert_eq!((client.maybe("EXPAND TlvtlK8"), keys(&mut client).len()), (None, 0));
+    assert_eq!((client.optional_text("EXPAND TlvtlK8"), keys(&mut client).len()), (None, 0));
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn deleting_a_plain_link_needs_force() {
         client.refuses(format!("SHORTEN.DEL {code} {how}"), "SHARED", "FORCE");
         assert_eq!(client.text("DEBUG DIGEST"), digest);
         assert_eq!(client.number(format!("SHORTEN.DEL {code} {how} FORCE")), 1);
-        assert_eq!(client.maybe(cmd!("EXPAND", code)), None);
+        assert_eq!(client.optional_text(cmd!("EXPAND", code)), None);
     }
 }
 
@@ -110,8 +110,8 @@ fn a_whole_short_url_is_looked_up_in_the_namespace_of_its_base() {
         ("https://other.example/sale NS acme", None),
     ] {
         let url = namespace.map(|name| format!("{E}/{name}"));
-        assert_eq!(client.maybe(format!("EXPAND {typed}")), url, "{typed}");
-        assert_eq!(client.maybe(format!("SHORTEN.VISIT {typed}")), url, "{typed}");
+        assert_eq!(client.optional_text(format!("EXPAND {typed}")), url, "{typed}");
+        assert_eq!(client.optional_text(format!("SHORTEN.VISIT {typed}")), url, "{typed}");
     }
     for name in ["SHORTEN.INFO", "SHORTEN.STATS"] {
         assert_eq!(client.entry::<u64>(cmd!(name, "https://go.acme.example/sale"), "visits"), 3);

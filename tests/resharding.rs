@@ -88,7 +88,7 @@ fn assert_nothing_lost(cluster: &Cluster, load: Load<Traffic>, primaries: &[usiz
     load.wait_for_steps(100);
     let Traffic { mut connection, links, .. } = load.finish();
     cluster.wait_until_agreed();
-    cluster.nodes.iter().for_each(|node| node.client().settle());
+    cluster.nodes.iter().for_each(|node| node.client().wait_for_background_work());
     for (code, target, visits) in &links {
         let info: std::collections::HashMap<String, Value> =
             ask(&mut connection, cmd!("SHORTEN.INFO", code));
@@ -105,7 +105,7 @@ fn assert_nothing_lost(cluster: &Cluster, load: Load<Traffic>, primaries: &[usiz
 
 fn asking<T: FromRedisValue>(client: &mut Client, command: impl IntoCommand) -> Result<T, String> {
     client.run("ASKING");
-    client.attempt(command).map_err(|error| error.code().unwrap().into())
+    client.try_get(command).map_err(|error| error.code().unwrap().into())
 }
 
 #[test]
@@ -198,7 +198,7 @@ fn a_failover_under_load_loses_nothing_and_replicas_serve_reads() {
     assert!(reader.error(cmd!("EXPAND", code, "NS", "reads")).starts_with("MOVED"));
     reader.run("READONLY");
     wait_until("the replica has the link", || {
-        reader.maybe(cmd!("EXPAND", code, "NS", "reads")) == Some(target.clone())
+        reader.optional_text(cmd!("EXPAND", code, "NS", "reads")) == Some(target.clone())
     });
     cluster.nodes[primary].client().run(cmd!("SHORTEN.DEL", code, "PURGE", "FORCE", "NS", "reads"));
 
@@ -209,7 +209,7 @@ fn a_failover_under_load_loses_nothing_and_replicas_serve_reads() {
         });
         wait_until("it has taken over", || {
             // A request that comes before the others know of its new role lapses.
-            client.attempt::<()>("CLUSTER FAILOVER").ok();
+            client.try_get::<()>("CLUSTER FAILOVER").ok();
             (0..300).any(|_| {
                 std::thread::sleep(std::time::Duration::from_millis(20));
                 client.info("replication", "role") == "master"
@@ -233,7 +233,7 @@ fn a_replica_that_rebuilds_its_filter_while_a_slot_arrives_hides_nothing() {
 
     let mut reader = cluster.nodes[replica].client();
     reader.run("CONFIG SET shorten.bloom-error-rate 0.001");
-    reader.settle();
+    reader.wait_for_background_work();
     cluster.finish_migration(slot, from, to);
     cluster.wait_until_agreed();
     reader.run("READONLY");
@@ -254,7 +254,7 @@ fn a_link_and_its_statistics_on_two_nodes_give_tryagain_and_no_wrong_answer() {
 
         let link_has_moved = first_to_move == "link:{docs}";
         assert_eq!(
-            source.attempt::<String>("EXPAND docs").is_err_and(|error| error.code() == Some("ASK")),
+            source.try_get::<String>("EXPAND docs").is_err_and(|error| error.code() == Some("ASK")),
             link_has_moved
         );
         let mut holder = cluster.nodes[if link_has_moved { to } else { from }].client();

@@ -10,13 +10,13 @@ use crate::support::{E, at_once, block_candidates, keys, url, with_bloom};
 fn a_link_is_one_plain_string_key() {
     let server = with_bloom(&[]);
     let mut client = server.client();
-    assert_eq!(client.maybe(format!("SHORTEN.LOOKUP {E}/p")), None);
+    assert_eq!(client.optional_text(format!("SHORTEN.LOOKUP {E}/p")), None);
     assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
     assert_eq!(client.text(format!("shorten {E}/p")), "TlvtlK8");
     assert_eq!(client.text(format!("SHORTEN.LOOKUP {E}/p")), "TlvtlK8");
     assert_eq!(client.text("EXPAND TlvtlK8"), format!("{E}/p"));
     assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/p"));
-    assert_eq!(client.maybe("EXPAND tlvtlk8"), None);
+    assert_eq!(client.optional_text("EXPAND tlvtlk8"), None);
     assert_eq!(keys(&mut client), ["link:{TlvtlK8}"]);
     assert_eq!((client.stat("created"), client.stat("collisions")), (1, 0));
 }
@@ -44,7 +44,7 @@ fn namespaces_are_apart() {
     assert_eq!(keys(&mut client), [format!("link:acme:{{{code}}}")]);
     assert_eq!(client.text(format!("EXPAND {code} ns acme")), E);
     for elsewhere in [code.clone(), format!("{code} NS other"), format!("link:acme:{{{code}}}")] {
-        assert_eq!(client.maybe(format!("EXPAND {elsewhere}")), None);
+        assert_eq!(client.optional_text(format!("EXPAND {elsewhere}")), None);
     }
     for name in ["", "a:b", "a{b}", "*", &"n".repeat(65)] {
         client.refuses(cmd!("SHORTEN", E, "NS", name), "ERR", "namespace");
@@ -101,7 +101,7 @@ fn whatever_sits_at_a_candidate_is_a_collision_and_stays() {
     assert_eq!(client.number("DBSIZE"), 7);
     for (index, (dump, key)) in dumps.iter().enumerate() {
         assert_eq!(&client.get::<Vec<u8>>(cmd!("DUMP", key)), dump);
-        assert_eq!(client.maybe(cmd!("EXPAND", key)).is_some(), [0, 5].contains(&index));
+        assert_eq!(client.optional_text(cmd!("EXPAND", key)).is_some(), [0, 5].contains(&index));
     }
 }
 
@@ -175,7 +175,7 @@ fn twenty_clients_at_once_make_one_link() {
     assert!(codes.iter().all(|code| *code == codes[0]));
 
     let claims = at_once(&server, 20, |client, n| {
-        client.attempt::<String>(format!("SHORTEN.ALIAS sale {}", url(n)))
+        client.try_get::<String>(format!("SHORTEN.ALIAS sale {}", url(n)))
     });
     let winners: HashMap<usize, _> =
         claims.into_iter().enumerate().filter(|(_, claim)| claim.is_ok()).collect();

@@ -122,7 +122,7 @@ fn strategies_and_aliases_share_a_namespace_without_overwriting() {
             random.choice(["base62", "hex", "decimal"]).unwrap()
         };
         let code = match random.u8(..8) {
-            0 => client.attempt(cmd!("SHORTEN.ALIAS", random.u32(..3000), url(n))).ok(),
+            0 => client.try_get(cmd!("SHORTEN.ALIAS", random.u32(..3000), url(n))).ok(),
             1 => Some(client.text(cmd!(
                 "SHORTEN",
                 url(n),
@@ -174,7 +174,7 @@ fn ids_repeat_for_a_url_only_with_dedupe() {
         let [plain, deduped, lookup] = ["SHORTEN URL", "SHORTEN URL DEDUPE", "SHORTEN.LOOKUP URL"]
             .map(|line| format!("{} USING {strategy}", line.replace("URL", E)));
         assert_ne!(client.text(plain.as_str()), client.text(plain.as_str()));
-        assert_eq!(client.maybe(lookup.as_str()), None);
+        assert_eq!(client.optional_text(lookup.as_str()), None);
         let code = client.text(deduped.as_str());
         assert_eq!(client.batch::<String>([deduped.as_str(), &lookup]), [code.as_str(); 2]);
         assert_ne!(client.text(format!("{deduped} ENCODING hex")), code);
@@ -202,7 +202,7 @@ fn dedupe_never_returns_a_code_that_has_changed() {
             leaves_no_entry,
             "{change}"
         );
-        assert_eq!(client.maybe(lookup.as_str()), None, "{change}");
+        assert_eq!(client.optional_text(lookup.as_str()), None, "{change}");
         assert_ne!(client.text(shorten.as_str()), code, "{change}");
     }
 }

@@ -56,7 +56,7 @@ pub fn load_module(client: &mut Client) {
 
 #[track_caller]
 pub fn wait_for_bloom(client: &mut Client) {
-    client.settle();
+    client.wait_for_background_work();
     assert_eq!(client.info("shorten", "shorten_bloom_state"), "ready");
 }
 

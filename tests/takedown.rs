@@ -51,7 +51,7 @@ fn a_denied_host_stops_its_links_in_every_spelling_until_it_is_taken_off() {
     client.run("CONFIG SET shorten.deny-hosts bad.example shorten.allow-hosts other.example");
     for code in &codes {
         for line in ["EXPAND CODE", "SHORTEN.VISIT CODE VISITOR ann", "SHORTEN.VISIT CODE BOT"] {
-            assert_eq!(client.maybe(line.replace("CODE", code)), None, "{line} {code}");
+            assert_eq!(client.optional_text(line.replace("CODE", code)), None, "{line} {code}");
         }
         assert_eq!(status(&mut client, code), "blocked");
     }
@@ -81,7 +81,7 @@ fn blocked_ranks_below_disabled_and_works_on_a_full_replica() {
     replica.follow(&primary);
     let mut client = replica.client();
     client.run("CONFIG SET maxmemory 1 shorten.deny-hosts bad.example");
-    assert_eq!(client.maybe("EXPAND open"), None);
+    assert_eq!(client.optional_text("EXPAND open"), None);
     for (code, (_, expected)) in states.iter().enumerate() {
         assert_eq!(status(&mut client, &code.to_string()), *expected);
     }

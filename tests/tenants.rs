@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use redis::Value;
-use shorten_testkit::{Client, Cluster, Server, Watched, cmd, wait_until};
+use shorten_testkit::{Client, Cluster, SentinelGroup, Server, cmd, wait_until};
 
 use crate::support::{Clock, E, STRATEGIES, at_once, keys, scan, url};
 
@@ -19,7 +19,7 @@ fn wait_for_quota(client: &mut Client, namespace: &str, links: usize, max: usize
 
 /// The first word of the refusal, if there is one.
 fn create(client: &mut Client, url: &str) -> Result<(), String> {
-    let reply = client.attempt::<String>(cmd!("SHORTEN", url, "NS", "acme"));
+    let reply = client.try_get::<String>(cmd!("SHORTEN", url, "NS", "acme"));
     reply.map(drop).map_err(|error| error.code().unwrap().into())
 }
 
@@ -142,7 +142,7 @@ fn racing_creates_and_purges_never_overshoot_while_recounts_run() {
         for step in 0.. {
             let line = format!("SHORTEN.ALIAS {racer}-{step} {E} NS acme");
             refusals += usize::from(
-                client.attempt::<String>(line).is_err_and(|error| error.code() == Some("QUOTA")),
+                client.try_get::<String>(line).is_err_and(|error| error.code() == Some("QUOTA")),
             );
             match random.u32(..200) {
                 0..20 => client
@@ -211,8 +211,8 @@ fn assert_cap_survives(old: &Server, new: &Server, fail_over: impl FnOnce()) {
 
 #[test]
 fn the_cap_holds_after_a_failover_behind_sentinel_and_in_a_cluster() {
-    let watched = Watched::start(&["shorten.max-links acme=5"]);
-    assert_cap_survives(&watched.nodes[0], &watched.nodes[1], || watched.fail_over());
+    let group = SentinelGroup::start(&["shorten.max-links acme=5"]);
+    assert_cap_survives(&group.nodes[0], &group.nodes[1], || group.fail_over());
 
     let mut cluster = Cluster::with(1, &["shorten.max-links acme=5"]);
     let replica = cluster.add_replica(0);

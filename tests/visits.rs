@@ -29,7 +29,7 @@ fn a_limit_lets_exactly_that_many_visits_through() {
     assert_eq!(counts(&mut client, &code), [25, 0, 0]);
     // The limit does not rest on the statistics, which could be evicted.
     client.run(format!("DEL link:{{{code}}}:stats"));
-    assert_eq!(client.maybe(cmd!("SHORTEN.VISIT", code)), None);
+    assert_eq!(client.optional_text(cmd!("SHORTEN.VISIT", code)), None);
     client.run(cmd!("SHORTEN.EDIT", code, "MAXVISITS", 26));
     assert_eq!(
         client.batch::<Option<String>>(vec![cmd!("SHORTEN.VISIT", code); 2]),
@@ -190,7 +190,7 @@ fn a_new_link_does_not_inherit_statistics() {
         client.run("SHORTEN.VISIT TlvtlK8 VISITOR ann");
         client.run("DEL link:{TlvtlK8}");
         client.run("DEBUG RELOAD");
-        client.settle();
+        client.wait_for_background_work();
         client.run(format!("SHORTEN {E}/p"));
         assert_eq!(keys(&mut client), ["link:{TlvtlK8}"]);
         assert_eq!(
@@ -211,7 +211,7 @@ fn a_new_link_inherits_nothing_that_eviction_left_of_an_old_one() {
         client.run("SHORTEN.VISIT docs VISITOR ann");
         client.run(format!("DEL {evicted}"));
         start_rebuild(&mut client);
-        client.settle();
+        client.wait_for_background_work();
         client.run(format!("SHORTEN.ALIAS docs {E}/new"));
         assert_eq!(keys(&mut client), ["link:{docs}"], "{evicted}");
     }

@@ -8,7 +8,7 @@ use shorten_core::key::{Scope, code, slot};
 use shorten_core::link::{Rule, Rules, cleared_rules};
 use shorten_core::mint::plan::Plan;
 use shorten_core::mint::settings::MintSettings;
-use shorten_core::mint::strategy::Source;
+use shorten_core::mint::strategy::CodeSource;
 
 const GRAMMAR: &Grammar =
     &Grammar::of(&[&[Ns], &[Using], &[Encoding], &[Length], &[Dedupe, Fresh], &[Clear]])
@@ -37,13 +37,13 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         word => word,
     });
     let words: Vec<&[u8]> = words.collect();
-    let (url, skimmed) = (words[0], Options::skim(GRAMMAR, &words[1..]));
+    let (url, lenient) = (words[0], Options::parse_lenient(GRAMMAR, &words[1..]));
     let mut settings = MintSettings::BLANK;
     (settings.length, settings.tuning.polynomial_modulus) = (7, 101);
-    let routed = Plan::new(url, &skimmed, &settings, true, None).map(|plan| plan.route());
+    let routed = Plan::new(url, &lenient, &settings, true, None).map(|plan| plan.route());
 
     let Ok(options) = Options::parse(GRAMMAR, &words[1..]) else { return };
-    assert_eq!(options.get(Ns), skimmed.get(Ns));
+    assert_eq!(options.get(Ns), lenient.get(Ns));
     let _ = (Rules::parse(&options, 1_800_000_000_000, Ok), cleared_rules(&options));
     let (Ok(plan), Ok(scope)) =
         (Plan::new(url, &options, &settings, true, None), Scope::new("link:", options.get(Ns)))
@@ -51,7 +51,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         return;
     };
     assert_eq!(routed.unwrap().first_candidate, plan.route().first_candidate);
-    if let Source::Hash(hashing) = &plan.strategy.source {
+    if let CodeSource::Hash(hashing) = &plan.strategy.source {
         for code in plan.candidates(hashing).take(5) {
             let name = scope.name(&code, b"");
             assert!(code::is_valid(&code) && slot::of(&name) == slot::of(url));

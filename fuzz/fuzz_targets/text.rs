@@ -5,9 +5,9 @@
 use shorten_core::host::settings::Settings;
 use shorten_core::key::{Scope, code, slot};
 use shorten_core::quote;
-use shorten_core::stats::ranking::{self, Tally};
+use shorten_core::stats::ranking::{self, TopCount};
 use shorten_core::stats::totals::Totals;
-use shorten_core::url::{Bases, Hosts, Schemes};
+use shorten_core::url::{BaseUrls, HostSet, Schemes};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let code = code::from_short_url(input).unwrap_or(input.into());
@@ -17,16 +17,16 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert!(!quote(input).contains(char::is_control));
     assert!(ranking::name(input).len() <= 60);
 
-    let (tally, mut totals) = (Tally::parse(input).plus_one(), Totals::parse(input));
+    let (tally, mut totals) = (TopCount::parse(input).plus_one(), Totals::parse(input));
     totals.count_on(20_000);
-    assert_eq!(Tally::parse(&tally.to_text()), tally);
+    assert_eq!(TopCount::parse(&tally.to_text()), tally);
     assert_eq!(Totals::parse(&totals.to_text()), totals);
 
     if let Ok(text) = str::from_utf8(input) {
         let mut settings = Settings::BLANK;
-        let _ = (Bases::parse(text), Hosts::parse(text), Schemes::parse(text));
+        let _ = (BaseUrls::parse(text), HostSet::parse(text), Schemes::parse(text));
         let _ =
-            Bases::parse("https://s/ a=https://s/a/ b=http://t/?c=").unwrap().resolve(input, None);
+            BaseUrls::parse("https://s/ a=https://s/a/ b=http://t/?c=").unwrap().resolve(input, None);
         let _ = (
             settings.set_prefix(text),
             settings.mint.set_reserved(text),

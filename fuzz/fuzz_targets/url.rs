@@ -2,14 +2,14 @@
 
 #![no_main]
 
-use shorten_core::url::{Bases, Hosts, Policy, Schemes, host_of};
+use shorten_core::url::{BaseUrls, HostSet, UrlPolicy, Schemes, host_of};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let mut policy = Policy::BLANK;
+    let mut policy = UrlPolicy::BLANK;
     policy.max_bytes = 2000;
     policy.schemes = Schemes::parse("http https ftp app").unwrap();
-    policy.hosts.denied = Hosts::parse("b 1.1.1.1").unwrap();
-    policy.bases = Bases::parse("https://s/").unwrap();
+    policy.hosts.denied = HostSet::parse("b 1.1.1.1").unwrap();
+    policy.bases = BaseUrls::parse("https://s/").unwrap();
 
     for start in ["", "https://"] {
         let given = [start.as_bytes(), input].concat();

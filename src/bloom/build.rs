@@ -2,11 +2,11 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use shorten_core::bloom::{BloomFilter, Digest, Place, capacity_for};
+use shorten_core::bloom::{BloomFilter, Digest, DigestCursor, capacity_for};
 
-use super::ledger::Ledger;
-use super::view::View;
-use crate::host::walk::Walk;
+use super::active::ActiveFilter;
+use super::key_list::KeyList;
+use crate::host::full_scan::FullScan;
 use crate::host::{server, settings};
 use crate::redis::{self, Context, Counter};
 
@@ -17,16 +17,16 @@ const DIGESTS_IN_A_STEP: usize = 256;
 pub enum Build {
     /// A scan completes the ledger. Sizing by all keys instead could take a lot of the host's
     /// memory for a few links.
-    Gathering(Walk),
+    Scanning(FullScan),
     Allocating(BloomFilter),
-    Filling(BloomFilter, Place),
+    Filling(BloomFilter, DigestCursor),
     /// For a ledger that has only counted, because memory is short.
-    FillingByScan(BloomFilter, Walk),
+    FillingByScan(BloomFilter, FullScan),
 }
 
 impl Build {
     pub fn by_scan() -> Self {
-        Self::Gathering(new_walk())
+        Self::Scanning(new_scan())
     }
 
     /// From a whole ledger.
@@ -34,53 +34,53 @@ impl Build {
         Self::Allocating(unallocated_filter(links))
     }
 
-    pub fn of_empty_keyspace() -> View {
+    pub fn of_empty_keyspace() -> ActiveFilter {
         let mut filter = unallocated_filter(0);
         while filter.allocate_shard() {}
-        View { filter, proven_slots: None }
+        ActiveFilter { filter, proven_slots: None }
     }
 
     pub fn step(
         self,
         context: &Context,
-        ledger: &mut Ledger,
+        key_list: &mut KeyList,
         digest_of: impl Fn(&[u8]) -> Option<Digest>,
-    ) -> ControlFlow<View, Self> {
+    ) -> ControlFlow<ActiveFilter, Self> {
         Continue(match self {
-            Self::Gathering(mut walk) => {
-                if walk.step(context, |_, name| ledger.hear(digest_of(name))) {
-                    return Continue(Self::Gathering(walk));
+            Self::Scanning(mut scan) => {
+                if scan.step(context, |_, name| key_list.add(digest_of(name))) {
+                    return Continue(Self::Scanning(scan));
                 }
-                ledger.covers = Some(walk.into_proven_slots());
-                Self::for_links(ledger.digests.distinct())
+                key_list.covers = Some(scan.into_proven_slots());
+                Self::for_links(key_list.digests.distinct())
             }
             Self::Allocating(mut filter) => {
-                match (filter.allocate_shard(), ledger.digests.has_all()) {
+                match (filter.allocate_shard(), key_list.digests.stores_all()) {
                     (true, _) => Self::Allocating(filter),
-                    (false, true) => Self::Filling(filter, Place::default()),
-                    (false, false) => Self::FillingByScan(filter, new_walk()),
+                    (false, true) => Self::Filling(filter, DigestCursor::default()),
+                    (false, false) => Self::FillingByScan(filter, new_scan()),
                 }
             }
-            Self::Filling(filter, _) if !ledger.digests.has_all() => {
-                Self::FillingByScan(filter, new_walk())
+            Self::Filling(filter, _) if !key_list.digests.stores_all() => {
+                Self::FillingByScan(filter, new_scan())
             }
-            Self::Filling(mut filter, mut place) => {
-                if !ledger
+            Self::Filling(mut filter, mut cursor) => {
+                if !key_list
                     .digests
-                    .read(&mut place, DIGESTS_IN_A_STEP, |digest| _ = filter.insert(digest))
+                    .read(&mut cursor, DIGESTS_IN_A_STEP, |digest| _ = filter.insert(digest))
                 {
-                    let proven_slots = ledger.covers.clone().expect("the ledger is whole");
-                    return Break(View { filter, proven_slots });
+                    let proven_slots = key_list.covers.clone().expect("the ledger is whole");
+                    return Break(ActiveFilter { filter, proven_slots });
                 }
-                Self::Filling(filter, place)
+                Self::Filling(filter, cursor)
             }
-            Self::FillingByScan(mut filter, mut walk) => {
-                if !walk.step(context, |_, name| {
+            Self::FillingByScan(mut filter, mut scan) => {
+                if !scan.step(context, |_, name| {
                     _ = digest_of(name).map(|digest| filter.insert(digest))
                 }) {
-                    return Break(View { filter, proven_slots: walk.into_proven_slots() });
+                    return Break(ActiveFilter { filter, proven_slots: scan.into_proven_slots() });
                 }
-                Self::FillingByScan(filter, walk)
+                Self::FillingByScan(filter, scan)
             }
         })
     }
@@ -93,16 +93,16 @@ impl Build {
         }
     }
 
-    pub fn walk(&mut self) -> Option<&mut Walk> {
+    pub fn scan(&mut self) -> Option<&mut FullScan> {
         match self {
-            Self::Gathering(walk) | Self::FillingByScan(_, walk) => Some(walk),
+            Self::Scanning(scan) | Self::FillingByScan(_, scan) => Some(scan),
             Self::Allocating(_) | Self::Filling(..) => None,
         }
     }
 
     pub fn bytes(&self) -> usize {
         match self {
-            Self::Gathering(_) => 0,
+            Self::Scanning(_) => 0,
             Self::Allocating(filter)
             | Self::Filling(filter, _)
             | Self::FillingByScan(filter, _) => filter.bytes(),
@@ -111,7 +111,7 @@ impl Build {
 
     pub fn abandon(self) -> Option<BloomFilter> {
         match self {
-            Self::Gathering(_) => None,
+            Self::Scanning(_) => None,
             Self::Allocating(filter)
             | Self::Filling(filter, _)
             | Self::FillingByScan(filter, _) => Some(filter),
@@ -119,9 +119,9 @@ impl Build {
     }
 }
 
-fn new_walk() -> Walk {
+fn new_scan() -> FullScan {
     SCANS.add_one();
-    Walk::new(server::databases(), server::may_hide_slots())
+    FullScan::new(server::databases(), server::may_hide_slots())
 }
 
 fn unallocated_filter(links: u64) -> BloomFilter {

@@ -1,18 +1,18 @@
-//! Breaks the upkeep for `SHORTEN.FAULT`. It is only in builds with the `faults` feature.
+//! Breaks the Bloom filter for `SHORTEN.FAULT`. It is only in builds with the `faults` feature.
 
 use crate::redis::ServerCell;
 
 #[derive(Clone, Copy)]
-pub enum UpkeepFault {
+pub enum BloomFault {
     PanicsOnce,
-    HearsNothing,
+    IgnoresEvents,
 }
 
-pub static FAULT: ServerCell<Option<UpkeepFault>> = ServerCell::new(None);
+pub static FAULT: ServerCell<Option<BloomFault>> = ServerCell::new(None);
 
 pub(super) fn swallows_event() -> bool {
     let fault = *FAULT.borrow();
-    if let Some(UpkeepFault::PanicsOnce) = fault {
+    if let Some(BloomFault::PanicsOnce) = fault {
         FAULT.take();
         panic!("SHORTEN.FAULT asked for it");
     }

@@ -8,48 +8,48 @@
 //!   start of a complete scan.
 //! - In a cluster it answers only for the slots that such a scan is proven to have read whole.
 
-mod answer;
+mod active;
 mod build;
 #[cfg(feature = "faults")]
 pub mod fault;
-mod ledger;
-mod retired;
-mod upkeep;
-mod view;
+mod key_list;
+mod lazy_free;
+mod manager;
+mod membership;
 
 use crate::host::background::Job;
 use crate::redis::{Context, InfoSection, Listener, ServerCell, ServerEvent};
-use answer::Answer;
-use upkeep::Upkeep;
+use manager::FilterManager;
+use membership::Membership;
 
-static UPKEEP: ServerCell<Option<Upkeep>> = ServerCell::new(None);
+static MANAGER: ServerCell<Option<FilterManager>> = ServerCell::new(None);
 
 pub const JOB: Job = Job {
-    has_work: || UPKEEP.borrow().as_ref().is_some_and(Upkeep::has_work),
-    work: |context, slice| with(|upkeep| upkeep.work(context, slice)),
+    has_work: || MANAGER.borrow().as_ref().is_some_and(FilterManager::has_work),
+    work: |context, slice| with(|manager| manager.work(context, slice)),
 };
 
 #[inline]
-pub fn ask(context: &Context, link_key: &[u8]) -> Answer {
-    UPKEEP
+pub fn check(context: &Context, link_key: &[u8]) -> Membership {
+    MANAGER
         .borrow()
         .as_ref()
-        .map_or(Answer::Unknown, |upkeep| upkeep.ask(context, link_key))
+        .map_or(Membership::Unknown, |manager| manager.check(context, link_key))
         .counted()
 }
 
-/// Prefetches the memory that [`ask`] will read, while the server makes its own checks.
+/// Prefetches the memory that [`check`] will read, while the server makes its own checks.
 #[inline]
-pub fn expect_question(link_key: &[u8]) {
-    UPKEEP.borrow().iter().for_each(|upkeep| upkeep.prefetch(link_key));
+pub fn prefetch(link_key: &[u8]) {
+    MANAGER.borrow().iter().for_each(|manager| manager.prefetch(link_key));
 }
 
 pub fn load(context: &Context) {
-    UPKEEP.replace(Some(Upkeep::new(context)));
+    MANAGER.replace(Some(FilterManager::new(context)));
 }
 
 pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent) {
-    with(|upkeep| upkeep.on_server_event::<L>(context, event));
+    with(|manager| manager.on_server_event::<L>(context, event));
 }
 
 #[inline]
@@ -58,22 +58,22 @@ pub fn on_new_key(name: &[u8]) {
     if fault::swallows_event() {
         return;
     }
-    with(|upkeep| upkeep.on_new_key(name));
+    with(|manager| manager.on_new_key(name));
 }
 
 /// Throws the Bloom filter away, so that a new one is built.
-pub fn distrust() {
-    with(Upkeep::discard);
+pub fn invalidate() {
+    with(FilterManager::discard);
 }
 
 pub fn report(context: &Context, section: &InfoSection) {
-    answer::report(section);
-    if let Some(upkeep) = &*UPKEEP.borrow() {
-        upkeep.report(section, context.total_keys());
+    membership::report(section);
+    if let Some(manager) = &*MANAGER.borrow() {
+        manager.report(section, context.total_keys());
     }
 }
 
 #[inline]
-fn with(action: impl FnOnce(&mut Upkeep)) {
-    UPKEEP.borrow_mut().as_mut().map(action);
+fn with(action: impl FnOnce(&mut FilterManager)) {
+    MANAGER.borrow_mut().as_mut().map(action);
 }

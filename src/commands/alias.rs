@@ -4,15 +4,15 @@
 use shorten_core::arguments::Keyword::{Created, Disabled, Ex, Id, Nx, Plain, Px, Retired, Visits};
 use shorten_core::arguments::{Keyword, MAX_NUMBER, Options};
 use shorten_core::key::{code, id, slot};
-use shorten_core::link::{ALIAS_GRAMMAR, MAX_TIME, Rule, Rules, State};
-use shorten_core::mint::receipt::Request;
+use shorten_core::link::{ALIAS_GRAMMAR, MAX_TIME, Rule, Rules, StoredState};
+use shorten_core::mint::id_record::CreateRequest;
 use shorten_core::{Result, quote, refuse};
 
 use super::shared::{Call, Command, Route, storable};
 use crate::links::stats::Recorder;
-use crate::links::{self, Content, Fields, Link};
-use crate::mint::receipt::ReceiptKey;
-use crate::redis::{self, Access, Key, Syntax};
+use crate::links::{self, LinkFields, NewValue, StoredLink};
+use crate::mint::id_key::IdKey;
+use crate::redis::{self, Key, KeyAccess, Syntax};
 
 pub struct Alias;
 
@@ -21,7 +21,7 @@ impl Command for Alias {
         name: "shorten.alias",
         summary: c"Creates a link under a chosen code.",
         complexity: c"O(N) where N is the length of the URL",
-        access: Access::Insert,
+        access: KeyAccess::Insert,
         is_fast: true,
         positionals: &["code", "url"],
         options: ALIAS_GRAMMAR,
@@ -38,7 +38,7 @@ impl Command for Alias {
         let base_url = call.base_url()?;
 
         let plain_url = call.options.has(Plain).then(|| storable(url, &call.positionals[0]));
-        let content = plain_url.as_ref().map_or(Content::Owned(&fields), Content::Plain);
+        let content = plain_url.as_ref().map_or(NewValue::Owned(&fields), NewValue::Plain);
         // A plain link keeps its visits in its statistics, so check first that those can be
         // written.
         let plain_visits = fields.visits.filter(|_| plain_url.is_some());
@@ -46,8 +46,10 @@ impl Command for Alias {
             Recorder::open(&mut call.keyspace, code, None)?;
         }
 
-        let receipt = match fields.id {
-            Some(id) => Some((free_receipt(call, code, id)?, Request::new(url, &call.options)?)),
+        let id_key = match fields.id {
+            Some(id) => {
+                Some((free_id_key(call, code, id)?, CreateRequest::new(url, &call.options)?))
+            }
             None => None,
         };
 
@@ -57,8 +59,8 @@ impl Command for Alias {
             repeat?;
         } else if let Some(visits) = plain_visits {
             Recorder::open(&mut call.keyspace, code, None)?.restore_visits(visits);
-        } else if let Some((receipt, request)) = receipt {
-            receipt.write(&mut call.keyspace, code, &request, fields.rules.number(Rule::Expiry));
+        } else if let Some((id_key, request)) = id_key {
+            id_key.write(&mut call.keyspace, code, &request, fields.rules.number(Rule::Expiry));
         }
         call.reply_code(base_url, code);
         Ok(())
@@ -73,7 +75,7 @@ fn accept_url<'u>(call: &Call, given: &'u [u8]) -> Result<&'u [u8]> {
 }
 
 /// The key of `id`, unless a link other than `code` has that id.
-fn free_receipt<'a>(call: &mut Call, code: &[u8], id: &'a [u8]) -> Result<ReceiptKey<'a>> {
+fn free_id_key<'a>(call: &mut Call, code: &[u8], id: &'a [u8]) -> Result<IdKey<'a>> {
     id::check(id)?;
     if slot::of(id) != slot::of(code) {
         refuse!(
@@ -83,25 +85,25 @@ fn free_receipt<'a>(call: &mut Call, code: &[u8], id: &'a [u8]) -> Result<Receip
             quote(id)
         );
     }
-    let key = ReceiptKey::of(&call.keyspace, id);
-    if key.holder(&mut call.keyspace)?.is_some_and(|holder| holder.receipt.code.as_bytes() != code)
-    {
+    let key = IdKey::of(&call.keyspace, id);
+    if key.holder(&mut call.keyspace)?.is_some_and(|holder| holder.record.code.as_bytes() != code) {
         refuse!(TAKEN, "the id {} belongs to another link", quote(id));
     }
     Ok(key)
 }
 
-fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<Fields<'a>> {
+fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<LinkFields<'a>> {
     let (options, now_ms) = (&call.options, redis::now_ms());
     let expiries = Rule::Expiry.keywords().iter().copied();
-    options.keep_apart(Retired, expiries, "a retired code stays retired")?;
+    options.reject_together(Retired, expiries, "a retired code stays retired")?;
     let extras = Rule::GRAMMAR.keywords().chain([Created, Id]);
-    options.keep_apart(Plain, extras, "a plain link holds only its URL")?;
+    options.reject_together(Plain, extras, "a plain link holds only its URL")?;
     let state = options.first_of(&[Disabled, Retired]);
-    Ok(Fields {
+    Ok(LinkFields {
         url: Some(url),
-        state: state
-            .map(|keyword| if keyword == Retired { State::Deleted } else { State::Disabled }),
+        state: state.map(|keyword| {
+            if keyword == Retired { StoredState::Deleted } else { StoredState::Disabled }
+        }),
         // An import sends `CREATED 0` when it does not know the time. An erased mark has none.
         created: options
             .number(Created, 0..=MAX_TIME)?
@@ -113,10 +115,11 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<Fields<'a>> {
     })
 }
 
-fn check_is_repeat(key: &Key, code: &[u8], asked: &Fields, options: &Options) -> Result<()> {
+fn check_is_repeat(key: &Key, code: &[u8], asked: &LinkFields, options: &Options) -> Result<()> {
     let (must_be_new, url) = (options.has(Nx), asked.url.unwrap_or_default());
-    let is_same = |link: &Link| link.url() == url && link.is_retired() == options.has(Retired);
-    let obstacle = match Link::of(key) {
+    let is_same =
+        |link: &StoredLink| link.url() == url && link.is_retired() == options.has(Retired);
+    let obstacle = match StoredLink::of(key) {
         Some(link) if is_same(&link) && !must_be_new => match asked.id {
             Some(id) if link.id().as_deref() != Some(id) => "is in use without that id",
             // A retired code leads nowhere, whatever its rules.
@@ -140,7 +143,7 @@ fn check_is_repeat(key: &Key, code: &[u8], asked: &Fields, options: &Options) ->
 }
 
 /// The keywords in which `link` is not what was asked for, title and tags aside.
-fn differences(link: &Link, asked: &Fields, options: &Options) -> Vec<&'static str> {
+fn differences(link: &StoredLink, asked: &LinkFields, options: &Options) -> Vec<&'static str> {
     let differs = |rule: Rule| match options.first_of(rule.keywords()) {
         // A retry counts from a later moment.
         Some(Ex | Px) => link.rule(rule).is_none(),

@@ -5,16 +5,16 @@ use shorten_core::arguments::Keyword::{Encoding, Full, Length, Ns};
 use shorten_core::key::id;
 use shorten_core::link::Rule;
 use shorten_core::mint::claim;
+use shorten_core::mint::id_record::CreateRequest;
 use shorten_core::mint::plan::Plan;
-use shorten_core::mint::receipt::Request;
 use shorten_core::{Result, quote, refuse};
 
 use super::shared::{Call, Command, Route};
 use crate::host::server;
-use crate::links::{Content, Fields};
-use crate::mint::receipt::{Holder, ReceiptKey};
+use crate::links::{LinkFields, NewValue};
+use crate::mint::id_key::{IdHolder, IdKey};
 use crate::mint::store::ServerStore;
-use crate::redis::{Access, Syntax};
+use crate::redis::{KeyAccess, Syntax};
 
 pub struct Create;
 
@@ -23,7 +23,7 @@ impl Command for Create {
         name: "shorten.create",
         summary: c"Creates a link with a random code, at most once for each id.",
         complexity: c"O(N) where N is the length of the URL",
-        access: Access::Insert,
+        access: KeyAccess::Insert,
         is_fast: true,
         positionals: &["id", "url"],
         options: &Grammar::of(&[&[Ns], &[Length], &[Encoding], &[Full]]).including(Rule::GRAMMAR),
@@ -40,20 +40,20 @@ impl Command for Create {
         let (typed_url, base_url) = (&*call.positionals[1], call.base_url()?);
         let url = call.settings.urls.trim_or_refuse(typed_url)?;
         let (key, request) =
-            (ReceiptKey::declared(id, call.key), Request::new(url, &call.options)?);
+            (IdKey::declared(id, call.key), CreateRequest::new(url, &call.options)?);
         // A repeat is not checked again: a time may have passed, or a setting changed.
-        if let Some(Holder { receipt, is_retired }) = key.holder(&mut call.keyspace)? {
+        if let Some(IdHolder { record, is_retired }) = key.holder(&mut call.keyspace)? {
             if is_retired {
                 refuse!(TAKEN, "the link of the id {} is retired; choose another id", quote(id));
             }
-            receipt.check_is_repeat(id, &request)?;
-            call.reply_code(base_url, receipt.code.as_bytes());
+            record.check_is_repeat(id, &request)?;
+            call.reply_code(base_url, record.code.as_bytes());
             return Ok(());
         }
         let url = call.accept_url(url)?;
         let plan = Plan::for_id(id, url, &call.options, &call.settings.mint, server::in_cluster())?;
-        let fields = Fields { id: Some(id), ..call.new_link(url)? };
-        let content = Some(Content::Owned(&fields));
+        let fields = LinkFields { id: Some(id), ..call.new_link(url)? };
+        let content = Some(NewValue::Owned(&fields));
         let code =
             claim::shorten(&plan, &mut ServerStore::new(&mut call.keyspace, &plan, content))?;
         key.write(&mut call.keyspace, &code, &request, fields.rules.number(Rule::Expiry));

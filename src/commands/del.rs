@@ -3,13 +3,13 @@
 use shorten_core::Result;
 use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Erase, Force, Ns, Purge};
-use shorten_core::link::{Snapshot, State};
+use shorten_core::link::{AuditSnapshot, StoredState};
 
 use super::shared::{self, Call, Command, Route, audit};
-use crate::links::{Fields, Link, quota, stats};
+use crate::links::{LinkFields, StoredLink, quota, stats};
 use crate::mint::dedupe;
-use crate::mint::receipt::ReceiptKey;
-use crate::redis::{Access, Key, Syntax};
+use crate::mint::id_key::IdKey;
+use crate::redis::{Key, KeyAccess, Syntax};
 
 pub struct Del;
 
@@ -18,7 +18,7 @@ impl Command for Del {
         name: "shorten.del",
         summary: c"Deletes a link and its statistics. The code stays retired unless it is purged.",
         complexity: c"O(1)",
-        access: Access::Delete,
+        access: KeyAccess::Delete,
         is_fast: true,
         positionals: &["code"],
         options: &Grammar::of(&[&[Ns], &[Purge, Erase], &[Force]]),
@@ -56,9 +56,9 @@ fn delete(call: &mut Call) -> Result<bool> {
     drop(key);
 
     stats::check_writable(&mut call.keyspace, code)?;
-    let receipt = ReceiptKey::of_link(&mut call.keyspace, code, id.as_deref())?;
+    let id_key = IdKey::of_link(&mut call.keyspace, code, id.as_deref())?;
     if let Some(url) = &plain_url {
-        dedupe::forget(&mut call.keyspace, code, url)?;
+        dedupe::remove(&mut call.keyspace, code, url)?;
     }
     stats::discard(&mut call.keyspace, code)?;
 
@@ -69,17 +69,16 @@ fn delete(call: &mut Call) -> Result<bool> {
     let (created, url) = (link.created(), link.into_url());
     key.delete();
     // A mark never expires, even if the link did, so the code is never reused.
-    let mark = Fields { state: Some(State::Deleted), ..Fields::default() };
+    let mark = LinkFields { state: Some(StoredState::Deleted), ..LinkFields::default() };
     match remains {
         Remains::Retired => {
-            Fields { url: Some(&url), created, id: id.as_deref(), ..mark }.write_to(&mut key)
+            LinkFields { url: Some(&url), created, id: id.as_deref(), ..mark }.write_to(&mut key)
         }
-        Remains::Erased => Fields { url: Some(b""), ..mark }.write_to(&mut key),
+        Remains::Erased => LinkFields { url: Some(b""), ..mark }.write_to(&mut key),
         Remains::Nothing => quota::on_purge(key.context(), namespace, call.key),
     }
     drop(key);
-    if let Some(mut key) = receipt.and_then(|receipt| receipt.leading_to(&mut call.keyspace, code))
-    {
+    if let Some(mut key) = id_key.and_then(|id_key| id_key.leading_to(&mut call.keyspace, code)) {
         if remains == Remains::Retired { key.set_expiry(None) } else { key.delete() }
     }
     if let Some(was) = was {
@@ -89,8 +88,12 @@ fn delete(call: &mut Call) -> Result<bool> {
     Ok(true)
 }
 
-fn deletable<'k>(key: &'k Key, remains: Remains, is_forced: bool) -> Result<Option<Link<'k>>> {
-    let link = Link::of(key).filter(|link| match remains {
+fn deletable<'k>(
+    key: &'k Key,
+    remains: Remains,
+    is_forced: bool,
+) -> Result<Option<StoredLink<'k>>> {
+    let link = StoredLink::of(key).filter(|link| match remains {
         Remains::Retired => !link.is_retired(),
         Remains::Erased => !link.is_erased(),
         Remains::Nothing => true,
@@ -98,8 +101,8 @@ fn deletable<'k>(key: &'k Key, remains: Remains, is_forced: bool) -> Result<Opti
     link.map(|link| shared::check_may_change(&link, is_forced).map(|()| link)).transpose()
 }
 
-fn log(call: &Call, code: &[u8], was: Snapshot, remains: Remains) {
-    let only = |state| Snapshot { state, ..Snapshot::default() };
+fn log(call: &Call, code: &[u8], was: AuditSnapshot, remains: Remains) {
+    let only = |state| AuditSnapshot { state, ..AuditSnapshot::default() };
     let (was, is) = match remains {
         Remains::Retired => (was, only("deleted")),
         // The log must not keep what was erased.

@@ -3,15 +3,15 @@
 use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Clear, Disable, Enable, Force, Ns, Url};
 use shorten_core::key::Scope;
-use shorten_core::link::{Rule, State, Terms, check_window, cleared_rules};
+use shorten_core::link::{Availability, Rule, StoredState, check_window, cleared_rules};
 use shorten_core::{Error, Result, refuse};
 
 use super::shared::{self, Call, Command, Route, audit};
 use crate::host::eviction;
-use crate::links::{self, Fields, Link, stats};
+use crate::links::{self, LinkFields, StoredLink, stats};
 use crate::mint::dedupe;
-use crate::mint::receipt::ReceiptKey;
-use crate::redis::{self, Access, Key, Syntax};
+use crate::mint::id_key::IdKey;
+use crate::redis::{self, Key, KeyAccess, Syntax};
 
 pub struct Edit;
 
@@ -20,7 +20,7 @@ impl Command for Edit {
         name: "shorten.edit",
         summary: c"Changes a link's URL, state or rules.",
         complexity: c"O(N) where N is the length of the URL",
-        access: Access::Update,
+        access: KeyAccess::Update,
         is_fast: true,
         positionals: &["code"],
         options: &Grammar::of(&[&[Ns], &[Url], &[Disable, Enable], &[Clear], &[Force]])
@@ -36,7 +36,7 @@ impl Command for Edit {
 }
 
 struct Changes<'a> {
-    set: Fields<'a>,
+    set: LinkFields<'a>,
     cleared: Vec<Rule>,
     enables: bool,
     is_forced: bool,
@@ -60,13 +60,13 @@ fn edit(call: &mut Call) -> Result<bool> {
         );
         return Err(Error { message, ..refusal });
     }
-    let mut receipt = None;
+    let mut id_key = None;
     if moves_expiry {
         stats::check_writable(&mut call.keyspace, code)?;
-        receipt = ReceiptKey::of_link(&mut call.keyspace, code, id.as_deref())?;
+        id_key = IdKey::of_link(&mut call.keyspace, code, id.as_deref())?;
     }
     if is_plain {
-        dedupe::forget(&mut call.keyspace, code, &url)?;
+        dedupe::remove(&mut call.keyspace, code, &url)?;
     }
 
     let mut key = call.keyspace.reopen(call.key);
@@ -75,7 +75,7 @@ fn edit(call: &mut Call) -> Result<bool> {
     if link.is_plain() {
         let (expires_ms, url) = (key.expires_ms(), link.into_url());
         key.delete();
-        Fields { url: Some(&url), ..Fields::default() }.write_to(&mut key);
+        LinkFields { url: Some(&url), ..LinkFields::default() }.write_to(&mut key);
         key.set_expiry(expires_ms);
     }
     for &rule in &changes.cleared {
@@ -86,7 +86,7 @@ fn edit(call: &mut Call) -> Result<bool> {
     }
     changes.set.write_to(&mut key);
     let expires_ms = key.expires_ms();
-    let change = was.and_then(|was| Some((was, audit::snapshot(&Link::of(&key)?))));
+    let change = was.and_then(|was| Some((was, audit::snapshot(&StoredLink::of(&key)?))));
     drop(key);
     if let Some((was, is)) = change {
         audit::log(call, "SHORTEN.EDIT", code, was, is);
@@ -95,8 +95,7 @@ fn edit(call: &mut Call) -> Result<bool> {
     if moves_expiry {
         stats::set_expiry(&mut call.keyspace, code, expires_ms);
     }
-    if let Some(mut key) = receipt.and_then(|receipt| receipt.leading_to(&mut call.keyspace, code))
-    {
+    if let Some(mut key) = id_key.and_then(|id_key| id_key.leading_to(&mut call.keyspace, code)) {
         key.set_expiry(expires_ms);
     }
     call.keyspace.context.announce(c"shorten.edit", call.key);
@@ -111,19 +110,21 @@ impl<'a> Changes<'a> {
         {
             refuse!(ERR, "nothing to change; give URL, DISABLE, ENABLE, CLEAR or a rule");
         }
-        let set = Fields {
+        let set = LinkFields {
             url: options.get(Url).map(|url| call.accept_url(url)).transpose()?,
-            state: options.has(Disable).then_some(State::Disabled),
+            state: options.has(Disable).then_some(StoredState::Disabled),
             rules: call.rules(redis::now_ms())?,
-            ..Fields::default()
+            ..LinkFields::default()
         };
         let cleared = cleared_rules(&options)?;
         Ok(Self { set, cleared, enables: options.has(Enable), is_forced: options.has(Force) })
     }
 
     /// The link, if there is one to edit.
-    fn check<'k>(&self, key: &'k Key) -> Result<Option<Link<'k>>> {
-        let Some(link) = Link::of(key).filter(|link| !link.is_retired()) else { return Ok(None) };
+    fn check<'k>(&self, key: &'k Key) -> Result<Option<StoredLink<'k>>> {
+        let Some(link) = StoredLink::of(key).filter(|link| !link.is_retired()) else {
+            return Ok(None);
+        };
         shared::check_may_change(&link, self.is_forced)?;
         // An edit is refused only if it is what exposes the link.
         if !eviction::could_evict(key.expires_ms().is_some()) {
@@ -138,9 +139,9 @@ impl<'a> Changes<'a> {
     }
 
     /// The link's URLs that stay as they are, and to which more visitors could be sent.
-    fn urls_opened_further(&self, link: &Link, scope: Scope) -> Vec<Vec<u8>> {
-        let after = self.terms_after(link);
-        let loosens = after.is_looser_than(link.terms(scope), redis::now_ms());
+    fn urls_opened_further(&self, link: &StoredLink, scope: Scope) -> Vec<Vec<u8>> {
+        let after = self.availability_after(link);
+        let loosens = after.is_looser_than(link.availability(scope), redis::now_ms());
         let gains_by = |rules: &[Rule]| {
             loosens || (after.state.is_none() && rules.iter().any(|&rule| self.touches(rule)))
         };
@@ -158,12 +159,12 @@ impl<'a> Changes<'a> {
         urls
     }
 
-    fn terms_after(&self, link: &Link) -> Terms {
+    fn availability_after(&self, link: &StoredLink) -> Availability {
         let state = self.set.state.or(link.state().filter(|_| !self.enables));
-        Terms::new(state, |rule| self.number_after(link, rule), || link.own_visits())
+        Availability::new(state, |rule| self.number_after(link, rule), || link.own_visits())
     }
 
-    fn number_after(&self, link: &Link, rule: Rule) -> Option<u64> {
+    fn number_after(&self, link: &StoredLink, rule: Rule) -> Option<u64> {
         if self.touches(rule) { self.set.rules.number(rule) } else { link.number(rule) }
     }
 }

@@ -6,8 +6,8 @@ use shorten_core::arguments::Keyword::{Country, Device, Language, Ns};
 use shorten_core::link::{Audience, Purpose};
 
 use super::shared::{Call, Command, Route};
-use crate::links::Link;
-use crate::redis::{self, Access, Syntax};
+use crate::links::StoredLink;
+use crate::redis::{self, KeyAccess, Syntax};
 
 pub struct Expand;
 
@@ -16,7 +16,7 @@ impl Command for Expand {
         name: "expand",
         summary: c"Returns the URL of an active link, without counting a visit.",
         complexity: c"O(1)",
-        access: Access::Read,
+        access: KeyAccess::Read,
         is_fast: true,
         positionals: &["code"],
         options: &Grammar::of(&[&[Ns], &[Device], &[Language], &[Country]]),
@@ -27,9 +27,9 @@ impl Command for Expand {
     fn run(call: &mut Call) -> Result<()> {
         let (scope, audience) = (call.keyspace.scope, Audience::of(&call.options)?);
         if let Some((_, key)) = call.read_link()?
-            && let Some(link) = Link::of(&key)
+            && let Some(link) = StoredLink::of(&key)
             && let Some(destination) =
-                link.terms(scope).decide(Purpose::Expand, redis::now_ms).gives
+                link.availability(scope).decide(Purpose::Expand, redis::now_ms).destination
             && let Some(link) = link.leading_to(destination, audience)
         {
             key.context().reply_bytes(link.url());

@@ -7,9 +7,9 @@ use shorten_core::arguments::{Grammar, Keyword};
 
 use super::shared::{Call, Command, Route};
 use crate::bloom;
-use crate::bloom::fault::{FAULT, UpkeepFault};
+use crate::bloom::fault::{BloomFault, FAULT};
 use crate::host::{background, clock};
-use crate::redis::{Access, ServerString, Syntax};
+use crate::redis::{KeyAccess, ServerString, Syntax};
 
 pub struct Fault;
 
@@ -18,7 +18,7 @@ impl Command for Fault {
         name: "shorten.fault",
         summary: c"Breaks the module, for its tests.",
         complexity: c"O(1)",
-        access: Access::Read,
+        access: KeyAccess::Read,
         is_fast: true,
         positionals: &["fault"],
         options: &Grammar::of(&[&[Keyword::Count]]),
@@ -27,8 +27,8 @@ impl Command for Fault {
 
     fn run(call: &mut Call) -> Result<()> {
         FAULT.replace(match &*call.positionals[0] {
-            b"PANIC-IN-UPKEEP" => Some(UpkeepFault::PanicsOnce),
-            b"NO-UPKEEP" => Some(UpkeepFault::HearsNothing),
+            b"PANIC-IN-BLOOM" => Some(BloomFault::PanicsOnce),
+            b"BLOOM-IGNORES-EVENTS" => Some(BloomFault::IgnoresEvents),
             b"VISIT-WITHOUT-USER" => {
                 // As another module would call it.
                 call.keyspace.context.call(c"SHORTEN.VISIT", &[&ServerString::new(b"docs")])?;

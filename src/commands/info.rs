@@ -5,8 +5,8 @@ use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Full, Ns};
 
 use super::shared::{Call, Command, Description, Route};
-use crate::links::{Link, stats};
-use crate::redis::{Access, Reply, Syntax};
+use crate::links::{StoredLink, stats};
+use crate::redis::{KeyAccess, Reply, Syntax};
 
 pub struct Info;
 
@@ -15,7 +15,7 @@ impl Command for Info {
         name: "shorten.info",
         summary: c"Returns a link's URL, status, visits and rules, whatever its status.",
         complexity: c"O(1)",
-        access: Access::Read,
+        access: KeyAccess::Read,
         is_fast: true,
         positionals: &["code"],
         options: &Grammar::of(&[&[Ns], &[Full]]),
@@ -32,7 +32,7 @@ impl Command for Info {
 fn describe(call: &mut Call) -> Result<Reply> {
     let scope = call.keyspace.scope;
     let Some((code, key)) = call.read_link()? else { return Ok(Reply::Null) };
-    let Some(description) = Link::of(&key).map(|link| Description::of(&link, scope)) else {
+    let Some(description) = StoredLink::of(&key).map(|link| Description::of(&link, scope)) else {
         return Ok(Reply::Null);
     };
     drop(key);

@@ -8,8 +8,8 @@ use shorten_core::{Result, refuse};
 
 use super::shared::{Call, Command, Route};
 use crate::host::{eviction, server};
-use crate::mint::ids;
-use crate::redis::{Access, Reply, Syntax};
+use crate::mint::counters;
+use crate::redis::{KeyAccess, Reply, Syntax};
 
 pub struct Lease;
 
@@ -18,7 +18,7 @@ impl Command for Lease {
         name: "shorten.lease",
         summary: c"Takes a segment of ids off the counter, and returns its first and last.",
         complexity: c"O(1)",
-        access: Access::Update,
+        access: KeyAccess::Update,
         is_fast: true,
         positionals: &["count"],
         options: &Grammar::of(&[&[Ns]]),
@@ -33,11 +33,11 @@ impl Command for Lease {
             );
         }
         let count = number_in("count", &call.positionals[0], 1..=MAX_NUMBER)?;
-        let name = ids::key_name(&call.keyspace, None, COUNTER);
-        let last_id = ids::last_id(&mut call.keyspace, &name)?;
+        let name = counters::key_name(&call.keyspace, None, COUNTER);
+        let last_id = counters::last_id(&mut call.keyspace, &name)?;
         let (first, last) = claim::lease(last_id, count)?.into_inner();
         eviction::check(false)?;
-        ids::raise_last_id(&mut call.keyspace, &name, last);
+        counters::raise_last_id(&mut call.keyspace, &name, last);
 
         call.context().reply(&Reply::Array(vec![Reply::Number(first), Reply::Number(last)]));
         Ok(())

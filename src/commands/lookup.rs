@@ -7,7 +7,7 @@ use shorten_core::mint::claim;
 
 use super::shared::{Call, Command, Route};
 use crate::mint::store::ServerStore;
-use crate::redis::{Access, Syntax};
+use crate::redis::{KeyAccess, Syntax};
 
 pub struct Lookup;
 
@@ -16,7 +16,7 @@ impl Command for Lookup {
         name: "shorten.lookup",
         summary: c"Returns the code that SHORTEN would reuse for a URL.",
         complexity: c"O(N) where N is the length of the URL",
-        access: Access::Read,
+        access: KeyAccess::Read,
         is_fast: true,
         positionals: &["url"],
         options: &Grammar::of(&[&[Ns], &[Using], &[Encoding], &[Length]]),

@@ -22,7 +22,7 @@ use crate::host::categories;
 use crate::redis::{self, CommandFilter, Context, PendingCommand, ServerString, Syntax};
 use shared::{Command, Route, Runner, routing};
 
-static TABLE: &[Entry] = &[
+static TABLE: &[TableEntry] = &[
     entry::<expand::Expand>(),
     entry::<shorten::Shorten>(),
     entry::<visit::Visit>(),
@@ -39,14 +39,18 @@ static TABLE: &[Entry] = &[
     entry::<fault::Fault>(),
 ];
 
-struct Entry {
+struct TableEntry {
     syntax: Syntax,
     route: Route,
     register: fn(&Context, &Syntax, bool) -> Result<()>,
 }
 
-const fn entry<C: Command>() -> Entry {
-    Entry { syntax: C::SYNTAX, route: C::ROUTE, register: redis::register_command::<Runner<C>> }
+const fn entry<C: Command>() -> TableEntry {
+    TableEntry {
+        syntax: C::SYNTAX,
+        route: C::ROUTE,
+        register: redis::register_command::<Runner<C>>,
+    }
 }
 
 pub fn register(context: &Context) -> Result<()> {
@@ -81,7 +85,7 @@ pub fn check_all_exist(names: &[ServerString]) -> Result<()> {
 }
 
 #[inline]
-fn named(name: &[u8]) -> Option<&'static Entry> {
+fn named(name: &[u8]) -> Option<&'static TableEntry> {
     // GET, SET and most other commands leave at this test.
     if name.len() < "expand".len() {
         return None;

@@ -7,13 +7,13 @@ use shorten_core::arguments::Keyword::{AllNs, Count, Host, Match, Ns, Tag, Url, 
 use shorten_core::arguments::{Grammar, MAX_NUMBER, number_in};
 use shorten_core::key::{self, Scope, code};
 use shorten_core::link::{Rule, RuleValue};
-use shorten_core::url::{self, Hosts};
+use shorten_core::url::{self, HostSet};
 use shorten_core::{Result, refuse};
 
 use super::shared::{Call, Command, Description, Route};
 use crate::host::{clock, server};
-use crate::links::{Link, stats};
-use crate::redis::{Access, Key, KeyType, Reply, ServerString, Syntax};
+use crate::links::{StoredLink, stats};
+use crate::redis::{Key, KeyAccess, KeyType, Reply, ServerString, Syntax};
 
 const DEFAULT_COUNT: u64 = 10;
 /// COUNT is a hint. A call ends after this long.
@@ -36,7 +36,7 @@ impl Command for Scan {
         summary: c"Iterates over the links of a namespace, or of all.",
         complexity:
             c"O(1) for every call. O(N) for a complete iteration, where N is the number of keys",
-        access: Access::Read,
+        access: KeyAccess::Read,
         is_fast: false,
         positionals: &["cursor"],
         options: &Grammar::of(&[
@@ -60,7 +60,7 @@ impl Command for Scan {
             );
         }
         let cursor = number_in("cursor", &call.positionals[0], 0..=u64::MAX)?;
-        let query = Query::parse(call)?;
+        let query = ScanFilter::parse(call)?;
         let mut left = call.options.number(Count, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_COUNT);
         let time_limit = if query.wants_info { TIME_LIMIT_WITH_INFO } else { TIME_LIMIT };
 
@@ -100,16 +100,16 @@ impl Command for Scan {
     }
 }
 
-struct Query<'a> {
+struct ScanFilter<'a> {
     pattern: &'a [u8],
     tags: BTreeSet<&'a [u8]>,
-    host: Option<Hosts>,
+    host: Option<HostSet>,
     url: Option<&'a [u8]>,
     spans_namespaces: bool,
     wants_info: bool,
 }
 
-impl<'a> Query<'a> {
+impl<'a> ScanFilter<'a> {
     fn parse(call: &Call<'a>) -> Result<Self> {
         let options = &call.options;
         for keyword in [Match, Host] {
@@ -117,7 +117,7 @@ impl<'a> Query<'a> {
                 refuse!(ERR, "{} takes at most {MAX_CRITERION_BYTES} bytes", keyword.token());
             }
         }
-        let host = options.get(Host).map(|name| Hosts::parse(&String::from_utf8_lossy(name)));
+        let host = options.get(Host).map(|name| HostSet::parse(&String::from_utf8_lossy(name)));
         Ok(Self {
             pattern: options.get(Match).unwrap_or(b"*"),
             tags: options.all(Tag).collect(),
@@ -149,7 +149,7 @@ impl<'a> Query<'a> {
         if key.kind() == KeyType::String && (!needs_url || !self.tags.is_empty()) {
             return self.tags.is_empty().then(|| Reply::text(code));
         }
-        let link = Link::of(&key).filter(|link| self.matches(link))?;
+        let link = StoredLink::of(&key).filter(|link| self.matches(link))?;
         if !self.wants_info {
             return Some(Reply::text(code));
         }
@@ -165,7 +165,7 @@ impl<'a> Query<'a> {
         Some(Reply::map(entries))
     }
 
-    fn matches(&self, link: &Link) -> bool {
+    fn matches(&self, link: &StoredLink) -> bool {
         let has_tags = || {
             let Some(RuleValue::List(tags)) = link.rule(Rule::Tags) else { return false };
             self.tags.is_subset(&tags.iter().map(Vec::as_slice).collect())

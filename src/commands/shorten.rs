@@ -7,9 +7,9 @@ use shorten_core::link::Rule;
 use shorten_core::mint::claim;
 
 use super::shared::{Call, Command, Route, storable};
-use crate::links::Content;
+use crate::links::NewValue;
 use crate::mint::store::ServerStore;
-use crate::redis::{Access, Syntax};
+use crate::redis::{KeyAccess, Syntax};
 
 pub struct Shorten;
 
@@ -18,7 +18,7 @@ impl Command for Shorten {
         name: "shorten",
         summary: c"Returns a short code for a URL, creating the link if it does not exist.",
         complexity: c"O(N) where N is the length of the URL",
-        access: Access::Insert,
+        access: KeyAccess::Insert,
         is_fast: true,
         positionals: &["url"],
         options: &Grammar::of(&[
@@ -41,10 +41,10 @@ impl Command for Shorten {
         let (url, fields);
         let content = if plan.is_owned() {
             fields = call.new_link(plan.url)?;
-            Content::Owned(&fields)
+            NewValue::Owned(&fields)
         } else {
             url = storable(plan.url, &call.positionals[0]);
-            Content::Plain(&url)
+            NewValue::Plain(&url)
         };
 
         let code =

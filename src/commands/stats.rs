@@ -5,9 +5,9 @@ use shorten_core::arguments::Keyword::{Days, Ns};
 use shorten_core::arguments::{Grammar, MAX_NUMBER};
 
 use super::shared::{Call, Command, Route};
-use crate::links::Link;
+use crate::links::StoredLink;
 use crate::links::stats::{Dimension, Summary};
-use crate::redis::{Access, Reply, Syntax};
+use crate::redis::{KeyAccess, Reply, Syntax};
 
 const DEFAULT_DAYS: u64 = 30;
 
@@ -18,7 +18,7 @@ impl Command for Stats {
         name: "shorten.stats",
         summary: c"Returns a link's visits by day, referrer, browser and country.",
         complexity: c"O(N) where N is shorten.stats-days",
-        access: Access::Read,
+        access: KeyAccess::Read,
         is_fast: false,
         positionals: &["code"],
         options: &Grammar::of(&[&[Ns], &[Days]]),
@@ -35,7 +35,7 @@ impl Command for Stats {
 fn summarise(call: &mut Call) -> Result<Reply> {
     let days = call.options.number(Days, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_DAYS);
     let Some((code, key)) = call.read_link()? else { return Ok(Reply::Null) };
-    let Some(link) = Link::of(&key).filter(|link| !link.is_retired()) else {
+    let Some(link) = StoredLink::of(&key).filter(|link| !link.is_retired()) else {
         return Ok(Reply::Null);
     };
     let own_visits = link.own_visits();

@@ -13,17 +13,17 @@ const SLICE: Duration = Duration::from_micros(250);
 const TICK_SHARE: u32 = 4;
 const LONGEST_TICK: Duration = Duration::from_secs(1);
 
-static PACE: ServerCell<Option<Pace>> = ServerCell::new(None);
+static SCHEDULER: ServerCell<Option<Scheduler>> = ServerCell::new(None);
 
 pub struct Job {
     pub has_work: fn() -> bool,
     /// Takes short steps until the slice is over or nothing is left.
-    pub work: fn(&Context, &Slice),
+    pub work: fn(&Context, &TimeSlice),
 }
 
-pub struct Slice(Instant);
+pub struct TimeSlice(Instant);
 
-impl Slice {
+impl TimeSlice {
     pub fn is_over(&self) -> bool {
         self.length() >= SLICE
     }
@@ -33,31 +33,32 @@ impl Slice {
     }
 }
 
-struct Pace {
+struct Scheduler {
     /// While there is one, every turn of the event loop runs a slice.
     waker: Option<Waker>,
     last_tick: Instant,
-    allowance: Duration,
+    budget: Duration,
     /// A replica runs its event loop in the middle of a flush, when a scan would read freed keys.
     is_flushing: bool,
 }
 
 /// Call this after the jobs themselves have heard of the event.
 pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent, jobs: &[Job]) {
-    with_pace(|pace| {
+    with_scheduler(|scheduler| {
         match event {
             ServerEvent::Tick => {
                 let now = clock::now();
-                pace.allowance = (now - pace.last_tick).min(LONGEST_TICK) / TICK_SHARE;
-                pace.last_tick = now;
-                pace.is_flushing = false;
+                scheduler.budget = (now - scheduler.last_tick).min(LONGEST_TICK) / TICK_SHARE;
+                scheduler.last_tick = now;
+                scheduler.is_flushing = false;
             }
-            ServerEvent::FlushStarted => pace.is_flushing = true,
-            ServerEvent::Flushed(_) => pace.is_flushing = false,
+            ServerEvent::FlushStarted => scheduler.is_flushing = true,
+            ServerEvent::Flushed(_) => scheduler.is_flushing = false,
             _ => {}
         }
-        let waker = pace.waker.take();
-        pace.waker = pace.wants_turns(jobs).then(|| waker.or_else(Waker::start::<L>)).flatten();
+        let waker = scheduler.waker.take();
+        scheduler.waker =
+            scheduler.wants_turns(jobs).then(|| waker.or_else(Waker::start::<L>)).flatten();
     });
     // Without a free file descriptor there is no waker, and only these slices run.
     if event == ServerEvent::Tick {
@@ -67,32 +68,32 @@ pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent, jobs:
 
 /// Gives one slice to the first of `jobs` that has work.
 pub fn run_slice(context: &Context, jobs: &[Job]) {
-    let slice = Slice(clock::now());
+    let slice = TimeSlice(clock::now());
     if let Some(job) = jobs.iter().find(|job| (job.has_work)())
-        && with_pace(|pace| !pace.is_flushing)
+        && with_scheduler(|scheduler| !scheduler.is_flushing)
     {
         (job.work)(context, &slice);
     }
-    with_pace(|pace| {
-        pace.allowance = pace.allowance.saturating_sub(slice.length());
-        if !pace.wants_turns(jobs) {
-            pace.waker = None;
+    with_scheduler(|scheduler| {
+        scheduler.budget = scheduler.budget.saturating_sub(slice.length());
+        if !scheduler.wants_turns(jobs) {
+            scheduler.waker = None;
         }
     });
 }
 
-impl Pace {
+impl Scheduler {
     fn wants_turns(&self, jobs: &[Job]) -> bool {
-        !self.is_flushing && !self.allowance.is_zero() && jobs.iter().any(|job| (job.has_work)())
+        !self.is_flushing && !self.budget.is_zero() && jobs.iter().any(|job| (job.has_work)())
     }
 }
 
-fn with_pace<T>(action: impl FnOnce(&mut Pace) -> T) -> T {
-    let new = || Pace {
+fn with_scheduler<T>(action: impl FnOnce(&mut Scheduler) -> T) -> T {
+    let new = || Scheduler {
         waker: None,
         last_tick: clock::now(),
-        allowance: Duration::ZERO,
+        budget: Duration::ZERO,
         is_flushing: false,
     };
-    action(PACE.borrow_mut().get_or_insert_with(new))
+    action(SCHEDULER.borrow_mut().get_or_insert_with(new))
 }

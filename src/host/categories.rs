@@ -9,7 +9,7 @@ use shorten_core::key::Scope;
 use shorten_core::{Result, refuse};
 
 use crate::redis::{
-    self, Access, Context, Handler, KEY_KEYWORD, ServerCell, ServerString, Syntax, User,
+    self, Context, Handler, KEY_KEYWORD, KeyAccess, ServerCell, ServerString, Syntax, User,
 };
 
 /// The command that no rule names.
@@ -24,7 +24,7 @@ pub fn register(context: &Context) -> Result<()> {
         name: PROBE,
         summary: c"Does nothing. The module uses it to understand ACL rules on Redis 7.0.",
         complexity: c"O(1)",
-        access: Access::Read,
+        access: KeyAccess::Read,
         is_fast: true,
         positionals: &[],
         options: &Grammar::of(&[]),
@@ -46,19 +46,19 @@ impl Handler for Probe {
 /// The namespace in which a client was found free to read, or to write. A check takes half as long as
 /// an EXPAND, so it is made once for a run of that client's commands.
 #[derive(Default)]
-struct Cleared {
+struct AllowedClient {
     client: u64,
     namespace: Vec<u8>,
 }
 
-static CLEARED: ServerCell<[Cleared; 2]> =
-    ServerCell::new([const { Cleared { client: 0, namespace: Vec::new() } }; 2]);
+static ALLOWED: ServerCell<[AllowedClient; 2]> =
+    ServerCell::new([const { AllowedClient { client: 0, namespace: Vec::new() } }; 2]);
 
 /// Any command that is not the module's may change a user or its rules. A visit itself calls PFADD.
 #[inline]
 pub fn on_other_command(name: &[u8]) {
     if name != b"PFADD" {
-        CLEARED.borrow_mut().iter_mut().for_each(|cleared| cleared.client = 0);
+        ALLOWED.borrow_mut().iter_mut().for_each(|allowed| allowed.client = 0);
     }
 }
 
@@ -66,20 +66,25 @@ pub fn on_other_command(name: &[u8]) {
 /// one of `scope`.
 #[inline]
 pub fn check(context: &Context, syntax: &Syntax, scope: Scope, key: &ServerString) -> Result<()> {
-    let is_cleared = || {
-        let cleared = &CLEARED.borrow()[usize::from(syntax.access == Access::Read)];
-        cleared.client == context.client_id() && cleared.namespace == scope.namespace()
+    let is_allowed = || {
+        let allowed = &ALLOWED.borrow()[usize::from(syntax.access == KeyAccess::Read)];
+        allowed.client == context.client_id() && allowed.namespace == scope.namespace()
     };
-    if redis::has_acl_categories() || is_cleared() {
+    if redis::has_acl_categories() || is_allowed() {
         Ok(())
     } else {
-        ask(context, syntax, scope, key)
+        check_uncached(context, syntax, scope, key)
     }
 }
 
 #[inline(never)]
-fn ask(context: &Context, syntax: &Syntax, scope: Scope, key: &ServerString) -> Result<()> {
-    let is_read = syntax.access == Access::Read;
+fn check_uncached(
+    context: &Context,
+    syntax: &Syntax,
+    scope: Scope,
+    key: &ServerString,
+) -> Result<()> {
+    let is_read = syntax.access == KeyAccess::Read;
     let (category, samples) = if is_read { ("read", READS) } else { ("write", WRITES) };
     let user = User::calling(context);
     // One of them may have been given back by name, or with its type's category.
@@ -89,9 +94,9 @@ fn ask(context: &Context, syntax: &Syntax, scope: Scope, key: &ServerString) -> 
     // No link has the empty code, so a pattern that covers it covers the namespace.
     let any_key = ServerString::new(&scope.name(b"", b""));
     if has_category(&any_key) || !user.may_run(&[PROBE], key) {
-        let cleared = &mut CLEARED.borrow_mut()[usize::from(is_read)];
-        cleared.client = context.client_id();
-        scope.namespace().clone_into(&mut cleared.namespace);
+        let allowed = &mut ALLOWED.borrow_mut()[usize::from(is_read)];
+        allowed.client = context.client_id();
+        scope.namespace().clone_into(&mut allowed.namespace);
     } else if user.may_run(&[PROBE, KEY_KEYWORD], key) && !has_category(key) {
         refuse!(
             NOPERM,

@@ -6,9 +6,9 @@ use super::settings;
 use crate::redis::{Context, ServerCell, ServerEvent, log_warning};
 
 /// `None` under `noeviction`.
-static POLICY: ServerCell<Option<Policy>> = ServerCell::new(None);
+static POLICY: ServerCell<Option<EvictionPolicy>> = ServerCell::new(None);
 
-struct Policy {
+struct EvictionPolicy {
     name: String,
     needs_expiry: bool,
     has_maxmemory: bool,
@@ -24,12 +24,12 @@ pub fn on_server_event(context: &Context, event: ServerEvent) {
 pub fn read_policy(context: &Context) {
     let field = |name| context.info_field(c"memory", name);
     let policy =
-        field(c"maxmemory_policy").filter(|name| name != "noeviction").map(|name| Policy {
+        field(c"maxmemory_policy").filter(|name| name != "noeviction").map(|name| EvictionPolicy {
             needs_expiry: name.starts_with("volatile"),
             has_maxmemory: field(c"maxmemory").is_none_or(|bytes| bytes != "0"),
             name,
         });
-    if let Some(Policy { name, needs_expiry, .. }) = &policy
+    if let Some(EvictionPolicy { name, needs_expiry, .. }) = &policy
         && POLICY.borrow().as_ref().is_none_or(|old| old.name != *name)
     {
         let victims = if *needs_expiry { "links that have an expiry" } else { "any link" };
@@ -55,7 +55,7 @@ pub fn could_evict(has_expiry: bool) -> bool {
 pub fn check(has_expiry: bool) -> Result<()> {
     if could_evict(has_expiry)
         && !settings::current().allows_eviction
-        && let Some(Policy { name, needs_expiry, .. }) = &*POLICY.borrow()
+        && let Some(EvictionPolicy { name, needs_expiry, .. }) = &*POLICY.borrow()
     {
         let victim = if *needs_expiry { "a link with an expiry" } else { "links and id counters" };
         refuse!(

@@ -4,10 +4,10 @@ use std::ffi::CStr;
 
 use shorten_core::{Result, refuse};
 
-use crate::redis::{Change, Context, ServerCell, log_warning};
+use crate::redis::{Context, ServerCell, WriteOp, log_warning};
 
 #[derive(Default)]
-struct Facts {
+struct ServerFacts {
     in_cluster: bool,
     may_hide_slots: bool,
     databases: u32,
@@ -15,7 +15,7 @@ struct Facts {
     missing_command: Option<&'static CStr>,
 }
 
-static FACTS: ServerCell<Facts> = ServerCell::new(Facts {
+static FACTS: ServerCell<ServerFacts> = ServerCell::new(ServerFacts {
     in_cluster: false,
     may_hide_slots: false,
     databases: 0,
@@ -24,10 +24,10 @@ static FACTS: ServerCell<Facts> = ServerCell::new(Facts {
 
 pub fn inspect(context: &Context) {
     let missing_command =
-        Change::ALL.map(Change::command).into_iter().find(|name| !context.has_command(name));
+        WriteOp::ALL.map(WriteOp::command).into_iter().find(|name| !context.has_command(name));
     let (in_cluster, databases) = (context.in_cluster(), context.database_count());
     let may_hide_slots = in_cluster && !context.release().has_one_table();
-    FACTS.replace(Facts { in_cluster, may_hide_slots, databases, missing_command });
+    FACTS.replace(ServerFacts { in_cluster, may_hide_slots, databases, missing_command });
     if let Err(error) = check_can_write() {
         log_warning(&error.message);
     }

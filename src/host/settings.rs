@@ -8,7 +8,7 @@ use shorten_core::arguments::list;
 use shorten_core::host::settings::Settings;
 use shorten_core::link::parse_caps;
 use shorten_core::mint::settings::LENGTHS;
-use shorten_core::url::{Bases, Hosts, NamespaceHosts, Schemes};
+use shorten_core::url::{BaseUrls, HostSet, NamespaceHosts, Schemes};
 
 use crate::redis::{self, Context, ServerCell, Setting, SettingKind};
 
@@ -23,10 +23,10 @@ static TABLE: &[Setting] = &[
     fixed(number(c"polynomial-modulus", 1_000_000_007, 2, 1 << 48, |n| {
         edit().mint.tuning.polynomial_modulus = n
     })),
-    text(c"base-url", c"", |list| Bases::parse(list).map(|bases| edit().urls.bases = bases)),
+    text(c"base-url", c"", |list| BaseUrls::parse(list).map(|bases| edit().urls.bases = bases)),
     text(c"schemes", c"http https", |list| Schemes::parse(list).map(|it| edit().urls.schemes = it)),
-    text(c"allow-hosts", c"", |list| Hosts::parse(list).map(|it| edit().urls.hosts.allowed = it)),
-    text(c"deny-hosts", c"", |list| Hosts::parse(list).map(|it| edit().urls.hosts.denied = it)),
+    text(c"allow-hosts", c"", |list| HostSet::parse(list).map(|it| edit().urls.hosts.allowed = it)),
+    text(c"deny-hosts", c"", |list| HostSet::parse(list).map(|it| edit().urls.hosts.denied = it)),
     text(c"ns-allow-hosts", c"", |list| {
         NamespaceHosts::parse(list).map(|lists| edit().urls.hosts.allowed_by_namespace = lists)
     }),
@@ -64,7 +64,7 @@ pub fn current() -> Ref<'static, Settings> {
 }
 
 /// Returns the list that was in force.
-pub fn replace_denied_by_file(hosts: Hosts) -> Hosts {
+pub fn replace_denied_by_file(hosts: HostSet) -> HostSet {
     std::mem::replace(&mut edit().urls.hosts.denied_by_file, hosts)
 }
 

@@ -22,7 +22,7 @@ pub struct Keyspace<'a> {
     declared: Option<&'a ServerString>,
     user: OnceCell<User>,
     /// Whether a missing key is known not to be on another node.
-    slot_is_still: bool,
+    slot_is_stable: bool,
 }
 
 impl<'a> Keyspace<'a> {
@@ -33,11 +33,11 @@ impl<'a> Keyspace<'a> {
         command: &'static Syntax,
         declared: Option<&'a ServerString>,
     ) -> Result<Self> {
-        let slot_is_still = declared.is_none() || !server::in_cluster();
+        let slot_is_stable = declared.is_none() || !server::in_cluster();
         if let Some(key) = declared {
             categories::check(context, command, scope, key)?;
         }
-        Ok(Self { context, scope, command, declared, user: OnceCell::new(), slot_is_still })
+        Ok(Self { context, scope, command, declared, user: OnceCell::new(), slot_is_stable })
     }
 
     #[inline]
@@ -54,11 +54,11 @@ impl<'a> Keyspace<'a> {
     #[inline]
     pub fn read_link(&mut self, name: &ServerString) -> Result<Option<Key<'_>>> {
         self.check(name)?;
-        let answer = bloom::ask(self.context, name);
-        let key = answer.may_exist().then(|| Key::open(self.context, name));
+        let membership = bloom::check(self.context, name);
+        let key = membership.may_exist().then(|| Key::open(self.context, name));
         let key = key.filter(|key| key.kind() != KeyType::Missing);
         if key.is_none() {
-            answer.was_missing();
+            membership.was_missing();
         }
         Ok(key)
     }
@@ -66,11 +66,11 @@ impl<'a> Keyspace<'a> {
     /// The same, to change the link of the declared key.
     pub fn write_declared_link(&mut self) -> Option<WriteKey<'_>> {
         let name = self.declared?;
-        let answer = bloom::ask(self.context, name);
-        let key = answer.may_exist().then(|| self.reopen(name));
+        let membership = bloom::check(self.context, name);
+        let key = membership.may_exist().then(|| self.reopen(name));
         let key = key.filter(|key| key.kind() != KeyType::Missing);
         if key.is_none() {
-            answer.was_missing();
+            membership.was_missing();
         }
         key
     }
@@ -95,7 +95,7 @@ impl<'a> Keyspace<'a> {
 
     /// Whether this node has a key of type `kind` to clean up. It is an error if there is one and
     /// the caller may not write it.
-    pub fn has_to_tidy(&mut self, name: &ServerString, kind: KeyType) -> Result<bool> {
+    pub fn needs_cleanup(&mut self, name: &ServerString, kind: KeyType) -> Result<bool> {
         if self.reopen(name).kind() != kind {
             return Ok(false);
         }
@@ -117,7 +117,8 @@ impl<'a> Keyspace<'a> {
     /// A script reaches a node by its own keys, so the declared key may still be on another one.
     #[inline]
     pub fn check_script_may_create(&mut self, code: &[u8]) -> Result<()> {
-        if self.slot_is_still || !self.context.in_script() || !self.context.has_command(c"EXISTS") {
+        if self.slot_is_stable || !self.context.in_script() || !self.context.has_command(c"EXISTS")
+        {
             return Ok(());
         }
         self.check_is_not_elsewhere(&self.name(code, key::STATS), &self.name(code, b""))
@@ -134,7 +135,7 @@ impl<'a> Keyspace<'a> {
         }
         self.check_permission(name)?;
         match self.declared {
-            Some(declared) if !self.slot_is_still => self.check_is_not_elsewhere(declared, name),
+            Some(declared) if !self.slot_is_stable => self.check_is_not_elsewhere(declared, name),
             _ => Ok(()),
         }
     }
@@ -174,7 +175,7 @@ impl<'a> Keyspace<'a> {
             }
             refuse!(TRYAGAIN, "the link's slot is moving between nodes; retry shortly");
         }
-        self.slot_is_still = true;
+        self.slot_is_stable = true;
         Ok(())
     }
 }

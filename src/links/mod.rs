@@ -7,5 +7,5 @@ mod read;
 pub mod stats;
 mod write;
 
-pub use read::Link;
-pub use write::{Content, Fields, clear_rule, clear_state, create};
+pub use read::StoredLink;
+pub use write::{LinkFields, NewValue, clear_rule, clear_state, create};

@@ -4,49 +4,55 @@ use shorten_core::key::Scope;
 use shorten_core::link::field::{
     CREATED, FORMAT, FORMAT_2, ID, LIST_SEPARATOR, STATE, URL, VISITS, is_known_format,
 };
-use shorten_core::link::{Audience, Destination, Form, Rule, RuleValue, State, Targets, Terms};
+use shorten_core::link::{
+    Audience, Availability, Destination, Rule, RuleType, RuleValue, StoredState, Targets,
+};
 use shorten_core::url::looks_like_url;
 
 use crate::host::settings;
 use crate::redis::{Key, ServerString};
 
-pub struct Link<'k> {
+pub struct StoredLink<'k> {
     key: &'k Key<'k>,
-    url: Url<'k>,
+    url: StoredUrl<'k>,
     /// Other links are not searched for the rules of format 2.
     has_format_2: bool,
 }
 
-enum Url<'k> {
+enum StoredUrl<'k> {
     Plain(&'k [u8]),
     Owned(ServerString),
 }
 
-impl<'k> Link<'k> {
+impl<'k> StoredLink<'k> {
     /// `None` if the key holds something else.
     #[inline]
     pub fn of(key: &'k Key) -> Option<Self> {
         if let Some(text) = key.string() {
-            let link = Self { key, url: Url::Plain(text), has_format_2: false };
+            let link = Self { key, url: StoredUrl::Plain(text), has_format_2: false };
             return looks_like_url(text).then_some(link);
         }
         let format = key.field(FORMAT).filter(|format| is_known_format(format))?;
-        Some(Self { key, url: Url::Owned(key.field(URL)?), has_format_2: *format == *FORMAT_2 })
+        Some(Self {
+            key,
+            url: StoredUrl::Owned(key.field(URL)?),
+            has_format_2: *format == *FORMAT_2,
+        })
     }
 
     #[inline]
     pub fn url(&self) -> &[u8] {
         match &self.url {
-            Url::Plain(url) => url,
-            Url::Owned(url) => url,
+            StoredUrl::Plain(url) => url,
+            StoredUrl::Owned(url) => url,
         }
     }
 
     /// The URL, to use after the key is closed.
     pub fn into_url(self) -> ServerString {
         match self.url {
-            Url::Plain(url) => ServerString::new(url),
-            Url::Owned(url) => url,
+            StoredUrl::Plain(url) => ServerString::new(url),
+            StoredUrl::Owned(url) => url,
         }
     }
 
@@ -59,14 +65,14 @@ impl<'k> Link<'k> {
                 Targets(stored.to_vec()).url_for(audience).map(ServerString::new)
             }),
         };
-        Some(Self { url: other.map_or(self.url, Url::Owned), ..self })
+        Some(Self { url: other.map_or(self.url, StoredUrl::Owned), ..self })
     }
 
     /// Whether its URL, its fallback or a target passes `test`.
     #[inline]
     pub fn has_url(&self, test: impl Fn(&[u8]) -> bool) -> bool {
         let is_in = |rule: &Rule| {
-            matches!(rule.form(), Form::Url | Form::Targets)
+            matches!(rule.value_type(), RuleType::Url | RuleType::Targets)
                 && self.rule(*rule).is_some_and(|value| rule.urls_in(&value).into_iter().any(&test))
         };
         test(self.url()) || (self.has_format_2 && Rule::ALL.iter().any(is_in))
@@ -74,11 +80,11 @@ impl<'k> Link<'k> {
 
     #[inline]
     pub fn is_plain(&self) -> bool {
-        matches!(self.url, Url::Plain(_))
+        matches!(self.url, StoredUrl::Plain(_))
     }
 
     pub fn is_retired(&self) -> bool {
-        self.state() == Some(State::Deleted)
+        self.state() == Some(StoredState::Deleted)
     }
 
     /// Whether only the mark is left: its format, its state and an empty URL.
@@ -88,23 +94,24 @@ impl<'k> Link<'k> {
 
     /// The visits that its statistics hold are not yet taken off its limit.
     #[inline]
-    pub fn terms(&self, scope: Scope) -> Terms {
+    pub fn availability(&self, scope: Scope) -> Availability {
         let hosts = &settings::current().urls.hosts;
         let is_blocked = hosts.may_block(scope.namespace())
             && self.has_url(|url| hosts.denies(scope.namespace(), url));
         if self.is_plain() {
-            return Terms { is_blocked, ..Terms::default() };
+            return Availability { is_blocked, ..Availability::default() };
         }
-        Terms {
+        Availability {
             is_blocked,
-            ..Terms::new(self.state(), |rule| self.number(rule), || self.own_visits())
+            ..Availability::new(self.state(), |rule| self.number(rule), || self.own_visits())
         }
     }
 
     /// A state that is not known closes the link.
-    pub fn state(&self) -> Option<State> {
-        let is_deleted = *self.hash()?.field(STATE)? == *State::Deleted.status().name().as_bytes();
-        Some(if is_deleted { State::Deleted } else { State::Disabled })
+    pub fn state(&self) -> Option<StoredState> {
+        let is_deleted =
+            *self.hash()?.field(STATE)? == *StoredState::Deleted.status().name().as_bytes();
+        Some(if is_deleted { StoredState::Deleted } else { StoredState::Disabled })
     }
 
     pub fn created(&self) -> Option<u64> {
@@ -124,11 +131,13 @@ impl<'k> Link<'k> {
 
     pub fn rule(&self, rule: Rule) -> Option<RuleValue> {
         let text = || self.field_of(rule);
-        Some(match rule.form() {
-            Form::KeyExpiry | Form::Time | Form::Count => RuleValue::Number(self.number(rule)?),
-            Form::Text | Form::Url => RuleValue::Text(text()?.to_vec()),
-            Form::Targets => RuleValue::Targets(Targets(text()?.to_vec())),
-            Form::List => RuleValue::List(
+        Some(match rule.value_type() {
+            RuleType::KeyExpiry | RuleType::Time | RuleType::Count => {
+                RuleValue::Number(self.number(rule)?)
+            }
+            RuleType::Text | RuleType::Url => RuleValue::Text(text()?.to_vec()),
+            RuleType::Targets => RuleValue::Targets(Targets(text()?.to_vec())),
+            RuleType::List => RuleValue::List(
                 text()?.split(|&byte| byte == LIST_SEPARATOR).map(Vec::from).collect(),
             ),
         })
@@ -137,7 +146,7 @@ impl<'k> Link<'k> {
     /// For a rule whose value is a number.
     #[inline]
     pub fn number(&self, rule: Rule) -> Option<u64> {
-        if rule.form() == Form::KeyExpiry {
+        if rule.value_type() == RuleType::KeyExpiry {
             return self.key.expires_ms();
         }
         self.hash_for(rule)?.number(rule.name(), rule.damaged_number())

@@ -2,7 +2,7 @@
 
 use shorten_core::Result;
 use shorten_core::link::field::{CREATED, FORMAT, FORMAT_1, FORMAT_2, ID, STATE, URL, VISITS};
-use shorten_core::link::{Form, Rule, Rules, State};
+use shorten_core::link::{Rule, RuleType, Rules, StoredState};
 
 use super::keyspace::Keyspace;
 use super::{quota, stats};
@@ -12,16 +12,16 @@ use crate::redis::{Key, KeyType, ServerString, WriteKey};
 
 /// What to set on an owned link. `None` leaves a field as it is.
 #[derive(Default)]
-pub struct Fields<'a> {
+pub struct LinkFields<'a> {
     pub url: Option<&'a [u8]>,
-    pub state: Option<State>,
+    pub state: Option<StoredState>,
     pub created: Option<u64>,
     pub visits: Option<u64>,
     pub id: Option<&'a [u8]>,
     pub rules: Rules,
 }
 
-impl Fields<'_> {
+impl LinkFields<'_> {
     pub fn write_to(&self, key: &mut WriteKey) {
         let text = |text: Option<&[u8]>| text.map(ServerString::new);
         let number = |number: Option<u64>| number.map(ServerString::of_number);
@@ -37,7 +37,7 @@ impl Fields<'_> {
             (VISITS, number(self.visits)),
             (ID, text(self.id)),
         ];
-        let rules = self.rules.iter().filter(|(rule, _)| rule.form() != Form::KeyExpiry);
+        let rules = self.rules.iter().filter(|(rule, _)| rule.value_type() != RuleType::KeyExpiry);
         let fields = own_fields
             .into_iter()
             .chain(rules.map(|(rule, value)| (rule.name(), text(Some(&value.to_bytes())))));
@@ -51,7 +51,7 @@ impl Fields<'_> {
 
 /// Takes a rule off an owned link.
 pub fn clear_rule(key: &mut WriteKey, rule: Rule) {
-    if rule.form() == Form::KeyExpiry {
+    if rule.value_type() == RuleType::KeyExpiry {
         key.set_expiry(None);
     } else {
         key.delete_fields(&[field_name(rule.name())]);
@@ -66,9 +66,9 @@ fn field_name(name: &str) -> ServerString {
     ServerString::new(name.as_bytes())
 }
 
-pub enum Content<'a> {
+pub enum NewValue<'a> {
     Plain(&'a ServerString),
-    Owned(&'a Fields<'a>),
+    Owned(&'a LinkFields<'a>),
 }
 
 /// Creates the link if its code is free, like SETNX. Otherwise returns what `inspect` makes of the
@@ -77,15 +77,15 @@ pub enum Content<'a> {
 pub fn create<T>(
     keyspace: &mut Keyspace,
     code: &[u8],
-    content: &Content,
+    content: &NewValue,
     inspect: impl FnOnce(&Key) -> T,
 ) -> Result<Option<T>> {
     keyspace.check_script_may_create(code)?;
     let name = keyspace.name(code, b"");
-    let answer = bloom::ask(keyspace.context, &name);
+    let membership = bloom::check(keyspace.context, &name);
     let (namespace, mut key) = (keyspace.scope.namespace(), keyspace.write(&name)?);
-    if key.kind() == KeyType::Missing && answer.may_exist() {
-        answer.was_missing();
+    if key.kind() == KeyType::Missing && membership.may_exist() {
+        membership.was_missing();
         check_has_room(namespace, content)?;
         drop(key);
         stats::discard(keyspace, code)?;
@@ -97,8 +97,8 @@ pub fn create<T>(
     check_has_room(namespace, content)?;
     quota::on_create(key.context(), namespace, &name);
     match content {
-        Content::Plain(url) => key.set_string(url),
-        Content::Owned(fields) => fields.write_to(&mut key),
+        NewValue::Plain(url) => key.set_string(url),
+        NewValue::Owned(fields) => fields.write_to(&mut key),
     }
     drop(key);
     info::CREATED.add_one();
@@ -107,9 +107,9 @@ pub fn create<T>(
 }
 
 #[inline]
-fn check_has_room(namespace: &[u8], content: &Content) -> Result<()> {
+fn check_has_room(namespace: &[u8], content: &NewValue) -> Result<()> {
     eviction::check(
-        matches!(content, Content::Owned(new) if new.rules.get(Rule::Expiry).is_some()),
+        matches!(content, NewValue::Owned(new) if new.rules.get(Rule::Expiry).is_some()),
     )?;
     quota::check(namespace)
 }

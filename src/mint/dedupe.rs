@@ -15,13 +15,13 @@ pub fn key_name(keyspace: &Keyspace, url: &[u8]) -> ServerString {
     keyspace.name(&slot::tag(slot::of(url)), key::reverse_suffix(url).as_bytes())
 }
 
-pub fn recall(key: &Key, plan: &Plan) -> Option<Code> {
+pub fn lookup(key: &Key, plan: &Plan) -> Option<Code> {
     let code = Code::try_from(&*key.field_named(&field(plan))?).ok()?;
-    (code::is_valid(&code) && is_within_reach(&code, plan.url)).then_some(code)
+    (code::is_valid(&code) && is_in_same_slot(&code, plan.url)).then_some(code)
 }
 
 /// Call [`recall`] first, on a key that was opened with its checks.
-pub fn remember(keyspace: &mut Keyspace, plan: &Plan, code: &[u8]) {
+pub fn insert(keyspace: &mut Keyspace, plan: &Plan, code: &[u8]) {
     let mut key = keyspace.reopen(&key_name(keyspace, plan.url));
     if matches!(key.kind(), KeyType::Hash | KeyType::Missing) {
         key.set_fields(&[field(plan), ServerString::new(code)]);
@@ -29,9 +29,9 @@ pub fn remember(keyspace: &mut Keyspace, plan: &Plan, code: &[u8]) {
 }
 
 /// Drops the entries for a plain link that is about to be edited or deleted.
-pub fn forget(keyspace: &mut Keyspace, code: &[u8], url: &[u8]) -> Result<()> {
+pub fn remove(keyspace: &mut Keyspace, code: &[u8], url: &[u8]) -> Result<()> {
     let name = key_name(keyspace, url);
-    if is_within_reach(code, url) && keyspace.has_to_tidy(&name, KeyType::Hash)? {
+    if is_in_same_slot(code, url) && keyspace.needs_cleanup(&name, KeyType::Hash)? {
         let mut key = keyspace.reopen(&name);
         let entries = key.fields().into_iter().filter(|(_, value)| value == code);
         key.delete_fields(&entries.map(|(name, _)| ServerString::new(&name)).collect::<Vec<_>>());
@@ -40,10 +40,10 @@ pub fn forget(keyspace: &mut Keyspace, code: &[u8], url: &[u8]) -> Result<()> {
 }
 
 /// A code that was minted on a standalone server need not be in its URL's slot.
-fn is_within_reach(code: &[u8], url: &[u8]) -> bool {
+fn is_in_same_slot(code: &[u8], url: &[u8]) -> bool {
     !server::in_cluster() || slot::of(code) == slot::of(url)
 }
 
 fn field(plan: &Plan) -> ServerString {
-    ServerString::new(format!("{}:{}", plan.strategy.name, plan.shape.encoding.name()).as_bytes())
+    ServerString::new(format!("{}:{}", plan.strategy.name, plan.format.encoding.name()).as_bytes())
 }

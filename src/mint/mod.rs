@@ -1,6 +1,6 @@
 //! Claiming a code in the keyspace.
 
+pub mod counters;
 pub mod dedupe;
-pub mod ids;
-pub mod receipt;
+pub mod id_key;
 pub mod store;

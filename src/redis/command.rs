@@ -9,7 +9,7 @@ use shorten_core::{Error, Result, refuse};
 use super::context::c_line;
 use super::docs::Arena;
 use super::guard::guarded;
-use super::syntax::{Access, Syntax};
+use super::syntax::{KeyAccess, Syntax};
 use super::{Context, OK, ServerString};
 
 pub trait Handler {
@@ -28,14 +28,14 @@ pub fn register_command<H: Handler>(
 ) -> Result<()> {
     use raw::{REDISMODULE_CMD_KEY_ACCESS as ACCESS, REDISMODULE_CMD_KEY_RW as RW};
     let (flags, category, key_flags) = match syntax.access {
-        Access::Read => ("readonly", "read", raw::REDISMODULE_CMD_KEY_RO | ACCESS),
-        Access::Insert => {
+        KeyAccess::Read => ("readonly", "read", raw::REDISMODULE_CMD_KEY_RO | ACCESS),
+        KeyAccess::Insert => {
             ("write deny-oom", "write", RW | ACCESS | raw::REDISMODULE_CMD_KEY_INSERT)
         }
-        Access::Update => {
+        KeyAccess::Update => {
             ("write deny-oom", "write", RW | ACCESS | raw::REDISMODULE_CMD_KEY_UPDATE)
         }
-        Access::Delete => ("write", "write", RW | ACCESS | raw::REDISMODULE_CMD_KEY_DELETE),
+        KeyAccess::Delete => ("write", "write", RW | ACCESS | raw::REDISMODULE_CMD_KEY_DELETE),
     };
     let (flags, categories) = match syntax.is_fast {
         true => (format!("{flags} fast"), format!("{category} fast")),

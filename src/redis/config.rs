@@ -23,7 +23,7 @@ pub enum SettingKind {
     Flag { default: bool, set: fn(bool) },
 }
 
-struct Shown {
+struct CurrentValue {
     setting: &'static Setting,
     text: ServerString,
     /// Of the text, taken as a list.
@@ -32,12 +32,12 @@ struct Shown {
 }
 
 /// A callback's private data is an index into this.
-static SHOWN: ServerCell<Vec<Shown>> = ServerCell::new(Vec::new());
+static VALUES: ServerCell<Vec<CurrentValue>> = ServerCell::new(Vec::new());
 
 /// Registers the settings and sets each one, to what was configured or to its default.
 pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<()> {
     for (index, setting) in settings.iter().enumerate() {
-        SHOWN.borrow_mut().push(Shown {
+        VALUES.borrow_mut().push(CurrentValue {
             setting,
             text: ServerString::new(b""),
             digest: 0,
@@ -57,7 +57,11 @@ pub fn load_settings(context: &Context, settings: &'static [Setting]) -> Result<
 /// Each setting with a number that stands for its value. The order of a list's items does not
 /// count.
 pub fn setting_digests() -> Vec<(&'static Setting, u64)> {
-    SHOWN.borrow().iter().map(|shown| (shown.setting, shown.digest ^ shown.number as u64)).collect()
+    VALUES
+        .borrow()
+        .iter()
+        .map(|shown| (shown.setting, shown.digest ^ shown.number as u64))
+        .collect()
 }
 
 fn register(context: &Context, setting: &Setting, index: *mut c_void) -> c_int {
@@ -105,11 +109,11 @@ fn register(context: &Context, setting: &Setting, index: *mut c_void) -> c_int {
 }
 
 extern "C" fn get_text(_name: *const c_char, index: *mut c_void) -> *mut RedisModuleString {
-    guarded(|| SHOWN.borrow()[index.addr()].text.raw()).unwrap_or_default()
+    guarded(|| VALUES.borrow()[index.addr()].text.raw()).unwrap_or_default()
 }
 
 extern "C" fn get_number(_name: *const c_char, index: *mut c_void) -> i64 {
-    guarded(|| SHOWN.borrow()[index.addr()].number).unwrap_or_default()
+    guarded(|| VALUES.borrow()[index.addr()].number).unwrap_or_default()
 }
 
 extern "C" fn get_flag(name: *const c_char, index: *mut c_void) -> c_int {
@@ -125,7 +129,7 @@ unsafe extern "C" fn set_text(
     // SAFETY: the value lives until this returns.
     let value = unsafe { string::bytes(value) };
     let outcome = guarded(|| {
-        let shown = &mut SHOWN.borrow_mut()[index.addr()];
+        let shown = &mut VALUES.borrow_mut()[index.addr()];
         match (&shown.setting.kind, str::from_utf8(value)) {
             (SettingKind::Text { set, .. }, Ok(text)) => set(text)?,
             _ => refuse!(ERR, "the value is not UTF-8"),
@@ -148,7 +152,7 @@ extern "C" fn set_number(
     _: *mut *mut RedisModuleString,
 ) -> c_int {
     let outcome = guarded(|| {
-        let shown = &mut SHOWN.borrow_mut()[index.addr()];
+        let shown = &mut VALUES.borrow_mut()[index.addr()];
         match shown.setting.kind {
             SettingKind::Number { set, .. } => set(value as u64),
             SettingKind::Flag { set, .. } => set(value != 0),

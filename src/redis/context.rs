@@ -14,15 +14,20 @@ pub struct Context(pub(super) *mut raw::RedisModuleCtx);
 impl Context {
     /// For a callback to which the server gives none.
     pub(super) fn with_own(body: impl FnOnce(&Self)) {
-        struct Own(Context);
-        impl Drop for Own {
+        struct DetachedContext(Context);
+        impl Drop for DetachedContext {
             fn drop(&mut self) {
                 // SAFETY: the context is ours.
                 unsafe { api!(RedisModule_FreeThreadSafeContext)(self.0.0) };
             }
         }
         // SAFETY: every callback holds the lock that this kind of context needs.
-        body(&Own(Self(unsafe { api!(RedisModule_GetThreadSafeContext)(ptr::null_mut()) })).0);
+        body(
+            &DetachedContext(Self(unsafe {
+                api!(RedisModule_GetThreadSafeContext)(ptr::null_mut())
+            }))
+            .0,
+        );
     }
 
     pub fn in_cluster(&self) -> bool {

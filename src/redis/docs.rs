@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::{mem, ptr};
 
 use redis_module::raw::{self, RedisModuleCommandArg as Argument};
-use shorten_core::arguments::{Keyword, Value};
+use shorten_core::arguments::{Keyword, ValueSpec};
 
 use super::context::c_line;
 use super::syntax::Syntax;
@@ -18,8 +18,11 @@ pub struct Arena {
 
 impl Arena {
     pub fn arguments(&mut self, syntax: &Syntax) -> *mut Argument {
-        let mut list: Vec<Argument> =
-            syntax.positionals.iter().map(|name| self.argument(name, Value::Text(name))).collect();
+        let mut list: Vec<Argument> = syntax
+            .positionals
+            .iter()
+            .map(|name| self.argument(name, ValueSpec::Text(name)))
+            .collect();
         for group in syntax.options.groups() {
             let mut choices: Vec<Argument> =
                 group.iter().map(|&keyword| self.option(keyword)).collect();
@@ -30,7 +33,7 @@ impl Arena {
                     subargs: self.list(choices),
                     ..self.argument(
                         &format!("{}-choice", group[0].token().to_lowercase()),
-                        Value::Nothing,
+                        ValueSpec::Nothing,
                     )
                 },
             };
@@ -43,29 +46,29 @@ impl Arena {
     fn option(&mut self, keyword: Keyword) -> Argument {
         let token = keyword.token();
         let name = match keyword.value() {
-            Value::Nothing | Value::RepeatablePair(..) => &token.to_lowercase(),
-            Value::Text(name)
-            | Value::Repeatable(name)
-            | Value::Integer(name)
-            | Value::Time(name) => name,
+            ValueSpec::Nothing | ValueSpec::RepeatablePair(..) => &token.to_lowercase(),
+            ValueSpec::Text(name)
+            | ValueSpec::Repeatable(name)
+            | ValueSpec::Integer(name)
+            | ValueSpec::Time(name) => name,
         };
         Argument { token: self.text(token), ..self.argument(name, keyword.value()) }
     }
 
-    fn argument(&mut self, name: &str, value: Value) -> Argument {
+    fn argument(&mut self, name: &str, value: ValueSpec) -> Argument {
         let mut subargs = ptr::null_mut();
         let type_ = match value {
-            Value::Nothing => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_PURE_TOKEN,
-            Value::Text(_) | Value::Repeatable(_) => {
+            ValueSpec::Nothing => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_PURE_TOKEN,
+            ValueSpec::Text(_) | ValueSpec::Repeatable(_) => {
                 raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_STRING
             }
-            Value::RepeatablePair(first, second) => {
-                let pair = [first, second].map(|name| self.argument(name, Value::Text(name)));
+            ValueSpec::RepeatablePair(first, second) => {
+                let pair = [first, second].map(|name| self.argument(name, ValueSpec::Text(name)));
                 subargs = self.list(pair.into());
                 raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_BLOCK
             }
-            Value::Integer(_) => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_INTEGER,
-            Value::Time(_) => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_UNIX_TIME,
+            ValueSpec::Integer(_) => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_INTEGER,
+            ValueSpec::Time(_) => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_UNIX_TIME,
         };
         let repeats = raw::REDISMODULE_CMD_ARG_MULTIPLE | raw::REDISMODULE_CMD_ARG_MULTIPLE_TOKEN;
         let flags = if value.is_repeatable() { repeats as c_int } else { 0 };

@@ -29,10 +29,10 @@ pub trait Module {
 }
 
 /// What this copy of the library is loaded as. Loading one file twice would share its statics.
-static ROLE: ServerCell<Option<Role>> = ServerCell::new(None);
+static LOAD_MODE: ServerCell<Option<LoadMode>> = ServerCell::new(None);
 
 #[derive(PartialEq)]
-enum Role {
+enum LoadMode {
     Serving,
     Checking,
 }
@@ -75,15 +75,15 @@ const SURVIVES_SLOT_MIGRATION: c_int = 1 << 5;
 /// The parameters are what the server passed to `RedisModule_OnLoad`.
 pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, count: c_int) -> c_int {
     let (context, api_version) = (context.cast(), raw::REDISMODULE_APIVER_1 as c_int);
-    let (name, role) =
-        if count > 0 { (M::CHECK_NAME, Role::Checking) } else { (M::NAME, Role::Serving) };
+    let (name, mode) =
+        if count > 0 { (M::CHECK_NAME, LoadMode::Checking) } else { (M::NAME, LoadMode::Serving) };
     // SAFETY: this fills in the API's function pointers. Nothing may allocate before it.
     if unsafe { raw::Export_RedisModule_Init(context, name.as_ptr(), M::VERSION.0, api_version) }
         != OK
     {
         return FAILED;
     }
-    if ROLE.borrow().is_some() {
+    if LOAD_MODE.borrow().is_some() {
         guarded(|| log_warning("cannot load: this very file is loaded already"));
         return FAILED;
     }
@@ -95,7 +95,7 @@ pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, coun
         _ => &[],
     };
     let outcome = guarded(|| {
-        ROLE.replace(Some(role));
+        LOAD_MODE.replace(Some(mode));
         prepare(&context)?;
         match arguments {
             [] => M::load(&mut context),
@@ -121,7 +121,7 @@ pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, coun
 ///
 /// `context` is what the server passed to `RedisModule_OnUnload`.
 pub unsafe fn unload<M: Module>(context: *mut c_void) -> c_int {
-    if *ROLE.borrow() == Some(Role::Serving)
+    if *LOAD_MODE.borrow() == Some(LoadMode::Serving)
         && let Some(Err(error)) = guarded(|| M::before_unload(&mut Context(context.cast())))
     {
         log_warning(&format!("cannot unload: {}", error.message));

@@ -30,7 +30,7 @@ pub trait Listener {
     /// By whatever route, a load too.
     fn on_new_key(key: &[u8]);
     /// See [`super::Waker`].
-    fn on_turn(context: &Context);
+    fn on_event_loop_turn(context: &Context);
     /// One of the others panicked, so an event may have gone unheard.
     fn on_panic();
 }

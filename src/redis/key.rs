@@ -7,7 +7,7 @@ use redis_module::raw;
 use shorten_core::arguments::parse_number;
 
 use super::guard::guarded;
-use super::scan::Cursor;
+use super::scan::ScanCursor;
 use super::{Context, ServerString, string};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -121,7 +121,7 @@ impl<'a> Key<'a> {
             guarded(|| fields.push((name.into(), value.into())));
         }
 
-        let (mut fields, cursor) = (Fields::new(), Cursor::new());
+        let (mut fields, cursor) = (Fields::new(), ScanCursor::new());
         let mut has_more = self.kind() == KeyType::Hash;
         while has_more {
             // SAFETY: the key is an open hash, and `fields` outlives the call.

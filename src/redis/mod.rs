@@ -55,9 +55,9 @@ pub use prefetch::prefetch;
 pub use reply::Reply;
 pub use scan::{KeyScan, ScanPosition};
 pub use string::ServerString;
-pub use syntax::{Access, Syntax};
+pub use syntax::{KeyAccess, Syntax};
 pub use waker::Waker;
-pub use write::{Change, WriteKey};
+pub use write::{WriteKey, WriteOp};
 
 const OK: std::ffi::c_int = 0;
 const FAILED: std::ffi::c_int = 1;

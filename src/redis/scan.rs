@@ -7,16 +7,16 @@ use redis_module::raw;
 use super::guard::guarded;
 use super::{Context, string};
 
-pub(super) struct Cursor(pub *mut raw::RedisModuleScanCursor);
+pub(super) struct ScanCursor(pub *mut raw::RedisModuleScanCursor);
 
-impl Cursor {
+impl ScanCursor {
     pub fn new() -> Self {
         // SAFETY: it takes no arguments. The cursor is destroyed on drop.
         Self(unsafe { api!(RedisModule_ScanCursorCreate)() })
     }
 }
 
-impl Drop for Cursor {
+impl Drop for ScanCursor {
     fn drop(&mut self) {
         // SAFETY: the cursor is ours.
         unsafe { api!(RedisModule_ScanCursorDestroy)(self.0) }
@@ -29,7 +29,7 @@ const MOST_BUCKETS: usize = 512;
 
 /// Visits every key that is in the database from the first step to the last, unless the server
 /// hides the key's slot.
-pub struct KeyScan(Cursor);
+pub struct KeyScan(ScanCursor);
 
 /// Where a step has left the scan.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,7 @@ pub enum ScanPosition {
     End,
 }
 
-struct Visitor<'a> {
+struct ScanCallback<'a> {
     visit: &'a mut dyn FnMut(&[u8]),
     saw_key: bool,
     panicked: bool,
@@ -47,7 +47,7 @@ struct Visitor<'a> {
 
 impl KeyScan {
     pub fn new() -> Self {
-        Self(Cursor::new())
+        Self(ScanCursor::new())
     }
 
     /// `database` is the number that the scanned keys have now; SWAPDB can change it.
@@ -57,7 +57,7 @@ impl KeyScan {
         database: u32,
         visit: &mut dyn FnMut(&[u8]),
     ) -> ScanPosition {
-        let mut visitor = Visitor { visit, saw_key: false, panicked: false };
+        let mut visitor = ScanCallback { visit, saw_key: false, panicked: false };
         let position = context.in_database(database, || {
             for buckets in 1..=MOST_BUCKETS {
                 visitor.saw_key = false;
@@ -91,7 +91,7 @@ unsafe extern "C" fn on_key(
     visitor: *mut c_void,
 ) {
     // SAFETY: `visitor` is the one in `step`, and the name lives until this returns.
-    let (visitor, name) = unsafe { (&mut *visitor.cast::<Visitor>(), string::bytes(name)) };
+    let (visitor, name) = unsafe { (&mut *visitor.cast::<ScanCallback>(), string::bytes(name)) };
     visitor.saw_key = true;
     visitor.panicked |= guarded(|| (visitor.visit)(name)).is_none();
 }

@@ -6,7 +6,7 @@ use shorten_core::arguments::Grammar;
 
 /// What a command does to the keyspace.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Access {
+pub enum KeyAccess {
     Read,
     Insert,
     Update,
@@ -19,7 +19,7 @@ pub struct Syntax {
     pub name: &'static str,
     pub summary: &'static CStr,
     pub complexity: &'static CStr,
-    pub access: Access,
+    pub access: KeyAccess,
     pub is_fast: bool,
     pub positionals: &'static [&'static str],
     pub options: &'static Grammar,

@@ -12,7 +12,7 @@ use super::{Context, OK};
 
 const WRITABLE: c_int = raw::REDISMODULE_EVENTLOOP_WRITABLE as c_int;
 
-/// While it lives, every turn of the event loop calls [`Listener::on_turn`], idle or not.
+/// While it lives, every turn of the event loop calls [`Listener::on_event_loop_turn`], idle or not.
 pub struct Waker {
     /// Nothing is ever written, so the first is always ready.
     sockets: (UnixStream, UnixStream),
@@ -27,7 +27,7 @@ impl Waker {
             api!(RedisModule_EventLoopAdd)(
                 sockets.0.as_raw_fd(),
                 WRITABLE,
-                Some(on_turn::<L>),
+                Some(on_event_loop_turn::<L>),
                 std::ptr::null_mut(),
             )
         };
@@ -42,6 +42,10 @@ impl Drop for Waker {
     }
 }
 
-unsafe extern "C" fn on_turn<L: Listener>(_descriptor: c_int, _data: *mut c_void, _mask: c_int) {
-    deliver::<L>(|| Context::with_own(L::on_turn));
+unsafe extern "C" fn on_event_loop_turn<L: Listener>(
+    _descriptor: c_int,
+    _data: *mut c_void,
+    _mask: c_int,
+) {
+    deliver::<L>(|| Context::with_own(L::on_event_loop_turn));
 }

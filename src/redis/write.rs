@@ -11,7 +11,7 @@ use super::{Context, Key, KeyType, OK, ServerString};
 
 /// The native commands that a change is replicated as.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Change {
+pub enum WriteOp {
     Set,
     HSet,
     HDel,
@@ -20,7 +20,7 @@ pub enum Change {
     Persist,
 }
 
-impl Change {
+impl WriteOp {
     /// Nothing may be written unless the server has them all.
     pub const ALL: [Self; 6] =
         [Self::Set, Self::HSet, Self::HDel, Self::Del, Self::Expire, Self::Persist];
@@ -50,7 +50,7 @@ pub struct WriteKey<'a> {
     key: Key<'a>,
     name: ServerString,
     /// Announced once the key is closed, since another module's listener may touch it.
-    changes: ArrayVec<Change, { Change::ALL.len() }>,
+    changes: ArrayVec<WriteOp, { WriteOp::ALL.len() }>,
 }
 
 impl<'a> WriteKey<'a> {
@@ -67,7 +67,7 @@ impl<'a> WriteKey<'a> {
     /// Replaces whatever the key holds, and its expiry.
     #[inline]
     pub fn set_string(&mut self, value: &ServerString) {
-        self.record(Change::Set, std::slice::from_ref(value));
+        self.record(WriteOp::Set, std::slice::from_ref(value));
         // SAFETY: the key is open for writing, and takes its own reference to the value.
         unsafe { api!(RedisModule_StringSet)(self.key.raw, value.raw()) };
     }
@@ -78,7 +78,7 @@ impl<'a> WriteKey<'a> {
         if self.string().map(<[u8]>::len) != Some(value.len()) || self.expires_ms().is_some() {
             return self.set_string(value);
         }
-        self.record(Change::Set, std::slice::from_ref(value));
+        self.record(WriteOp::Set, std::slice::from_ref(value));
         let mut length = 0;
         // SAFETY: the key is a string that is open for writing, so the server unshares its bytes.
         let bytes = unsafe {
@@ -98,7 +98,7 @@ impl<'a> WriteKey<'a> {
             return;
         }
         assert!(matches!(self.kind(), KeyType::Hash | KeyType::Missing));
-        self.record(Change::HSet, pairs);
+        self.record(WriteOp::HSet, pairs);
         for [name, value] in pairs.as_chunks().0 {
             self.write_field(name, value.raw());
         }
@@ -111,13 +111,13 @@ impl<'a> WriteKey<'a> {
         let delete =
             |name: &&ServerString| self.write_field(name, raw::REDISMODULE_HASH_DELETE.cast_mut());
         if names.iter().filter(delete).count() > 0 {
-            self.record(Change::HDel, names);
+            self.record(WriteOp::HDel, names);
         }
     }
 
     pub fn delete(&mut self) {
         if self.kind() != KeyType::Missing {
-            self.record(Change::Del, &[]);
+            self.record(WriteOp::Del, &[]);
             // SAFETY: the key is open for writing.
             unsafe { api!(RedisModule_DeleteKey)(self.key.raw) };
         }
@@ -129,8 +129,8 @@ impl<'a> WriteKey<'a> {
             return;
         }
         match expires_ms {
-            Some(time) => self.record(Change::Expire, &[ServerString::of_number(time)]),
-            None => self.record(Change::Persist, &[]),
+            Some(time) => self.record(WriteOp::Expire, &[ServerString::of_number(time)]),
+            None => self.record(WriteOp::Persist, &[]),
         }
         // SAFETY: the key is open for writing. -1 stands for no expiry.
         unsafe {
@@ -148,7 +148,7 @@ impl<'a> WriteKey<'a> {
     }
 
     #[inline]
-    fn record(&mut self, change: Change, arguments: &[ServerString]) {
+    fn record(&mut self, change: WriteOp, arguments: &[ServerString]) {
         let command = change.command();
         let (context, verb) = (self.key.context.0, command.as_ptr());
         // The server sizes its array by the format, and `v` makes it reallocate.

@@ -35,7 +35,7 @@ impl Session {
         server.restart();
         let mut client = if is_resp3 { server.resp3_client() } else { server.client() };
         // So that the old keys are found through the Bloom filter.
-        client.settle();
+        client.wait_for_background_work();
         Self { release: release.to_owned(), is_resp3, client, _server: server }
     }
 
@@ -47,7 +47,7 @@ impl Session {
         }
         let reply = match words(&line["send"]).as_slice() {
             ["SHORTEN.SCAN", "0", options @ ..] => self.scan_to_the_end(options),
-            words => self.client.attempt(Cmd::new().arg(words).clone()),
+            words => self.client.try_get(Cmd::new().arg(words).clone()),
         };
         Some(match reply {
             Ok(reply) => {
@@ -64,7 +64,7 @@ impl Session {
         let (mut cursor, mut codes) = ("0".to_owned(), BTreeSet::new());
         loop {
             let found: Vec<Vec<u8>>;
-            (cursor, found) = self.client.attempt(cmd!("SHORTEN.SCAN", cursor, options))?;
+            (cursor, found) = self.client.try_get(cmd!("SHORTEN.SCAN", cursor, options))?;
             codes.extend(found);
             if cursor == "0" {
                 return Ok(redis::Value::Array(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 use qrcode::QrCode;
 use qrcode::render::{svg, unicode::Dense1x2};
-use shorten_core::url::Bases;
+use shorten_core::url::BaseUrls;
 
 use crate::connection::{Redis, Reply, Server};
 use crate::links::named::LinkArgs;
@@ -69,7 +69,7 @@ pub async fn configured_base(redis: &Redis, namespace: &str, code: &str) -> Repl
 }
 
 fn base_of(setting: &str, namespace: &str) -> shorten_core::Result<String> {
-    Bases::parse(setting)?.of(namespace.as_bytes()).map(str::to_owned)
+    BaseUrls::parse(setting)?.of(namespace.as_bytes()).map(str::to_owned)
 }
 
 pub fn short_url(base: &str, code: &str) -> String {

@@ -26,8 +26,8 @@ const RATIOS: [(&str, &str); 14] = [
 
 /// With several clients, nothing is pipelined.
 pub fn run(bench: &mut Workbench, clients: usize, rounds: u32) {
-    let (mut twin, mut samples) = (bench.twin(), Samples::default());
-    (bench.clients, twin.clients) = (clients, clients);
+    let (mut second_server, mut samples) = (bench.second_server(), Samples::default());
+    (bench.clients, second_server.clients) = (clients, clients);
     let script = bench.client.text(cmd!("SCRIPT", "LOAD", include_str!("baseline.lua")));
     let lua = ["EVALSHA", &script, "0"];
     for _ in 0..rounds {
@@ -37,13 +37,13 @@ pub fn run(bench: &mut Workbench, clients: usize, rounds: u32) {
         samples.add("new Lua", bench.measure_creating(&lua, &[], CONTROL));
         for (name, measure) in ON_BOTH {
             samples.add(name, measure(bench));
-            samples.add(&format!("floor's {name}"), measure(&mut twin));
+            samples.add(&format!("floor's {name}"), measure(&mut second_server));
         }
     }
     bench.clients = 1;
 
-    let manner = if clients > 1 { format!("{clients} clients") } else { "pipelined".into() };
-    println!("\n{} links, {manner}, {LEGEND}", bench.codes.len());
+    let mode = if clients > 1 { format!("{clients} clients") } else { "pipelined".into() };
+    println!("\n{} links, {mode}, {LEGEND}", bench.codes.len());
     for (subject, baseline) in RATIOS {
         println!("{}", samples.line(subject, baseline));
     }

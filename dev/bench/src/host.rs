@@ -6,7 +6,7 @@ use crate::report::Samples;
 use crate::throughput::LEGEND;
 use crate::workbench::{MOST_CLIENTS, Workbench};
 
-const MANNERS: [(usize, &str); 2] = [(1, "pipelined"), (MOST_CLIENTS, "50 clients")];
+const MODES: [(usize, &str); 2] = [(1, "pipelined"), (MOST_CLIENTS, "50 clients")];
 const COMMANDS: [&str; 4] = ["GET", "SET NX", "SET EX", "DEL"];
 
 pub fn run(bench: &mut Workbench, rounds: u32) {
@@ -21,9 +21,9 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
         bench.load_module(module());
     }
     println!("\n{} links, the host's commands, {LEGEND}", bench.codes.len());
-    for (_, manner) in MANNERS {
+    for (_, mode) in MODES {
         for command in COMMANDS {
-            let name = format!("{command}, {manner}");
+            let name = format!("{command}, {mode}");
             for subject in [&name, &format!("{name}, floor")] {
                 println!("{}", samples.line(subject, &format!("{name}, unloaded")));
             }
@@ -34,13 +34,13 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
 fn measure(bench: &mut Workbench, samples: &mut Samples, state: &str) {
     // So that all states start with the same in the CPU's caches.
     bench.measure_read("GET", true);
-    for (clients, manner) in MANNERS {
+    for (clients, mode) in MODES {
         bench.clients = clients;
         let get = bench.measure_read("GET", true);
         let (set, del) = bench.measure_new_keys(&["NX"]);
         let (set_ex, _) = bench.measure_new_keys(&["EX", "3600"]);
         for (command, cost) in COMMANDS.into_iter().zip([get, set, set_ex, del]) {
-            samples.add(&format!("{command}, {manner}{state}"), cost);
+            samples.add(&format!("{command}, {mode}{state}"), cost);
         }
     }
     bench.clients = 1;

@@ -21,7 +21,7 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
     let settings = client_settings();
     let (mut medians, mut tails): ([Vec<f64>; 5], [Vec<f64>; 5]) = Default::default();
     for _ in 0..rounds {
-        bench.settle();
+        bench.wait_for_background_work();
         let (mut times, mut created): ([Vec<f64>; 5], _) = (Default::default(), Vec::new());
         for _ in 0..TRIPS_PER_ROUND {
             let (link_key, code) = (key(LINK, &bench.some_code()), bench.some_code());
@@ -71,13 +71,15 @@ fn timed<T>(micros: &mut Vec<f64>, action: impl FnOnce() -> T) -> T {
 /// What an app without the module would do: the same checks and hash, then `SET NX GET`.
 fn shorten_in_client(client: &mut Client, url: &str, settings: &Settings) -> String {
     let bytes = settings.urls.accept(b"", url.as_bytes()).expect("the URL is valid");
-    let no_options = Options::skim(Rule::GRAMMAR, &[]);
+    let no_options = Options::parse_lenient(Rule::GRAMMAR, &[]);
     let plan = Plan::new(bytes, &no_options, &settings.mint, false, None).expect("no options");
-    let shorten_core::mint::strategy::Source::Hash(hashing) = &plan.strategy.source else {
+    let shorten_core::mint::strategy::CodeSource::Hash(hashing) = &plan.strategy.source else {
         unreachable!("murmur hashes")
     };
     let mut keys =
         plan.candidates(hashing).map(|code| key(CONTROL, &String::from_utf8_lossy(&code)));
-    keys.find(|key| client.maybe(cmd!("SET", key, url, "NX", "GET")).is_none_or(|held| held == url))
-        .expect("a free code")
+    keys.find(|key| {
+        client.optional_text(cmd!("SET", key, url, "NX", "GET")).is_none_or(|held| held == url)
+    })
+    .expect("a free code")
 }

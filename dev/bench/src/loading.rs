@@ -10,14 +10,14 @@ use crate::workbench::Workbench;
 struct Load {
     name: &'static str,
     /// `repl-diskless-load`.
-    manner: &'static str,
+    mode: &'static str,
     run: fn(source: &Server, target: &Server),
 }
 
 const LOADS: [Load; 3] = [
-    Load { name: "RDB file", manner: "disabled", run: |_, target| reload(target) },
-    Load { name: "full sync", manner: "disabled", run: |source, target| target.follow(source) },
-    Load { name: "swapdb sync", manner: "swapdb", run: |source, target| target.follow(source) },
+    Load { name: "RDB file", mode: "disabled", run: |_, target| reload(target) },
+    Load { name: "full sync", mode: "disabled", run: |source, target| target.follow(source) },
+    Load { name: "swapdb sync", mode: "swapdb", run: |source, target| target.follow(source) },
 ];
 
 pub fn run(bench: &mut Workbench, rounds: u32) {
@@ -34,7 +34,7 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
             }
             let server = load.empty_server(Some(module()));
             let mut client = server.client();
-            client.settle();
+            client.wait_for_background_work();
             ours.push(load.time(bench, &server));
             let end = Instant::now();
             wait_until("the filter is in use", || client.stat("bloom_in_use") == 1);
@@ -54,7 +54,7 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
 
 impl Load {
     fn empty_server(&self, module: Option<&std::path::Path>) -> Server {
-        Server::custom(module, &["databases 1", &format!("repl-diskless-load {}", self.manner)])
+        Server::custom(module, &["databases 1", &format!("repl-diskless-load {}", self.mode)])
     }
 
     fn time(&self, bench: &Workbench, target: &Server) -> f64 {

@@ -6,13 +6,13 @@ use shorten_core::key::slot;
 use shorten_testkit::{Cluster, cmd};
 
 use crate::urls::Urls;
-use crate::wire::{self, Batch};
+use crate::wire::{self, EncodedPipeline};
 
 const NODES: usize = 3;
 
 pub fn run(urls: &Urls, links: usize) {
     let cluster = Cluster::start(NODES);
-    let mut batches: [Batch; NODES] = Default::default();
+    let mut batches: [EncodedPipeline; NODES] = Default::default();
     let owner = |slot: usize| (1..NODES).filter(|node| slot >= node * slot::COUNT / NODES).count();
     for url in (0..links).map(|n| urls.nth(n)) {
         batches[owner(slot::of(url.as_bytes()).into())].push(&["SHORTEN", &url, "LENGTH", "5"]);

@@ -23,7 +23,7 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
         bench.client.run("MODULE UNLOAD shorten");
         let before = bench.cpu_micros();
         bench.load_module(module());
-        bench.settle();
+        bench.wait_for_background_work();
         indexing.push((bench.cpu_micros() - before) / links as f64);
     }
     println!(

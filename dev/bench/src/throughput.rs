@@ -1,10 +1,10 @@
 //! Server CPU for the strategies, SHORTEN.CREATE and visits, pipelined.
 
-use shorten_core::mint::strategy::{self, Source};
+use shorten_core::mint::strategy::{self, CodeSource};
 use shorten_testkit::cmd;
 
 use crate::report::Samples;
-use crate::wire::Batch;
+use crate::wire::EncodedPipeline;
 use crate::workbench::{CONTROL, LINK, Workbench, key};
 
 pub const LEGEND: &str =
@@ -14,7 +14,8 @@ pub fn strategies(bench: &mut Workbench, rounds: u32) {
     let script = bench.client.text(cmd!("SCRIPT", "LOAD", include_str!("baseline.lua")));
     let mut variants: Vec<Vec<&str>> =
         strategy::ALL.iter().map(|strategy| vec!["USING", strategy.name]).collect();
-    let first_ids = strategy::ALL.iter().find(|strategy| matches!(strategy.source, Source::Ids(_)));
+    let first_ids =
+        strategy::ALL.iter().find(|strategy| matches!(strategy.source, CodeSource::Ids(_)));
     variants.extend(first_ids.map(|strategy| vec!["USING", strategy.name, "DEDUPE"]));
     variants.push(vec!["FRESH"]);
 
@@ -70,7 +71,7 @@ pub fn visits(bench: &mut Workbench, rounds: u32) {
         .bulk(bench.codes.len(), |bench, batch, n| batch.push(&["SHORTEN.VISIT", &bench.codes[n]]));
     let mut visitor = 0_u32;
     // As the gateway sends it. The visitor is new each time, so the HyperLogLog is written.
-    let mut in_full = |bench: &mut Workbench, batch: &mut Batch, link: usize| {
+    let mut in_full = |bench: &mut Workbench, batch: &mut EncodedPipeline, link: usize| {
         visitor += 1;
         let details = "BROWSER Chrome REFERRER news.example.org WITHSTATUS DEVICE desktop LANGUAGE en-US COUNTRY FR";
         let start = ["SHORTEN.VISIT", &bench.codes[link], "VISITOR", &visitor.to_string()];

@@ -6,13 +6,13 @@ use std::net::TcpStream;
 const END: &str = "end-of-batch";
 
 #[derive(Default)]
-pub struct Batch {
+pub struct EncodedPipeline {
     bytes: Vec<u8>,
     /// Where each command ends.
     ends: Vec<usize>,
 }
 
-impl Batch {
+impl EncodedPipeline {
     pub fn push(&mut self, words: &[&str]) {
         write!(self.bytes, "*{}\r\n", words.len()).expect("a Vec takes anything");
         for word in words {

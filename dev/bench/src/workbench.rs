@@ -7,7 +7,7 @@ use shorten_core::key::encoding::DIGITS;
 use shorten_testkit::{Client, Server, cmd, floor, module, wait_until};
 
 use crate::urls::Urls;
-use crate::wire::{self, Batch};
+use crate::wire::{self, EncodedPipeline};
 
 /// Commands in one measurement: short, so that neighbours share the machine's mood.
 pub const BATCH: usize = 40_000;
@@ -70,14 +70,14 @@ impl<'a> Workbench<'a> {
     }
 
     /// A second server with the same links, and with the floor module.
-    pub fn twin(&self) -> Self {
-        let mut twin =
+    pub fn second_server(&self) -> Self {
+        let mut second_server =
             Self { codes: self.codes.clone(), ..Self::start(floor(), self.urls, self.next_url) };
-        twin.bulk(self.codes.len(), |_, batch, n| {
+        second_server.bulk(self.codes.len(), |_, batch, n| {
             batch.push(&["SET", &key(LINK, &self.codes[n]), &self.urls.nth(n)])
         });
-        twin.make_room();
-        twin
+        second_server.make_room();
+        second_server
     }
 
     /// Fills a server by SET NX and then, from empty again, by SHORTEN, and prints both sizes.
@@ -116,9 +116,9 @@ impl<'a> Workbench<'a> {
     pub fn bulk(
         &mut self,
         count: usize,
-        mut push: impl FnMut(&mut Self, &mut Batch, usize),
+        mut push: impl FnMut(&mut Self, &mut EncodedPipeline, usize),
     ) -> Cost {
-        let mut batch = Batch::default();
+        let mut batch = EncodedPipeline::default();
         (0..count).for_each(|n| push(self, &mut batch, n));
         self.cost_of(&batch, true)
     }
@@ -130,8 +130,8 @@ impl<'a> Workbench<'a> {
         self.delete(keys.into_iter());
     }
 
-    pub fn measure(&mut self, mut push: impl FnMut(&mut Self, &mut Batch)) -> Cost {
-        let mut batch = Batch::default();
+    pub fn measure(&mut self, mut push: impl FnMut(&mut Self, &mut EncodedPipeline)) -> Cost {
+        let mut batch = EncodedPipeline::default();
         (0..BATCH).for_each(|_| push(self, &mut batch));
         self.cost_of(&batch, false)
     }
@@ -171,7 +171,7 @@ impl<'a> Workbench<'a> {
     }
 
     pub fn delete(&mut self, keys: impl Iterator<Item = String>) {
-        let mut batch = Batch::default();
+        let mut batch = EncodedPipeline::default();
         keys.for_each(|key| batch.push(&["DEL", &key]));
         batch.send(&self.streams[0]);
     }
@@ -198,7 +198,7 @@ impl<'a> Workbench<'a> {
         (0..7).map(|_| char::from(DIGITS[self.random.usize(..DIGITS.len())])).collect()
     }
 
-    pub fn settle(&mut self) {
+    pub fn wait_for_background_work(&mut self) {
         wait_until("the filter has settled", || {
             self.client.info("shorten", "shorten_bloom_work_pending") != "1"
         });
@@ -208,21 +208,21 @@ impl<'a> Workbench<'a> {
     /// bucket.
     fn finish_rehashing(&mut self) {
         while self.client.text("DEBUG HTSTATS 0").contains("rehashing target") {
-            let mut batch = Batch::default();
+            let mut batch = EncodedPipeline::default();
             (0..self.codes.len().max(500_000)).for_each(|_| batch.push(&["EXISTS", "x"]));
             batch.send(&self.streams[0]);
         }
     }
 
-    fn cost_of(&mut self, batch: &Batch, until_settled: bool) -> Cost {
-        self.settle();
+    fn cost_of(&mut self, batch: &EncodedPipeline, until_settled: bool) -> Cost {
+        self.wait_for_background_work();
         let (bytes, micros) = (self.memory(), self.cpu_micros());
         let replies = match self.clients {
             1 => batch.send(&self.streams[0]),
             clients => batch.send_in_turns(&self.streams[..clients]),
         };
         if until_settled {
-            self.settle();
+            self.wait_for_background_work();
         }
         let micros = self.cpu_micros() - micros;
         if until_settled {

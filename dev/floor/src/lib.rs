@@ -12,7 +12,7 @@ use shorten_core::Result;
 use shorten_core::arguments::Grammar;
 
 use redis::{
-    Access, CommandFilter, Context, Counter, Handler, Key, KeyType, Listener, Module,
+    CommandFilter, Context, Counter, Handler, Key, KeyAccess, KeyType, Listener, Module,
     PendingCommand, ServerEvent, ServerString, Syntax, WriteKey,
 };
 
@@ -29,8 +29,8 @@ impl Module for Floor {
     const CHECK_NAME: &CStr = c"floor-check";
 
     fn load(context: &mut Context) -> Result<()> {
-        redis::register_command::<Expand>(context, &syntax("expand", Access::Read), true)?;
-        redis::register_command::<Shorten>(context, &syntax("shorten", Access::Insert), true)?;
+        redis::register_command::<Expand>(context, &syntax("expand", KeyAccess::Read), true)?;
+        redis::register_command::<Shorten>(context, &syntax("shorten", KeyAccess::Insert), true)?;
         redis::register_command_filter::<Self>(context);
         redis::listen_to_keys::<Self>(context);
         Ok(())
@@ -45,7 +45,7 @@ impl Module for Floor {
     }
 }
 
-const fn syntax(name: &'static str, access: Access) -> Syntax {
+const fn syntax(name: &'static str, access: KeyAccess) -> Syntax {
     let options = const { &Grammar::of(&[]) };
     Syntax {
         name,
@@ -108,7 +108,7 @@ impl Handler for Shorten {
 impl Listener for Floor {
     fn on_server_event(_: &Context, _: ServerEvent) {}
     fn on_new_key(_: &[u8]) {}
-    fn on_turn(_: &Context) {}
+    fn on_event_loop_turn(_: &Context) {}
     fn on_panic() {}
 }
 

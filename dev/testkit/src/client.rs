@@ -45,7 +45,7 @@ impl Client {
         Ok(Self { connection })
     }
 
-    pub fn attempt<T: FromRedisValue>(&mut self, command: impl IntoCommand) -> RedisResult<T> {
+    pub fn try_get<T: FromRedisValue>(&mut self, command: impl IntoCommand) -> RedisResult<T> {
         command.into_command().query(&mut self.connection)
     }
 
@@ -69,7 +69,7 @@ impl Client {
     }
 
     #[track_caller]
-    pub fn maybe(&mut self, command: impl IntoCommand) -> Option<String> {
+    pub fn optional_text(&mut self, command: impl IntoCommand) -> Option<String> {
         self.get(command)
     }
 
@@ -141,7 +141,7 @@ impl Client {
 
     /// Waits until the Bloom filter is off, or in use with no rebuild running or due.
     #[track_caller]
-    pub fn settle(&mut self) {
+    pub fn wait_for_background_work(&mut self) {
         wait_until("the filter has settled", || self.stat("bloom_work_pending") == 0);
     }
 }

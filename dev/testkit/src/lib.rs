@@ -18,7 +18,7 @@ pub use cluster::Cluster;
 pub use paths::{
     faulty_module, floor, module, neighbour, python, releases, repository, server_binary,
 };
-pub use sentinel::Watched;
+pub use sentinel::SentinelGroup;
 pub use server::{Server, free_port};
 
 /// Polls until `condition` holds. The deadline only turns a hang into a failure.

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use crate::{Server, cmd, wait_until};
 
-pub struct Watched {
+pub struct SentinelGroup {
     /// The first starts as the primary.
     pub nodes: [Server; 2],
     pub sentinel: Server,
 }
 
-impl Watched {
+impl SentinelGroup {
     /// The name that the Sentinel knows them by.
     pub const NAME: &str = "links";
 
@@ -43,7 +43,7 @@ impl Watched {
         let (old, mut client) = (self.primary(), self.sentinel.client());
         self.nodes[1 - old].catch_up(&self.nodes[old]);
         wait_until("the Sentinel finds the replica fit", || {
-            client.attempt::<()>(cmd!("SENTINEL", "FAILOVER", Self::NAME)).is_ok()
+            client.try_get::<()>(cmd!("SENTINEL", "FAILOVER", Self::NAME)).is_ok()
         });
         wait_until("the Sentinel has failed over", || self.primary() != old);
     }

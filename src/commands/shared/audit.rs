@@ -2,13 +2,13 @@
 
 use std::convert::Infallible;
 
-use shorten_core::link::{Change, Rules, Snapshot};
+use shorten_core::link::{AuditEntry, AuditSnapshot, Rules};
 
 use super::call::Call;
-use crate::links::Link;
+use crate::links::StoredLink;
 use crate::redis::log_warning;
 
-pub fn snapshot(link: &Link) -> Snapshot {
+pub fn snapshot(link: &StoredLink) -> AuditSnapshot {
     let state = match link.state() {
         Some(_) if link.is_erased() => "erased",
         Some(state) => state.status().name(),
@@ -16,13 +16,19 @@ pub fn snapshot(link: &Link) -> Snapshot {
         None => "enabled",
     };
     let Ok(rules) = Rules::collect(|rule| Ok::<_, Infallible>(link.rule(rule)));
-    Snapshot { url: Some(link.url().into()), state, rules }
+    AuditSnapshot { url: Some(link.url().into()), state, rules }
 }
 
 /// At the level `warning`, so that the usual settings of `loglevel` do not drop it.
-pub fn log(call: &Call, command: &'static str, code: &[u8], before: Snapshot, after: Snapshot) {
+pub fn log(
+    call: &Call,
+    command: &'static str,
+    code: &[u8],
+    before: AuditSnapshot,
+    after: AuditSnapshot,
+) {
     let (user, namespace) = (call.keyspace.user().name(), call.keyspace.scope.namespace());
-    if let Some(line) = (Change { command, user, namespace, code, before, after }).line() {
+    if let Some(line) = (AuditEntry { command, user, namespace, code, before, after }).line() {
         log_warning(&line);
     }
 }

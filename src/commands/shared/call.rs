@@ -9,7 +9,7 @@ use shorten_core::{Result, refuse};
 
 use super::routing;
 use crate::host::server;
-use crate::links::Fields;
+use crate::links::LinkFields;
 use crate::links::keyspace::Keyspace;
 use crate::redis::{self, Context, Key, ServerString, WriteKey};
 
@@ -74,10 +74,15 @@ impl<'a> Call<'a> {
     }
 
     /// An owned link to `url` that is made now, with those rules.
-    pub fn new_link(&self, url: &'a [u8]) -> Result<Fields<'a>> {
+    pub fn new_link(&self, url: &'a [u8]) -> Result<LinkFields<'a>> {
         let now_ms = redis::now_ms();
         let rules = self.rules(now_ms)?;
-        Ok(Fields { url: Some(url), created: Some(now_ms / 1000), rules, ..Fields::default() })
+        Ok(LinkFields {
+            url: Some(url),
+            created: Some(now_ms / 1000),
+            rules,
+            ..LinkFields::default()
+        })
     }
 
     /// The plan for the URL that the command names.
@@ -100,7 +105,7 @@ impl<'a> Call<'a> {
         )?;
         // A client can put a key of its own choice before the URL.
         if self.keyspace.scope.code_of(self.key).is_none()
-            || (in_cluster && slot::of(self.key) != plan.shape.slot)
+            || (in_cluster && slot::of(self.key) != plan.format.slot)
         {
             refuse!(ERR, "the first argument must be the URL");
         }

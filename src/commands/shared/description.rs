@@ -1,24 +1,24 @@
 //! A link as `SHORTEN.INFO` and `SHORTEN.SCAN … WITHINFO` describe it.
 
 use shorten_core::key::Scope;
-use shorten_core::link::{EXACT_EXPIRY, Form, Rule, RuleValue, Terms};
+use shorten_core::link::{Availability, EXACT_EXPIRY, Rule, RuleType, RuleValue};
 
-use crate::links::Link;
+use crate::links::StoredLink;
 use crate::redis::{self, Reply};
 
-pub type Entries = Vec<(&'static str, Reply)>;
+pub type MapEntries = Vec<(&'static str, Reply)>;
 
 /// What the link's own key holds. That key must be closed before its statistics are read.
 pub struct Description {
     url: Reply,
     is_plain: bool,
-    terms: Terms,
+    availability: Availability,
     own_visits: u64,
-    details: Entries,
+    details: MapEntries,
 }
 
 impl Description {
-    pub fn of(link: &Link, scope: Scope) -> Self {
+    pub fn of(link: &StoredLink, scope: Scope) -> Self {
         let mut details =
             Vec::from_iter(link.created().map(|time| ("created", Reply::Number(time))));
         for &rule in Rule::ALL {
@@ -26,15 +26,24 @@ impl Description {
         }
         details.extend(link.id().map(|id| ("id", Reply::text(&*id))));
         let (url, is_plain) = (Reply::text(link.url()), link.is_plain());
-        Self { url, is_plain, terms: link.terms(scope), own_visits: link.own_visits(), details }
+        Self {
+            url,
+            is_plain,
+            availability: link.availability(scope),
+            own_visits: link.own_visits(),
+            details,
+        }
     }
 
     /// `counted` is the number of visits in the link's statistics.
-    pub fn finish(self, code: &[u8], counted: u64) -> Entries {
+    pub fn finish(self, code: &[u8], counted: u64) -> MapEntries {
         let mut entries = vec![
             ("code", Reply::text(code)),
             ("url", self.url),
-            ("status", Reply::text(self.terms.after_visits(counted).status(redis::now_ms).name())),
+            (
+                "status",
+                Reply::text(self.availability.after_visits(counted).status(redis::now_ms).name()),
+            ),
             ("owned", Reply::Number((!self.is_plain).into())),
             ("visits", Reply::Number(self.own_visits.saturating_add(counted))),
         ];
@@ -43,9 +52,9 @@ impl Description {
     }
 }
 
-fn entries(rule: Rule, value: RuleValue) -> Entries {
+fn entries(rule: Rule, value: RuleValue) -> MapEntries {
     let reply = match value {
-        RuleValue::Number(ms) if rule.form() == Form::KeyExpiry => {
+        RuleValue::Number(ms) if rule.value_type() == RuleType::KeyExpiry => {
             return vec![
                 (rule.name(), Reply::Number(ms / 1000)),
                 (EXACT_EXPIRY, Reply::Number(ms)),

@@ -3,9 +3,9 @@
 use shorten_core::{Result, refuse};
 
 use crate::host::settings;
-use crate::links::Link;
+use crate::links::StoredLink;
 
-pub fn check_may_change(link: &Link, is_forced: bool) -> Result<()> {
+pub fn check_may_change(link: &StoredLink, is_forced: bool) -> Result<()> {
     if !link.is_plain() {
         return Ok(());
     }

@@ -78,7 +78,7 @@ fn real_key(
     let (&typed, option_words) = (words.first()?, words.get(syntax.positionals.len()..)?);
 
     let settings = settings::current();
-    let options = Options::skim(syntax.options, option_words);
+    let options = Options::parse_lenient(syntax.options, option_words);
     let scope = scope_of(&options, &settings);
 
     match route {
@@ -88,7 +88,7 @@ fn real_key(
         Route::Id if starts_with_key_of_id(&words, syntax, &settings) => None,
         Route::Id => Some(key_for_id(typed, scope)),
         _ if scope.code_of(typed).is_some() => {
-            bloom::expect_question(typed);
+            bloom::prefetch(typed);
             None
         }
         // Braces around an empty code, or one that has a brace, would put it in another slot.
@@ -125,7 +125,10 @@ fn starts_with_key_of_id(words: &[&[u8]], syntax: &Syntax, settings: &Settings) 
     let [key, id, _url, option_words @ ..] = words else { return false };
     key.starts_with(settings.prefix.as_bytes())
         && **key
-            == *key_for_id(id, scope_of(&Options::skim(syntax.options, option_words), settings))
+            == *key_for_id(
+                id,
+                scope_of(&Options::parse_lenient(syntax.options, option_words), settings),
+            )
 }
 
 /// A bad code gets a key of its namespace too, or a tenant would see NOPERM, not the cause.
@@ -163,7 +166,7 @@ fn key_for_url(typed: &[u8], options: &Options, scope: Scope, settings: &Setting
 #[inline]
 fn link_key(scope: Scope, code: &[u8]) -> ServerString {
     let name = scope.name(code, b"");
-    bloom::expect_question(&name);
+    bloom::prefetch(&name);
     ServerString::new(&name)
 }
 

@@ -11,7 +11,7 @@ use super::call::Call;
 use super::routing::Route;
 use crate::host::{server, settings};
 use crate::links::keyspace::Keyspace;
-use crate::redis::{Access, Context, Handler, ServerString, Syntax};
+use crate::redis::{Context, Handler, KeyAccess, ServerString, Syntax};
 
 pub trait Command {
     const SYNTAX: Syntax;
@@ -25,7 +25,7 @@ pub struct Runner<C>(PhantomData<C>);
 impl<C: Command> Handler for Runner<C> {
     #[inline]
     fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
-        if C::SYNTAX.access != Access::Read {
+        if C::SYNTAX.access != KeyAccess::Read {
             server::check_can_write()?;
         }
         if arguments.len() > MAX_WORDS {

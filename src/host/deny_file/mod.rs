@@ -1,58 +1,58 @@
 //! `shorten.deny-file`: read whole at load, and again in the background whenever it has changed.
 
-mod reading;
+mod reader;
 
 use std::time::{Duration, Instant};
 
-use shorten_core::url::{Feed, Hosts};
+use shorten_core::url::{FeedParser, HostSet};
 use shorten_core::{Result, refuse};
 
-use super::background::{Job, Slice};
+use super::background::{Job, TimeSlice};
 use super::settings;
 use crate::redis::{InfoSection, ServerCell, ServerEvent, log_notice, log_warning};
-use reading::{Fault, Reading, Version};
+use reader::{FileReader, FileVersion, ReadError};
 
 /// A changed file is read once two looks in a row have found it the same.
-const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// A fault may pass without the file changing, as when the server was out of file descriptors.
 const RETRY_INTERVAL: Duration = Duration::from_secs(30);
 
-static WATCH: ServerCell<Option<Watch>> = ServerCell::new(None);
+static WATCHER: ServerCell<Option<FileWatcher>> = ServerCell::new(None);
 
 pub const JOB: Job = Job {
-    has_work: || WATCH.borrow().as_ref().is_some_and(Watch::has_work),
-    work: |_, slice| WATCH.borrow_mut().iter_mut().for_each(|watch| watch.work(slice)),
+    has_work: || WATCHER.borrow().as_ref().is_some_and(FileWatcher::has_work),
+    work: |_, slice| WATCHER.borrow_mut().iter_mut().for_each(|watcher| watcher.work(slice)),
 };
 
-struct Watch {
+struct FileWatcher {
     path: String,
     /// The version that was last read, well or not. `None` stands for a missing file.
-    read: Option<Version>,
-    seen: Option<Version>,
-    last_look: Instant,
-    reading: Option<Reading>,
+    read: Option<FileVersion>,
+    seen: Option<FileVersion>,
+    last_poll: Instant,
+    reader: Option<FileReader>,
     /// Lists that are being freed, a shard at a time.
-    retired: Vec<Hosts>,
+    lazy_free: Vec<HostSet>,
     bad_lines: u64,
-    fault: Option<(Fault, Instant)>,
+    error: Option<(ReadError, Instant)>,
     longest_slice: Duration,
 }
 
 pub fn load() -> Result<()> {
-    let Some((path, reading)) = read_whole()? else { return Ok(()) };
-    let mut watch = Watch {
+    let Some((path, reader)) = read_whole()? else { return Ok(()) };
+    let mut watcher = FileWatcher {
         path,
-        read: Some(reading.version),
-        seen: Some(reading.version),
-        last_look: Instant::now(),
-        reading: None,
-        retired: Vec::new(),
+        read: Some(reader.version),
+        seen: Some(reader.version),
+        last_poll: Instant::now(),
+        reader: None,
+        lazy_free: Vec::new(),
         bad_lines: 0,
-        fault: None,
+        error: None,
         longest_slice: Duration::ZERO,
     };
-    watch.adopt(reading.feed);
-    WATCH.replace(Some(watch));
+    watcher.adopt(reader.feed);
+    WATCHER.replace(Some(watcher));
     Ok(())
 }
 
@@ -61,73 +61,73 @@ pub fn check() -> Result<()> {
     read_whole().map(drop)
 }
 
-fn read_whole() -> Result<Option<(String, Reading)>> {
+fn read_whole() -> Result<Option<(String, FileReader)>> {
     let path = settings::current().deny_file.clone();
     if path.is_empty() {
         return Ok(None);
     }
-    let mut reading = Reading::start(&path).or_else(refuse_load)?;
-    while reading.step().or_else(refuse_load)? {}
-    Ok(Some((path, reading)))
+    let mut reader = FileReader::start(&path).or_else(refuse_load)?;
+    while reader.step().or_else(refuse_load)? {}
+    Ok(Some((path, reader)))
 }
 
-fn refuse_load<T>(fault: Fault) -> Result<T> {
-    refuse!(ERR, "shorten.deny-file cannot be read: {fault}")
+fn refuse_load<T>(error: ReadError) -> Result<T> {
+    refuse!(ERR, "shorten.deny-file cannot be read: {error}")
 }
 
 pub fn on_server_event(event: ServerEvent) {
     if event == ServerEvent::Tick {
-        WATCH.borrow_mut().iter_mut().for_each(Watch::look);
+        WATCHER.borrow_mut().iter_mut().for_each(FileWatcher::poll);
     }
 }
 
 pub fn report(section: &InfoSection) {
-    let watch = WATCH.borrow();
-    let state = match &*watch {
+    let watcher = WATCHER.borrow();
+    let state = match &*watcher {
         None => "off",
-        Some(Watch { fault: Some(_), .. }) => "unreadable",
-        Some(watch) if watch.seen != watch.read || watch.reading.is_some() => "reading",
+        Some(FileWatcher { error: Some(_), .. }) => "unreadable",
+        Some(watcher) if watcher.seen != watcher.read || watcher.reader.is_some() => "reading",
         Some(_) => "ready",
     };
     section.add(c"deny_file_state", state);
-    if let Some(watch) = &*watch {
-        section.add(c"deny_file_error", watch.fault.as_ref().map_or("", |(fault, _)| fault));
-        section.add(c"deny_file_bad_lines", watch.bad_lines);
-        section.add(c"deny_file_longest_slice_us", watch.longest_slice.as_micros());
+    if let Some(watcher) = &*watcher {
+        section.add(c"deny_file_error", watcher.error.as_ref().map_or("", |(error, _)| error));
+        section.add(c"deny_file_bad_lines", watcher.bad_lines);
+        section.add(c"deny_file_longest_slice_us", watcher.longest_slice.as_micros());
     }
 }
 
-impl Watch {
+impl FileWatcher {
     fn has_work(&self) -> bool {
-        self.reading.is_some() || !self.retired.is_empty()
+        self.reader.is_some() || !self.lazy_free.is_empty()
     }
 
-    fn look(&mut self) {
-        if self.reading.is_some() || self.last_look.elapsed() < LOOK_INTERVAL {
+    fn poll(&mut self) {
+        if self.reader.is_some() || self.last_poll.elapsed() < POLL_INTERVAL {
             return;
         }
-        self.last_look = Instant::now();
-        let now = Version::of(&self.path);
+        self.last_poll = Instant::now();
+        let now = FileVersion::of(&self.path);
         let is_still = std::mem::replace(&mut self.seen, now) == now;
         let should_retry =
-            self.fault.as_ref().is_some_and(|(_, since)| since.elapsed() > RETRY_INTERVAL);
+            self.error.as_ref().is_some_and(|(_, since)| since.elapsed() > RETRY_INTERVAL);
         if is_still && (now != self.read || should_retry) {
             self.read = now;
-            match Reading::start(&self.path) {
-                Ok(reading) => self.reading = Some(reading),
-                Err(fault) => self.keep_last_list(fault),
+            match FileReader::start(&self.path) {
+                Ok(reader) => self.reader = Some(reader),
+                Err(error) => self.keep_last_list(error),
             }
         }
     }
 
-    fn work(&mut self, slice: &Slice) {
+    fn work(&mut self, slice: &TimeSlice) {
         while self.has_work() && !slice.is_over() {
-            if let Some(hosts) = self.retired.last_mut() {
+            if let Some(hosts) = self.lazy_free.last_mut() {
                 if !hosts.free_shard() {
-                    self.retired.pop();
+                    self.lazy_free.pop();
                 }
-            } else if let Some(reading) = &mut self.reading {
-                match reading.step() {
+            } else if let Some(reader) = &mut self.reader {
+                match reader.step() {
                     Ok(true) => {}
                     outcome => self.end_reading(outcome.err()),
                 }
@@ -136,24 +136,24 @@ impl Watch {
         self.longest_slice = self.longest_slice.max(slice.length());
     }
 
-    fn end_reading(&mut self, fault: Option<Fault>) {
-        let Some(reading) = self.reading.take() else { return };
+    fn end_reading(&mut self, error: Option<ReadError>) {
+        let Some(reader) = self.reader.take() else { return };
         // A file that was written meanwhile has a new version, which a later look finds.
-        let is_whole = Some(reading.version) == self.read && !reading.was_disturbed(&self.path);
-        match fault {
+        let is_whole = Some(reader.version) == self.read && !reader.was_modified(&self.path);
+        match error {
             _ if !is_whole => {}
-            Some(fault) => self.keep_last_list(fault),
-            None if reading.feed.seems_cut_off => {
+            Some(error) => self.keep_last_list(error),
+            None if reader.feed.seems_cut_off => {
                 self.keep_last_list(
                     "it seems cut off: its last line has no host and no line break".into(),
                 );
             }
-            None => return self.adopt(reading.feed),
+            None => return self.adopt(reader.feed),
         }
-        self.retired.push(reading.feed.hosts);
+        self.lazy_free.push(reader.feed.hosts);
     }
 
-    fn adopt(&mut self, feed: Feed) {
+    fn adopt(&mut self, feed: FeedParser) {
         log_notice(&format!("read {} hosts from shorten.deny-file", feed.hosts.count()));
         if let Some(first) = feed.first_bad_line {
             let count = feed.bad_lines;
@@ -161,16 +161,16 @@ impl Watch {
                 "skipped {count} bad lines of shorten.deny-file; the first is line {first}"
             ));
         }
-        (self.bad_lines, self.fault) = (feed.bad_lines, None);
-        self.retired.push(settings::replace_denied_by_file(feed.hosts));
+        (self.bad_lines, self.error) = (feed.bad_lines, None);
+        self.lazy_free.push(settings::replace_denied_by_file(feed.hosts));
     }
 
-    fn keep_last_list(&mut self, fault: Fault) {
-        if self.fault.as_ref().is_none_or(|(known, _)| *known != fault) {
+    fn keep_last_list(&mut self, error: ReadError) {
+        if self.error.as_ref().is_none_or(|(known, _)| *known != error) {
             log_warning(&format!(
-                "shorten.deny-file cannot be read, so its last list stays: {fault}"
+                "shorten.deny-file cannot be read, so its last list stays: {error}"
             ));
         }
-        self.fault = Some((fault, Instant::now()));
+        self.error = Some((error, Instant::now()));
     }
 }

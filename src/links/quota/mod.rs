@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use shorten_core::{Result, quote, refuse};
 
-use crate::host::background::{self, Job, Slice};
+use crate::host::background::{self, Job, TimeSlice};
 use crate::host::{clock, settings};
 use crate::redis::{Context, InfoSection, ServerCell, ServerEvent};
 use recount::{Counts, Recount};
@@ -22,7 +22,7 @@ const LEAST_REST: Duration = Duration::from_millis(100);
 /// While nothing is refused, the rest is this many times as long.
 const QUIET_FACTOR: u32 = 10;
 
-static LEDGER: ServerCell<Ledger> = ServerCell::new(Ledger {
+static QUOTAS: ServerCell<Quotas> = ServerCell::new(Quotas {
     counts: Counts::new(),
     recount: None,
     rest: None,
@@ -31,12 +31,12 @@ static LEDGER: ServerCell<Ledger> = ServerCell::new(Ledger {
 });
 
 pub const JOB: Job = Job {
-    has_work: || LEDGER.borrow().recount.is_some(),
-    work: |context, slice| LEDGER.borrow_mut().work(context, slice),
+    has_work: || QUOTAS.borrow().recount.is_some(),
+    work: |context, slice| QUOTAS.borrow_mut().work(context, slice),
 };
 
 #[derive(Default)]
-struct Ledger {
+struct Quotas {
     /// Only for the capped namespaces that have been counted.
     counts: Counts,
     recount: Option<Recount>,
@@ -50,15 +50,15 @@ struct Ledger {
 #[inline]
 pub fn check(namespace: &[u8]) -> Result<()> {
     let Some(&cap) = settings::current().caps.get(namespace) else { return Ok(()) };
-    let mut ledger = LEDGER.borrow_mut();
+    let mut quotas = QUOTAS.borrow_mut();
     let name = || match namespace {
         [] => "the default namespace".into(),
         name => format!("the namespace {}", quote(name)),
     };
-    match ledger.counts.get(namespace) {
+    match quotas.counts.get(namespace) {
         Some(&count) if count < cap => Ok(()),
         Some(_) => {
-            ledger.has_refused = true;
+            quotas.has_refused = true;
             refuse!(
                 QUOTA,
                 "{} has reached its {cap} links in shorten.max-links; purge some, or raise the cap",
@@ -75,27 +75,27 @@ pub fn check(namespace: &[u8]) -> Result<()> {
 
 #[inline]
 pub fn on_create(context: &Context, namespace: &[u8], key: &[u8]) {
-    let mut ledger = LEDGER.borrow_mut();
-    if let Some(count) = ledger.counts.get_mut(namespace) {
+    let mut quotas = QUOTAS.borrow_mut();
+    if let Some(count) = quotas.counts.get_mut(namespace) {
         *count += 1;
     }
-    if let Some(recount) = &mut ledger.recount {
+    if let Some(recount) = &mut quotas.recount {
         recount.on_create(namespace, context.database(), key);
     }
 }
 
 pub fn on_purge(context: &Context, namespace: &[u8], key: &[u8]) {
-    let mut ledger = LEDGER.borrow_mut();
-    if let Some(count) = ledger.counts.get_mut(namespace) {
+    let mut quotas = QUOTAS.borrow_mut();
+    if let Some(count) = quotas.counts.get_mut(namespace) {
         *count = count.saturating_sub(1);
     }
-    if let Some(recount) = &mut ledger.recount {
+    if let Some(recount) = &mut quotas.recount {
         recount.on_purge(namespace, context.database(), key);
     }
 }
 
 pub fn on_server_event(context: &Context, event: ServerEvent) {
-    LEDGER.borrow_mut().on_server_event(event);
+    QUOTAS.borrow_mut().on_server_event(event);
     // In a small database, a new cap then works from the very next command.
     if event == ServerEvent::ConfigChanged {
         background::run_slice(context, &[JOB]);
@@ -103,21 +103,21 @@ pub fn on_server_event(context: &Context, event: ServerEvent) {
 }
 
 /// Forgets the counts, so that they are made again.
-pub fn distrust() {
-    LEDGER.borrow_mut().forget();
+pub fn invalidate() {
+    QUOTAS.borrow_mut().forget();
 }
 
 pub fn report(section: &InfoSection) {
-    let ledger = LEDGER.borrow();
+    let quotas = QUOTAS.borrow();
     for (namespace, cap) in &settings::current().caps {
         let Ok(field) = CString::new([b"quota_", &namespace[..]].concat()) else { continue };
-        let count = ledger.counts.get(namespace);
+        let count = quotas.counts.get(namespace);
         let (links, is_counted) = (count.unwrap_or(&0), u8::from(count.is_some()));
         section.add(&field, format_args!("links={links},max={cap},counted={is_counted}"));
     }
 }
 
-impl Ledger {
+impl Quotas {
     fn on_server_event(&mut self, event: ServerEvent) {
         match event {
             ServerEvent::LoadStarted | ServerEvent::LoadEnded { .. } => {
@@ -150,7 +150,7 @@ impl Ledger {
         caps > 0 && !self.is_loading && (self.counts.len() < caps || has_rested)
     }
 
-    fn work(&mut self, context: &Context, slice: &Slice) {
+    fn work(&mut self, context: &Context, slice: &TimeSlice) {
         while self.recount.is_some() && !slice.is_over() {
             if let Some(recount) = self.recount.take_if(|recount| !recount.step(context)) {
                 let rest = REST_PER_KEY.mul_f64(recount.keys_read as f64).max(LEAST_REST);

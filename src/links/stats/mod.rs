@@ -9,7 +9,7 @@ use shorten_core::arguments::parse_number;
 use shorten_core::key::{self, Scope};
 use shorten_core::stats::totals::Totals;
 
-pub use record::{Recorder, Visit, count_visitor};
+pub use record::{Recorder, VisitDetails, count_visitor};
 pub use summary::Summary;
 
 use crate::links::keyspace::Keyspace;
@@ -41,7 +41,7 @@ fn day_of_field(name: &[u8]) -> Option<u64> {
     parse_number(name)
 }
 
-/// The visits that the statistics hold; see [`crate::links::Link::own_visits`] for the rest.
+/// The visits that the statistics hold; see [`crate::links::StoredLink::own_visits`] for the rest.
 pub fn visits(keyspace: &mut Keyspace, scope: Scope, code: &[u8]) -> Result<u64> {
     let name = ServerString::new(&scope.name(code, key::STATS));
     let counts = keyspace.read_own(&name, KeyType::Hash)?;
@@ -72,7 +72,7 @@ pub fn discard(keyspace: &mut Keyspace, code: &[u8]) -> Result<()> {
     let mut present = Vec::new();
     for (suffix, kind) in KEYS {
         let name = keyspace.name(code, suffix);
-        if keyspace.has_to_tidy(&name, kind)? {
+        if keyspace.needs_cleanup(&name, kind)? {
             present.push((name, kind));
         }
     }

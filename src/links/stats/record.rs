@@ -2,7 +2,7 @@
 
 use arrayvec::{ArrayString, ArrayVec};
 use shorten_core::stats::day;
-use shorten_core::stats::ranking::{self, Tally};
+use shorten_core::stats::ranking::{self, TopCount};
 use shorten_core::stats::totals::Totals;
 use shorten_core::{Result, key};
 
@@ -11,7 +11,7 @@ use crate::host::settings;
 use crate::links::keyspace::Keyspace;
 use crate::redis::{self, KeyType, ServerString, WriteKey};
 
-pub struct Visit<'a> {
+pub struct VisitDetails<'a> {
     pub visitor: Option<&'a [u8]>,
     pub names: [(Dimension, Option<&'a [u8]>); 3],
 }
@@ -80,13 +80,13 @@ impl<'a> Recorder<'a> {
     }
 
     /// Without `adds_to_total`, the caller keeps this visit in the link's own count.
-    pub fn count(mut self, visit: &Visit, adds_to_total: bool) {
+    pub fn count(mut self, visit: &VisitDetails, adds_to_total: bool) {
         let field = ServerString::new(VISITS.as_bytes());
         let mut totals =
             self.counts.field_named(&field).map(|text| Totals::parse(&text)).unwrap_or_default();
         totals.visits = totals.visits.saturating_add(adds_to_total.into());
         if let Some(closed) = totals.count_on(day::of(redis::now_ms())) {
-            self.file_day(closed, totals.day);
+            self.archive_day(closed, totals.day);
         }
 
         let mut pairs = ArrayVec::<ServerString, 8>::new();
@@ -112,7 +112,7 @@ impl<'a> Recorder<'a> {
         field.push_str(&name);
         let field = ServerString::new(field.as_bytes());
 
-        let tally = self.counts.field_named(&field).map(|text| Tally::parse(&text).plus_one());
+        let tally = self.counts.field_named(&field).map(|text| TopCount::parse(&text).plus_one());
         let tally = tally.unwrap_or_else(|| {
             let listed = self
                 .counts
@@ -120,7 +120,7 @@ impl<'a> Recorder<'a> {
                 .into_iter()
                 .filter(|(name, _)| name.starts_with(prefix.as_bytes()));
             let (tally, replaced) =
-                ranking::admit(listed.map(|(name, text)| (name, Tally::parse(&text))).collect());
+                ranking::admit(listed.map(|(name, text)| (name, TopCount::parse(&text))).collect());
             self.counts.delete_fields(replaced.map(|name| ServerString::new(&name)).as_slice());
             tally
         });
@@ -128,7 +128,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Gives a finished day its own field, and drops the days that are past the retention.
-    fn file_day(&mut self, (day, visits): (u64, u64), today: u64) {
+    fn archive_day(&mut self, (day, visits): (u64, u64), today: u64) {
         self.counts.set_fields(&[day, visits].map(ServerString::of_number));
         let first_kept = today.saturating_sub(settings::current().stats_days - 1);
         let names = self.counts.fields().into_iter().map(|(name, _)| name);

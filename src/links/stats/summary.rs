@@ -2,7 +2,7 @@
 
 use shorten_core::arguments::parse_number;
 use shorten_core::stats::day;
-use shorten_core::stats::ranking::Tally;
+use shorten_core::stats::ranking::TopCount;
 use shorten_core::stats::totals::Totals;
 use shorten_core::{Result, key};
 
@@ -54,7 +54,7 @@ impl Summary {
         let entry = |(name, text): &(Vec<u8>, Vec<u8>)| {
             Some((
                 name.strip_prefix(dimension.prefix().as_bytes())?.to_vec(),
-                Tally::parse(text).count,
+                TopCount::parse(text).count,
             ))
         };
         let mut top: Vec<_> = self.fields.iter().filter_map(entry).collect();

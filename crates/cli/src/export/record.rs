@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use shorten_core::link::{Form, Rule, RuleValue, Rules};
+use shorten_core::link::{Rule, RuleType, RuleValue, Rules};
 
 use super::source::{CounterName, LinkName};
 use crate::links::link::{Link, targets_as_json, time_of};
@@ -72,7 +72,7 @@ impl Record {
             ("status", status.name().into()),
             ("owned", link.owned.into()),
             ("visits", link.visits.into()),
-            ("created", link.created.and_then(|time| time_of(Form::Time, time)).into()),
+            ("created", link.created.and_then(|time| time_of(RuleType::Time, time)).into()),
             id,
         ];
         Some(Self::new(own, &link.rules))
@@ -96,7 +96,7 @@ impl Record {
                     .iter_mut()
                     .find(|(known, _)| *known == name)
                     .map_or(Value::Null, |(_, value)| value.take()),
-                Of(rule) => exported(rule.form(), rules.get(rule)),
+                Of(rule) => exported(rule.value_type(), rules.get(rule)),
             }
         }))
     }
@@ -108,10 +108,10 @@ impl Serialize for Record {
     }
 }
 
-fn exported(form: Form, value: Option<&RuleValue>) -> Value {
+fn exported(form: RuleType, value: Option<&RuleValue>) -> Value {
     let text = |text: &Vec<u8>| Value::from(String::from_utf8_lossy(text));
     match (value, form) {
-        (None, Form::List | Form::Targets) => Value::Array(Vec::new()),
+        (None, RuleType::List | RuleType::Targets) => Value::Array(Vec::new()),
         (None, _) => Value::Null,
         (Some(RuleValue::Text(value)), _) => text(value),
         (Some(RuleValue::List(items)), _) => items.iter().map(text).collect(),

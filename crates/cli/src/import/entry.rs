@@ -4,7 +4,7 @@ use std::fmt;
 
 use redis::{Arg, Cmd};
 use shorten_core::arguments::{Keyword, Options, parse_number};
-use shorten_core::link::{ALIAS_GRAMMAR, Rules, Terms};
+use shorten_core::link::{ALIAS_GRAMMAR, Availability, Rules};
 
 use crate::connection::Reply;
 use crate::links::{link, namespace};
@@ -93,7 +93,7 @@ impl Link {
 }
 
 pub fn is_used_up(rules: &Rules, visits: u64) -> bool {
-    Terms::new(None, |rule| rules.number(rule), || visits).visits_left == Some(0)
+    Availability::new(None, |rule| rules.number(rule), || visits).visits_left == Some(0)
 }
 
 /// A link's code or its refusal, and the link that had that code before.

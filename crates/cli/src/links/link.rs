@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use redis::{FromRedisValue, ParsingError, Value};
 use serde_json::json;
 use shorten_core::link::{
-    Destination, EXACT_EXPIRY, Form, Purpose, Rule, RuleValue, Rules, Status, Terms,
+    Availability, Destination, EXACT_EXPIRY, Purpose, Rule, RuleType, RuleValue, Rules, Status,
 };
 
 pub struct Link {
@@ -50,34 +50,37 @@ impl Link {
         if self.status != Status::Blocked {
             return self.status;
         }
-        self.terms().status(|| Timestamp::now().as_millisecond().unsigned_abs())
+        self.availability().status(|| Timestamp::now().as_millisecond().unsigned_abs())
     }
 
     /// Whether EXPAND leads to this link's own URL, or to a target.
     pub fn expands(&self) -> bool {
         // The server has found it open, by its own clock.
-        let terms = Terms { not_before: None, not_after: None, ..self.terms() };
+        let availability =
+            Availability { not_before: None, not_after: None, ..self.availability() };
         self.status == Status::Active
-            && terms.decide(Purpose::Expand, || 0).gives == Some(Destination::Own)
+            && availability.decide(Purpose::Expand, || 0).destination == Some(Destination::Own)
     }
 
-    fn terms(&self) -> Terms {
-        Terms::new(None, |rule| self.rules.number(rule), || self.visits)
+    fn availability(&self) -> Availability {
+        Availability::new(None, |rule| self.rules.number(rule), || self.visits)
     }
 }
 
 /// In ISO 8601, if a number of this form is a time.
-pub fn time_of(form: Form, number: u64) -> Option<String> {
+pub fn time_of(form: RuleType, number: u64) -> Option<String> {
     moment(form, number).map(|moment| format!("{moment}Z"))
 }
 
 /// In UTC.
-pub fn moment(form: Form, number: u64) -> Option<DateTime> {
+pub fn moment(form: RuleType, number: u64) -> Option<DateTime> {
     const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
     let since_epoch = match form {
-        Form::KeyExpiry => SignedDuration::from_millis(number.cast_signed()),
-        Form::Time => SignedDuration::from_secs(number.cast_signed()),
-        Form::Count | Form::Text | Form::List | Form::Url | Form::Targets => return None,
+        RuleType::KeyExpiry => SignedDuration::from_millis(number.cast_signed()),
+        RuleType::Time => SignedDuration::from_secs(number.cast_signed()),
+        RuleType::Count | RuleType::Text | RuleType::List | RuleType::Url | RuleType::Targets => {
+            return None;
+        }
     };
     Some(EPOCH.saturating_add(since_epoch))
 }
@@ -104,12 +107,14 @@ impl Fields {
                 pairs.iter().map(|(condition, url)| (&**condition, &**url)).collect(),
             )
         };
-        Ok(match rule.form() {
-            Form::KeyExpiry => self.take::<Option<_>>(EXACT_EXPIRY)?.map(RuleValue::Number),
-            Form::Time | Form::Count => self.take::<Option<_>>(rule.name())?.map(RuleValue::Number),
-            Form::Targets => self.take::<Option<_>>(rule.name())?.map(targets),
-            Form::Text | Form::Url => self.take::<Option<_>>(rule.name())?.map(text),
-            Form::List => self.take::<Option<_>>(rule.name())?.map(list),
+        Ok(match rule.value_type() {
+            RuleType::KeyExpiry => self.take::<Option<_>>(EXACT_EXPIRY)?.map(RuleValue::Number),
+            RuleType::Time | RuleType::Count => {
+                self.take::<Option<_>>(rule.name())?.map(RuleValue::Number)
+            }
+            RuleType::Targets => self.take::<Option<_>>(rule.name())?.map(targets),
+            RuleType::Text | RuleType::Url => self.take::<Option<_>>(rule.name())?.map(text),
+            RuleType::List => self.take::<Option<_>>(rule.name())?.map(list),
         })
     }
 }

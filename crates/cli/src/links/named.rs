@@ -6,7 +6,7 @@ use anyhow::Result;
 use redis::Cmd;
 use shorten_core::key::code;
 use shorten_core::link::Status;
-use shorten_core::url::Bases;
+use shorten_core::url::BaseUrls;
 
 use super::link::{Link, ShortLink};
 use super::namespace;
@@ -76,7 +76,7 @@ impl LinkArgs {
             let scheme = if self.typed.contains("://") { "" } else { "https://" };
             let url = format!("{scheme}{}", self.typed);
             let setting = redis.setting("base-url", &name.subject).await?;
-            let Some(bases) = setting.and_then(|list| Bases::parse(&list).ok()) else {
+            let Some(bases) = setting.and_then(|list| BaseUrls::parse(&list).ok()) else {
                 return Ok(LinkName { subject: url, ..name });
             };
             let chosen = self.ns.as_deref().map(str::as_bytes);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use shorten_core::link::Form;
+use shorten_core::link::RuleType;
 
 use crate::connection::Server;
 use crate::links::link::time_of;
@@ -140,7 +140,7 @@ impl Args {
             text("code"),
             text("status"),
             link.number("visits").map(|visits| visits.to_string()),
-            link.number("created").and_then(|time| time_of(Form::Time, time.unsigned_abs())),
+            link.number("created").and_then(|time| time_of(RuleType::Time, time.unsigned_abs())),
             text("url"),
         ];
         Ok(header.unwrap_or_default()

@@ -1,14 +1,14 @@
 //! The three ways to run Redis, behind one face.
 
 use redis::FromRedisValue;
-use shorten_testkit::{Cluster, IntoCommand, Server, Watched, wait_until};
+use shorten_testkit::{Cluster, IntoCommand, SentinelGroup, Server, wait_until};
 
 use crate::support::{Gateway, Run, run};
 
 /// Each has a replica.
 pub enum Deployment {
     Standalone([Server; 2]),
-    Sentinel(Watched),
+    Sentinel(SentinelGroup),
     Cluster(Cluster),
 }
 
@@ -18,7 +18,7 @@ impl Deployment {
         let standalone = [(); 2].map(|()| Server::with(settings));
         standalone[1].follow(&standalone[0]);
         test(&mut Self::Standalone(standalone));
-        test(&mut Self::Sentinel(Watched::start(settings)));
+        test(&mut Self::Sentinel(SentinelGroup::start(settings)));
         let mut cluster = Cluster::with(2, settings);
         cluster.add_replica(0);
         test(&mut Self::Cluster(cluster));
@@ -27,7 +27,7 @@ impl Deployment {
     /// The replica is the last, and follows the first.
     pub fn nodes(&mut self) -> &mut [Server] {
         match self {
-            Self::Standalone(nodes) | Self::Sentinel(Watched { nodes, .. }) => nodes,
+            Self::Standalone(nodes) | Self::Sentinel(SentinelGroup { nodes, .. }) => nodes,
             Self::Cluster(cluster) => &mut cluster.nodes,
         }
     }
@@ -36,7 +36,7 @@ impl Deployment {
     pub fn address(&self) -> (String, Vec<String>) {
         match self {
             Self::Standalone(nodes) => (nodes[0].url(), Vec::new()),
-            Self::Sentinel(watched) => (watched.sentinel.url(), watched.flags().into()),
+            Self::Sentinel(group) => (group.sentinel.url(), group.flags().into()),
             Self::Cluster(cluster) => (cluster.nodes[1].url(), Vec::new()),
         }
     }
@@ -74,7 +74,7 @@ impl Deployment {
     pub fn send<T: FromRedisValue>(&self, lines: impl IntoIterator<Item: IntoCommand>) -> Vec<T> {
         match self {
             Self::Standalone(nodes) => nodes[0].client().batch(lines),
-            Self::Sentinel(watched) => watched.nodes[watched.primary()].client().batch(lines),
+            Self::Sentinel(group) => group.nodes[group.primary()].client().batch(lines),
             Self::Cluster(cluster) => {
                 let mut connection = cluster.connect();
                 lines

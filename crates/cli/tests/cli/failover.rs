@@ -8,7 +8,9 @@ use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
-use shorten_testkit::{Cluster, Server, Watched, cmd, faulty_module, free_port, skip, wait_until};
+use shorten_testkit::{
+    Cluster, SentinelGroup, Server, cmd, faulty_module, free_port, skip, wait_until,
+};
 
 use crate::deployment::Deployment;
 use crate::support::{Answer, BROWSER, Gateway, ask, cli, run};
@@ -42,14 +44,14 @@ fn movable_address(port: u16) -> (String, Arc<AtomicU16>) {
 
 #[test]
 fn behind_sentinel_the_gateway_and_every_command_follow_a_failover() {
-    let mut site = Deployment::Sentinel(Watched::start(&[]));
+    let mut site = Deployment::Sentinel(SentinelGroup::start(&[]));
     site.fill([format!("SHORTEN.ALIAS docs {URL}")]);
     let gateway = site.gateway();
     gateway.location("/docs");
-    let Deployment::Sentinel(watched) = &site else { unreachable!() };
-    watched.fail_over();
+    let Deployment::Sentinel(group) = &site else { unreachable!() };
+    group.fail_over();
     wait_until("the new primary counts", || {
-        gateway.location("/docs") == URL && visits(&watched.nodes[1]) > 1
+        gateway.location("/docs") == URL && visits(&group.nodes[1]) > 1
     });
     assert_eq!(gateway.get("/healthz").body, "ok\n");
 
@@ -69,11 +71,12 @@ fn behind_sentinel_the_gateway_and_every_command_follow_a_failover() {
 
 #[test]
 fn a_sentinel_that_is_down_is_passed_over_and_a_wrong_name_is_told() {
-    let watched = Watched::start(&[]);
-    let (down, up) = (format!("redis://127.0.0.1:{}", free_port()), watched.sentinel.url());
+    let group = SentinelGroup::start(&[]);
+    let (down, up) = (format!("redis://127.0.0.1:{}", free_port()), group.sentinel.url());
     let list = |flags: &[&str]| run(&down, &[&["list"], flags].concat());
-    list(&["--sentinel", &down, "--sentinel", &up, "--sentinel-name", Watched::NAME]).ends(0, &[]);
-    list(&["--sentinel", &down, "--sentinel-name", Watched::NAME])
+    list(&["--sentinel", &down, "--sentinel", &up, "--sentinel-name", SentinelGroup::NAME])
+        .ends(0, &[]);
+    list(&["--sentinel", &down, "--sentinel-name", SentinelGroup::NAME])
         .ends(3, &["no Sentinel", "refused"]);
     list(&["--sentinel", &up]).ends(2, &["--sentinel-name"]);
     let serve = ["serve", "--listen", "127.0.0.1:0", "--sentinel", &up, "--sentinel-name", "typo"];
@@ -206,19 +209,15 @@ fn a_missing_command_is_told_from_a_forbidden_key_whatever_the_user_is_called() 
 
 #[test]
 fn an_import_that_a_sentinel_failover_interrupts_does_not_report_success() {
-    let watched = Watched::start(&[]);
-    let mut command = cli(&watched.sentinel.url(), &["import", "-"]);
-    command
-        .args(watched.flags())
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped());
+    let group = SentinelGroup::start(&[]);
+    let mut command = cli(&group.sentinel.url(), &["import", "-"]);
+    command.args(group.flags()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
     let mut import = command.spawn().unwrap();
     let mut input = import.stdin.take().unwrap();
     let rows: String = (0..20_000).map(|n| format!("c{n},{URL}\n")).collect();
     input.write_all(format!("code,url\n{rows}").as_bytes()).unwrap();
-    wait_until("it has begun", || watched.nodes[0].client().number("DBSIZE") > 0);
-    watched.fail_over();
+    wait_until("it has begun", || group.nodes[0].client().number("DBSIZE") > 0);
+    group.fail_over();
     // It may have stopped already.
     input.write_all(format!("last,{URL}\n").as_bytes()).ok();
     drop(input);
@@ -238,7 +237,7 @@ fn the_map_of_a_node_that_is_cut_off_is_not_believed() {
     let replica = cluster.add_replica(cut_off);
     let gateway = Gateway::start(&cluster.nodes[cut_off].url(), &[]);
     let mut node = cluster.nodes[cut_off].client();
-    if node.attempt::<()>("DEBUG DROP-CLUSTER-PACKET-FILTER -2").is_err()
+    if node.try_get::<()>("DEBUG DROP-CLUSTER-PACKET-FILTER -2").is_err()
         || !cluster.nodes[0].is_valkey()
     {
         return skip("this server cannot be told to ignore its cluster");

@@ -73,7 +73,7 @@ fn each_state_has_its_status_whether_or_not_visits_count() {
     ] {
         client.run(format!("SHORTEN.ALIAS {}", link.replace(" E ", &format!(" {E} "))));
     }
-    wait_until("the link expires", || client.maybe("EXPAND old").is_none());
+    wait_until("the link expires", || client.optional_text("EXPAND old").is_none());
     for gateway in [counting, Gateway::start(&server.url(), &["--no-count"])] {
         for target in ["/off", "/gone", "/used", "/off/qr.svg"] {
             gateway.refuses(target, 410);

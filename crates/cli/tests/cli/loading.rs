@@ -55,7 +55,7 @@ fn the_safe_order_can_be_interrupted_by_a_restart() {
     let users = NamedTempFile::new().unwrap();
     let (server, mut admin) = loaded_by_hand(&[&format!("aclfile {}", users.path().display())]);
     admin.run("CONFIG REWRITE");
-    assert_eq!(start_from_files_of(&server).unwrap().client().maybe("EXPAND docs"), None);
+    assert_eq!(start_from_files_of(&server).unwrap().client().optional_text("EXPAND docs"), None);
     admin.run("ACL SAVE");
     assert_serves_the_tenant(&start_from_files_of(&server).unwrap());
 }

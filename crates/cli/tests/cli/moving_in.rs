@@ -1,7 +1,7 @@
 //! `import --from-keys` and `--from-hash`.
 
 use redis::ConnectionLike;
-use shorten_testkit::{Cluster, Server, Watched, cmd, skip};
+use shorten_testkit::{Cluster, SentinelGroup, Server, cmd, skip};
 
 use crate::import::info;
 use crate::support::run;
@@ -65,10 +65,10 @@ fn keys_and_hashes_are_adopted_on_a_cluster() {
 
 #[test]
 fn keys_and_hashes_are_adopted_behind_sentinel() {
-    let watched = Watched::start(&[]);
-    let flags = watched.flags();
+    let group = SentinelGroup::start(&[]);
+    let flags = group.flags();
     let flags = flags.each_ref().map(String::as_str);
-    assert_adopts(&watched.sentinel.url(), &flags, &mut watched.nodes[0].client().connection);
+    assert_adopts(&group.sentinel.url(), &flags, &mut group.nodes[0].client().connection);
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl App {
 
                 let (edited, to) = (CHANGED + round, url(CHANGED + round, "second"));
                 let alias = cmd!("SHORTEN.ALIAS", edited, to, "PXAT", EXPIRY_MS);
-                if let Err(refusal) = redis.attempt::<()>(alias) {
+                if let Err(refusal) = redis.try_get::<()>(alias) {
                     assert_eq!(refusal.code(), Some("TAKEN"));
                 }
                 redis.run(cmd!("SHORTEN.EDIT", edited, "URL", to, "PXAT", EXPIRY_MS));
@@ -57,7 +57,7 @@ impl App {
         for turn in (0..).take_while(|_| !self.stops_reading.load(SeqCst)) {
             let before = self.rounds.load(SeqCst);
             let number = turn * 7919 % (OLD_LINKS + before);
-            let found = redis.maybe(match self.reads_module.load(SeqCst) {
+            let found = redis.optional_text(match self.reads_module.load(SeqCst) {
                 true => cmd!("EXPAND", number),
                 false => cmd!("GET", format!("url:{number}")),
             });

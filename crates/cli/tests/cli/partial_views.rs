@@ -1,6 +1,6 @@
 //! A command that cannot see all links fails, instead of reporting on the part that it saw.
 
-use shorten_testkit::{Cluster, Server, Watched, free_port, wait_until};
+use shorten_testkit::{Cluster, SentinelGroup, Server, free_port, wait_until};
 
 use crate::deployment::Deployment;
 use crate::support::{Answer, Gateway, ask, run};
@@ -39,11 +39,11 @@ fn a_node_whose_cluster_command_is_renamed_is_not_taken_for_a_lone_server() {
 
 #[test]
 fn a_replica_that_a_sentinel_names_is_not_used() {
-    let watched = Watched::start(&[]);
+    let group = SentinelGroup::start(&[]);
     // With this, it cannot put things right by a failover.
-    watched.sentinel.client().run(format!("SENTINEL SET {} quorum 2", Watched::NAME));
-    let mut named = watched.nodes[0].client();
-    let site = Deployment::Sentinel(watched);
+    group.sentinel.client().run(format!("SENTINEL SET {} quorum 2", SentinelGroup::NAME));
+    let mut named = group.nodes[0].client();
+    let site = Deployment::Sentinel(group);
     let running = [site.gateway(), site.gateway_with(&["--no-count"])];
     running.iter().for_each(|gateway| gateway.refuses("/docs", 404));
 

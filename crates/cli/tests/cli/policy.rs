@@ -181,9 +181,10 @@ fn check_finds_damaged_and_orphaned_keys_and_changes_nothing() {
 #[test]
 fn check_finds_a_link_that_expand_does_not() {
     let server = Server::custom(Some(faulty_module()), &["databases 1"]);
-    server
-        .client()
-        .batch::<()>(["SHORTEN.FAULT NO-UPKEEP", "SET link:{hidden} https://example.com/"]);
+    server.client().batch::<()>([
+        "SHORTEN.FAULT BLOOM-IGNORES-EVENTS",
+        "SET link:{hidden} https://example.com/",
+    ]);
     assert!(
         run(&server.url(), &["check"])
             .ends(1, &["2 findings"])

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use shorten_testkit::{Client, Server, Watched, repository, wait_until};
+use shorten_testkit::{Client, SentinelGroup, Server, repository, wait_until};
 
 use crate::deployment::Deployment;
 
@@ -97,7 +97,7 @@ fn erasure_reaches_the_aof_the_rdb_file_and_the_slow_log() {
         site.fill((0..8).map(|n| format!("SHORTEN.ALIAS c{n} {url}")));
         for node in site.nodes() {
             wait_until("the URL is on disk", || {
-                node.client().attempt::<()>("SAVE").is_ok()
+                node.client().try_get::<()>("SAVE").is_ok()
                     && has_text(&node.directory().join("dump.rdb"), &url)
             });
         }
@@ -123,8 +123,8 @@ fn a_planned_failover() {
             .map(|node| format!("127.0.0.1:{}", site.nodes()[node].port));
         let (switch, sentinel) = match &*site {
             Deployment::Standalone(_) => (alone, String::new()),
-            Deployment::Sentinel(watched) => {
-                (by_sentinel, format!("127.0.0.1:{}", watched.sentinel.port))
+            Deployment::Sentinel(group) => {
+                (by_sentinel, format!("127.0.0.1:{}", group.sentinel.port))
             }
             Deployment::Cluster(_) => (in_cluster, String::new()),
         };
@@ -132,7 +132,7 @@ fn a_planned_failover() {
             ("PRIMARY", &*primary),
             ("REPLICA", &replica),
             ("SENTINEL", &sentinel),
-            ("NAME", Watched::NAME),
+            ("NAME", SentinelGroup::NAME),
             ("GATEWAY", &gateway.address),
         ];
         follow(site, before, Path::new("."), &variables);
@@ -141,7 +141,7 @@ fn a_planned_failover() {
             // A Sentinel closes the clients of a node whose role it changes.
             let role = |node: &Server| {
                 let info = Client::connect(&node.url())
-                    .and_then(|mut client| client.attempt::<String>("INFO replication"));
+                    .and_then(|mut client| client.try_get::<String>("INFO replication"));
                 info.unwrap_or_default()
             };
             role(&site.nodes()[0]).contains("master_link_status:up")
@@ -159,9 +159,9 @@ fn a_planned_failover() {
 #[test]
 fn no_one_time_link_opens_twice_in_a_planned_sentinel_failover() {
     const LINKS: usize = 3000;
-    let watched = Watched::start(&[]);
-    let sentinel = format!("127.0.0.1:{}", watched.sentinel.port);
-    let site = Deployment::Sentinel(watched);
+    let group = SentinelGroup::start(&[]);
+    let sentinel = format!("127.0.0.1:{}", group.sentinel.port);
+    let site = Deployment::Sentinel(group);
     site.fill((0..LINKS).map(|n| format!("SHORTEN.ALIAS {n} {E} MAXVISITS 1")));
     let gateway = site.gateway();
     let opens = |n: &usize| gateway.get(&format!("/{n}")).status == 302;
@@ -169,7 +169,7 @@ fn no_one_time_link_opens_twice_in_a_planned_sentinel_failover() {
         let visitors = scope.spawn(|| {
             (0..LINKS).inspect(|_| thread::sleep(Duration::from_millis(1))).filter(opens).collect()
         });
-        let variables = [("SENTINEL", &*sentinel), ("NAME", Watched::NAME)];
+        let variables = [("SENTINEL", &*sentinel), ("NAME", SentinelGroup::NAME)];
         follow(&site, &blocks("Failover")[2], Path::new("."), &variables);
         visitors.join().unwrap()
     });

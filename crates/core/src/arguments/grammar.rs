@@ -3,23 +3,23 @@
 use super::keyword::Keyword;
 
 /// Keywords that exclude each other. Most groups have only one.
-pub type Group = &'static [Keyword];
+pub type ExclusiveGroup = &'static [Keyword];
 
 const MAX_GROUPS: usize = 24;
 
 /// Grammars are put together while compiling, so commands can share a part at no cost.
 pub struct Grammar {
-    groups: [Group; MAX_GROUPS],
+    groups: [ExclusiveGroup; MAX_GROUPS],
     length: usize,
     pub(super) bits: u64,
 }
 
 impl Grammar {
-    pub const fn of(groups: &[Group]) -> Self {
+    pub const fn of(groups: &[ExclusiveGroup]) -> Self {
         Self { groups: [&[]; MAX_GROUPS], length: 0, bits: 0 }.and(groups)
     }
 
-    pub const fn and(mut self, mut groups: &[Group]) -> Self {
+    pub const fn and(mut self, mut groups: &[ExclusiveGroup]) -> Self {
         while let [group, rest @ ..] = groups {
             self.groups[self.length] = group;
             self.length += 1;
@@ -33,7 +33,7 @@ impl Grammar {
         self.and(other.groups())
     }
 
-    pub const fn groups(&self) -> &[Group] {
+    pub const fn groups(&self) -> &[ExclusiveGroup] {
         self.groups.split_at(self.length).0
     }
 

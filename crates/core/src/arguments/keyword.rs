@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 /// What follows a keyword, under the name that the command's documentation gives it.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Value {
+pub enum ValueSpec {
     Nothing,
     Text(&'static str),
     Repeatable(&'static str),
@@ -13,7 +13,7 @@ pub enum Value {
     Time(&'static str),
 }
 
-impl Value {
+impl ValueSpec {
     pub fn words(self) -> usize {
         match self {
             Self::Nothing => 0,
@@ -44,13 +44,13 @@ macro_rules! keywords {
             }
 
             /// The compiler turns the comparisons into a jump by length.
-            fn in_capitals(word: &[u8]) -> Option<Self> {
+            fn from_uppercase(word: &[u8]) -> Option<Self> {
                 $(if word == $token.as_bytes() { return Some(Self::$keyword) })+
                 None
             }
 
-            pub const fn value(self) -> Value {
-                use Value::*;
+            pub const fn value(self) -> ValueSpec {
+                use ValueSpec::*;
                 match self { $(Self::$keyword => $value),+ }
             }
         }
@@ -108,17 +108,17 @@ keywords! {
 
 impl Keyword {
     #[inline]
-    pub(super) fn spelled(word: &[u8]) -> Option<Self> {
-        Self::in_capitals(word).or_else(|| {
+    pub(super) fn parse(word: &[u8]) -> Option<Self> {
+        Self::from_uppercase(word).or_else(|| {
             let mut upper = ArrayVec::<u8, LONGEST_TOKEN>::try_from(word).ok()?;
             upper.make_ascii_uppercase();
-            Self::in_capitals(&upper)
+            Self::from_uppercase(&upper)
         })
     }
 
     /// The option that an error is about. `message` is what follows the error's first word.
     pub fn leading(message: &str) -> Option<Self> {
-        Self::in_capitals(message.split([' ', ':']).next()?.as_bytes())
+        Self::from_uppercase(message.split([' ', ':']).next()?.as_bytes())
     }
 
     pub fn is(self, word: &[u8]) -> bool {

@@ -6,7 +6,7 @@ pub mod list;
 mod number;
 mod options;
 
-pub use grammar::{Grammar, Group};
-pub use keyword::{Keyword, Value};
+pub use grammar::{ExclusiveGroup, Grammar};
+pub use keyword::{Keyword, ValueSpec};
 pub use number::{MAX_NUMBER, number_in, parse_number};
 pub use options::{MAX_WORDS, Options};

@@ -18,13 +18,13 @@ pub struct Options<'a> {
     words: &'a [&'a [u8]],
     present: u64,
     /// Where the values of each present keyword first start, so that none is searched for.
-    places: [u16; Keyword::COUNT],
+    value_starts: [u16; Keyword::COUNT],
 }
 
 impl<'a> Options<'a> {
     #[inline]
     pub fn parse(grammar: &'static Grammar, words: &'a [&'a [u8]]) -> Result<Self> {
-        let mut options = Self::unread(grammar, words);
+        let mut options = Self::empty(grammar, words);
         if !words.is_empty() {
             options.read()?;
         }
@@ -33,11 +33,11 @@ impl<'a> Options<'a> {
 
     /// Passes over mistakes: routing needs the namespace even of a command that will be refused.
     #[inline]
-    pub fn skim(grammar: &'static Grammar, words: &'a [&'a [u8]]) -> Self {
-        let mut options = Self::unread(grammar, words);
+    pub fn parse_lenient(grammar: &'static Grammar, words: &'a [&'a [u8]]) -> Self {
+        let mut options = Self::empty(grammar, words);
         if !words.is_empty() {
             for (word, values) in options.entries() {
-                word.into_iter().for_each(|keyword| options.note(keyword, values.start));
+                word.into_iter().for_each(|keyword| options.record(keyword, values.start));
             }
         }
         options
@@ -61,7 +61,7 @@ impl<'a> Options<'a> {
     #[inline]
     pub fn get(&self, keyword: Keyword) -> Option<&'a [u8]> {
         self.has(keyword)
-            .then(|| self.words.get(usize::from(self.places[keyword as usize])).copied())?
+            .then(|| self.words.get(usize::from(self.value_starts[keyword as usize])).copied())?
     }
 
     pub fn all(&self, keyword: Keyword) -> impl Iterator<Item = &'a [u8]> + use<'a> {
@@ -83,7 +83,7 @@ impl<'a> Options<'a> {
 
     /// Something that a caller says about a visitor. An empty one says nothing.
     #[inline]
-    pub fn detail(&self, keyword: Keyword) -> Result<Option<&'a [u8]>> {
+    pub fn visitor_detail(&self, keyword: Keyword) -> Result<Option<&'a [u8]>> {
         match self.get(keyword) {
             Some(text) if text.len() > MAX_DETAIL_BYTES => {
                 refuse!(ERR, "{} takes at most {MAX_DETAIL_BYTES} bytes", keyword.token())
@@ -94,7 +94,7 @@ impl<'a> Options<'a> {
 
     /// Refuses `keyword` next to any of `others`.
     #[inline]
-    pub fn keep_apart(
+    pub fn reject_together(
         &self,
         keyword: Keyword,
         others: impl IntoIterator<Item = Keyword>,
@@ -109,13 +109,13 @@ impl<'a> Options<'a> {
     }
 
     #[inline]
-    fn unread(grammar: &'static Grammar, words: &'a [&'a [u8]]) -> Self {
-        Self { grammar, words, present: 0, places: [0; Keyword::COUNT] }
+    fn empty(grammar: &'static Grammar, words: &'a [&'a [u8]]) -> Self {
+        Self { grammar, words, present: 0, value_starts: [0; Keyword::COUNT] }
     }
 
-    fn note(&mut self, keyword: Keyword, place: usize) {
+    fn record(&mut self, keyword: Keyword, place: usize) {
         if !self.has(keyword) {
-            self.places[keyword as usize] = u16::try_from(place).unwrap_or(u16::MAX);
+            self.value_starts[keyword as usize] = u16::try_from(place).unwrap_or(u16::MAX);
             self.present |= keyword.bit();
         }
     }
@@ -142,21 +142,21 @@ impl<'a> Options<'a> {
             if self.has(keyword) && !keyword.value().is_repeatable() {
                 refuse!(ERR, "{} is given twice", keyword.token());
             }
-            self.note(keyword, values.start);
+            self.record(keyword, values.start);
         }
         for group in self.grammar.groups().iter().filter(|group| group.len() > 1) {
             for (index, &keyword) in group.iter().enumerate() {
-                self.keep_apart(keyword, group[index + 1..].iter().copied(), "choose one")?;
+                self.reject_together(keyword, group[index + 1..].iter().copied(), "choose one")?;
             }
         }
         Ok(())
     }
 
-    fn entries(&self) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+    fn entries(&self) -> impl Iterator<Item = ParsedOption<'a>> + use<'a> {
         let (known, words, mut next) = (self.grammar.bits, self.words, 0);
         std::iter::from_fn(move || {
             let &word = words.get(next)?;
-            let keyword = Keyword::spelled(word).filter(|keyword| known & keyword.bit() != 0);
+            let keyword = Keyword::parse(word).filter(|keyword| known & keyword.bit() != 0);
             let start = next + 1;
             next = words.len().min(start + keyword.map_or(0, |keyword| keyword.value().words()));
             Some((keyword.ok_or(word), start..next))
@@ -165,4 +165,4 @@ impl<'a> Options<'a> {
 }
 
 /// A keyword or an unknown word, and where its values are.
-type Entry<'a> = (std::result::Result<Keyword, &'a [u8]>, Range<usize>);
+type ParsedOption<'a> = (std::result::Result<Keyword, &'a [u8]>, Range<usize>);

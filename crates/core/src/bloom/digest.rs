@@ -24,7 +24,7 @@ impl Digest {
 
     /// Which of `count` equal ranges it is in.
     #[inline]
-    pub(super) fn share(self, count: u64) -> usize {
+    pub(super) fn shard_index(self, count: u64) -> usize {
         ((u128::from(self.0) * u128::from(count)) >> BITS) as usize
     }
 }
@@ -43,7 +43,7 @@ pub struct Digests {
 
 /// How far [`Digests::read`] has come.
 #[derive(Default)]
-pub struct Place {
+pub struct DigestCursor {
     bucket: usize,
     index: usize,
 }
@@ -68,15 +68,20 @@ impl Digests {
     }
 
     /// Gives up to `most` more. Returns false once there are none left.
-    pub fn read(&self, place: &mut Place, most: usize, mut visit: impl FnMut(Digest)) -> bool {
-        let Some(bucket) = self.buckets.get(place.bucket) else { return false };
-        let end = bucket.len().min(place.index + most);
-        for &[a, b, c, d, e] in &bucket[place.index..end] {
-            visit(Digest(u64::from_le_bytes([a, b, c, d, e, place.bucket as u8, 0, 0])));
+    pub fn read(
+        &self,
+        cursor: &mut DigestCursor,
+        most: usize,
+        mut visit: impl FnMut(Digest),
+    ) -> bool {
+        let Some(bucket) = self.buckets.get(cursor.bucket) else { return false };
+        let end = bucket.len().min(cursor.index + most);
+        for &[a, b, c, d, e] in &bucket[cursor.index..end] {
+            visit(Digest(u64::from_le_bytes([a, b, c, d, e, cursor.bucket as u8, 0, 0])));
         }
-        *place = match end == bucket.len() {
-            true => Place { bucket: place.bucket + 1, index: 0 },
-            false => Place { index: end, ..*place },
+        *cursor = match end == bucket.len() {
+            true => DigestCursor { bucket: cursor.bucket + 1, index: 0 },
+            false => DigestCursor { index: end, ..*cursor },
         };
         true
     }
@@ -91,12 +96,12 @@ impl Digests {
     }
 
     /// Whether [`Self::read`] gives all that were pushed.
-    pub fn has_all(&self) -> bool {
+    pub fn stores_all(&self) -> bool {
         !self.only_counts
     }
 
     /// From now on it only counts. Returns what it had, to be freed.
-    pub fn give_up(&mut self) -> Self {
+    pub fn take_stored(&mut self) -> Self {
         self.only_counts = true;
         Self { buckets: std::mem::take(&mut self.buckets), only_counts: true, ..Self::default() }
     }
@@ -129,10 +134,10 @@ mod tests {
     fn a_list_gives_back_every_digest_and_counts_the_distinct_ones() {
         for count in [0_u32, 700, 60_000] {
             let given = Vec::from_iter((0..count).map(|key| Digest::of(&key.to_le_bytes(), 1)));
-            let (mut digests, mut place, mut read) =
-                (Digests::default(), Place::default(), Vec::new());
+            let (mut digests, mut cursor, mut read) =
+                (Digests::default(), DigestCursor::default(), Vec::new());
             given.iter().chain(&given).for_each(|&digest| digests.push(digest));
-            while digests.read(&mut place, 100, |digest| read.push(digest)) {}
+            while digests.read(&mut cursor, 100, |digest| read.push(digest)) {}
             assert_eq!(read.len(), 2 * given.len());
             assert!(BTreeSet::from_iter(read) == BTreeSet::from_iter(given));
             assert!(digests.distinct().abs_diff(count.into()) <= u64::from(count / 10));

@@ -79,14 +79,14 @@ impl BloomFilter {
 
     #[inline]
     pub fn may_contain(&self, item: Digest) -> bool {
-        let shard = &self.shards[item.share(self.shard_count)];
+        let shard = &self.shards[item.shard_index(self.shard_count)];
         shard.newest.check(&item) || shard.full.iter().any(|layer| layer.check(&item))
     }
 
     /// Returns whether the key was new to the Bloom filter.
     #[inline]
     pub fn insert(&mut self, item: Digest) -> bool {
-        let index = item.share(self.shard_count);
+        let index = item.shard_index(self.shard_count);
         let shard = &mut self.shards[index];
         if shard.newest.check_and_set(&item) {
             return false;
@@ -104,12 +104,12 @@ impl BloomFilter {
     /// The crate does not tell where it probes, so this repeats its arithmetic. Were that to
     /// change, answers would stay right and only get slower.
     #[inline]
-    pub fn foresee(&self, item: Digest, mut touch: impl FnMut(&u8)) {
+    pub fn prefetch(&self, item: Digest, mut touch: impl FnMut(&u8)) {
         let [first, second] = self.hashers.map(|mut hasher| {
             hasher.write_u64(item.0);
             hasher.finish()
         });
-        let shard = &self.shards[item.share(self.shard_count)];
+        let shard = &self.shards[item.shard_index(self.shard_count)];
         for layer in shard.full.iter().chain([&shard.newest]) {
             let bytes = &layer.as_slice()[HEADER_BYTES..];
             for probe in 0..u64::from(layer.number_of_hash_functions()) {
@@ -143,10 +143,10 @@ impl BloomFilter {
     #[cold]
     fn add_layer(&mut self, index: usize) {
         let shard = &mut self.shards[index];
-        let share = (1.0 - FIRST_LAYER_SHARE) / 2_f64.powi(shard.full.len() as i32 + 1);
+        let shard_index = (1.0 - FIRST_LAYER_SHARE) / 2_f64.powi(shard.full.len() as i32 + 1);
         shard.room = shard.capacity.div_ceil(2);
         shard.capacity += shard.room;
-        let newest = layer(shard.room, self.error_rate * share, &self.seed);
+        let newest = layer(shard.room, self.error_rate * shard_index, &self.seed);
         self.bytes += newest.as_slice().len();
         shard.full.push(std::mem::replace(&mut shard.newest, newest));
     }
@@ -200,7 +200,7 @@ mod tests {
             let mut filter = filled(4096, 0.01, 0);
             filter.insert(digest(key));
             let mut foreseen = std::collections::BTreeSet::new();
-            filter.foresee(digest(key), |byte| foreseen.extend([std::ptr::from_ref(byte)]));
+            filter.prefetch(digest(key), |byte| foreseen.extend([std::ptr::from_ref(byte)]));
             let set = filter.shards[0].newest.as_slice()[HEADER_BYTES..]
                 .iter()
                 .filter(|&&byte| byte != 0);

@@ -3,9 +3,9 @@
 mod digest;
 mod filter;
 mod rebuild;
-mod survey;
+mod scan_proof;
 
-pub use digest::{Digest, Digests, Place};
+pub use digest::{Digest, DigestCursor, Digests};
 pub use filter::BloomFilter;
 pub use rebuild::{FilterUsage, RebuildPolicy, RebuildReason, capacity_for};
-pub use survey::{SlotSet, Survey};
+pub use scan_proof::{ScanProof, SlotSet};

@@ -18,11 +18,11 @@ impl Release {
 
     /// On some Valkey releases, a module that listens to keys leaves other clients in the wrong
     /// database after MOVE and COPY (valkey#1819, mended by valkey#4024).
-    pub fn is_known_to_bear_listeners(self) -> bool {
+    pub fn supports_keyspace_events(self) -> bool {
         let Self::Valkey(version) = self else { return true };
         let is_before_fault = matches!(version, [7, 2, ..=7] | [8, 0, ..=1]);
-        let is_mended = matches!(version, [8, 1, (9..)] | [9, 0, (5..)]) || version >= [9, 1, 1];
-        version != UNRELEASED && (is_before_fault || is_mended)
+        let is_fixed = matches!(version, [8, 1, (9..)] | [9, 0, (5..)]) || version >= [9, 1, 1];
+        version != UNRELEASED && (is_before_fault || is_fixed)
     }
 
     /// Whether a cluster node keeps all its keys in one table, so that a scan cannot skip a slot.
@@ -36,16 +36,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_valkey_releases_that_were_checked_or_have_the_fix_bear_listeners() {
-        let bears = |version| Release::new(true, version).is_known_to_bear_listeners();
+    fn only_valkey_releases_that_were_checked_or_have_the_fix_support_keyspace_events() {
+        let supports = |version| Release::new(true, version).supports_keyspace_events();
         for version in ["7.2.7", "8.0.1", "8.1.9", "9.0.5", "9.1.1", "9.2.0", "10.0.0"] {
-            assert!(bears(version), "{version}");
+            assert!(supports(version), "{version}");
         }
         for version in ["8.0.2", "8.1.0", "8.1.8", "9.0.0", "9.0.4", "9.1.0", "255.255.255", "9.x"]
         {
-            assert!(!bears(version), "{version}");
+            assert!(!supports(version), "{version}");
         }
-        assert!(Release::new(false, "8.1.1").is_known_to_bear_listeners());
+        assert!(Release::new(false, "8.1.1").supports_keyspace_events());
     }
 
     #[test]

@@ -1,18 +1,18 @@
 //! The module's settings, parsed.
 
-use crate::link::Caps;
+use crate::link::LinkCaps;
 use crate::mint::settings::MintSettings;
-use crate::url::Policy;
+use crate::url::UrlPolicy;
 use crate::{Result, key, refuse};
 
 /// It starts out blank: the server sets every value, given or default, while the module loads.
 pub struct Settings {
     pub prefix: String,
     pub mint: MintSettings,
-    pub urls: Policy,
+    pub urls: UrlPolicy,
     /// A path, or empty.
     pub deny_file: String,
-    pub caps: Caps,
+    pub caps: LinkCaps,
     pub allows_eviction: bool,
     pub audits: bool,
     pub bloom: bool,
@@ -30,9 +30,9 @@ impl Settings {
     pub const BLANK: Self = Self {
         prefix: String::new(),
         mint: MintSettings::BLANK,
-        urls: Policy::BLANK,
+        urls: UrlPolicy::BLANK,
         deny_file: String::new(),
-        caps: Caps::new(),
+        caps: LinkCaps::new(),
         allows_eviction: false,
         audits: false,
         bloom: false,

@@ -13,7 +13,7 @@ pub const STATS: &[u8] = b":stats";
 pub const VISITORS: &[u8] = b":visitors";
 const REVERSE: &str = ":url:";
 
-pub type Name = ArrayVec<
+pub type KeyName = ArrayVec<
     u8,
     { MAX_PREFIX_BYTES + MAX_NAMESPACE_BYTES + ":{}".len() + code::MAX_BYTES + MAX_SUFFIX_BYTES },
 >;
@@ -49,8 +49,8 @@ impl<'a> Scope<'a> {
 
     /// `tag` has at most [`code::MAX_BYTES`].
     #[inline]
-    pub fn name(&self, tag: &[u8], suffix: &[u8]) -> Name {
-        let mut name = Name::new();
+    pub fn name(&self, tag: &[u8], suffix: &[u8]) -> KeyName {
+        let mut name = KeyName::new();
         let mut append = |part| name.try_extend_from_slice(part).expect("every part is bounded");
         append(self.prefix);
         if !self.namespace.is_empty() {

@@ -12,24 +12,24 @@ const NAME_BYTES: usize = 80;
 
 /// A link before or after a change.
 #[derive(Default)]
-pub struct Snapshot {
+pub struct AuditSnapshot {
     pub url: Option<Vec<u8>>,
     /// `plain`, `enabled`, `disabled`, `deleted`, `erased` or `purged`.
     pub state: &'static str,
     pub rules: Rules,
 }
 
-pub struct Change<'a> {
+pub struct AuditEntry<'a> {
     pub command: &'static str,
     /// `None` if another module made the change.
     pub user: Option<&'a [u8]>,
     pub namespace: &'a [u8],
     pub code: &'a [u8],
-    pub before: Snapshot,
-    pub after: Snapshot,
+    pub before: AuditSnapshot,
+    pub after: AuditSnapshot,
 }
 
-impl Change<'_> {
+impl AuditEntry<'_> {
     /// `None` if nothing changed.
     pub fn line(&self) -> Option<String> {
         let changes = self.before.values().zip(self.after.values());
@@ -66,7 +66,7 @@ fn fair_share(mut lengths: Vec<usize>) -> Option<usize> {
     share
 }
 
-impl Snapshot {
+impl AuditSnapshot {
     fn values(&self) -> impl Iterator<Item = (&'static str, Option<Vec<u8>>)> {
         let rules = Rule::ALL
             .iter()
@@ -102,7 +102,7 @@ mod tests {
 
     #[test]
     fn the_longest_line_fits_in_the_servers_log_whole() {
-        let snapshot = |state, text: &str| Snapshot {
+        let snapshot = |state, text: &str| AuditSnapshot {
             url: Some(text.repeat(9000).into()),
             state,
             rules: Rules::collect(|_| Ok::<_, ()>(Some(RuleValue::Text(text.repeat(900).into()))))
@@ -113,7 +113,7 @@ mod tests {
             let (before, after) =
                 (snapshot("enabled", text), snapshot("disabled", &format!("{text}y")));
             let (user, namespace, code) = (Some(name.as_bytes()), name.as_bytes(), name.as_bytes());
-            let line = Change { command: "SHORTEN.EDIT", user, namespace, code, before, after }
+            let line = AuditEntry { command: "SHORTEN.EDIT", user, namespace, code, before, after }
                 .line()
                 .unwrap();
             assert!(
@@ -126,10 +126,12 @@ mod tests {
 
     #[test]
     fn a_url_that_is_cut_still_shows_where_it_leads() {
-        let snapshot = |url: String| Snapshot { url: Some(url.into()), ..Snapshot::default() };
+        let snapshot =
+            |url: String| AuditSnapshot { url: Some(url.into()), ..AuditSnapshot::default() };
         let before = snapshot("https://a.example/".into());
         let after = snapshot(format!("https://bank.example.{}@evil.example/", "a".repeat(900)));
-        let change = Change { command: "", user: None, namespace: b"", code: b"", before, after };
+        let change =
+            AuditEntry { command: "", user: None, namespace: b"", code: b"", before, after };
         let line = change.line().unwrap();
         assert!(
             line.ends_with(r#""... host="a.example"->"evil.example""#) && line.len() > 500,

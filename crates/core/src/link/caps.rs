@@ -9,10 +9,10 @@ use crate::{Result, key, quote, refuse};
 const MAX_CAPS: usize = 2000;
 
 /// The default namespace has the empty name.
-pub type Caps = BTreeMap<Vec<u8>, u64>;
+pub type LinkCaps = BTreeMap<Vec<u8>, u64>;
 
-pub fn parse_caps(text: &str) -> Result<Caps> {
-    let mut caps = Caps::new();
+pub fn parse_caps(text: &str) -> Result<LinkCaps> {
+    let mut caps = LinkCaps::new();
     for entry in list::items(text) {
         let (namespace, count) = key::split_namespaced(entry, "1000")?;
         let count = number_in("a cap", count.as_bytes(), 0..=MAX_NUMBER)?;

@@ -8,11 +8,11 @@ mod rules;
 mod status;
 mod targets;
 
-pub use audit::{Change, Snapshot};
-pub use caps::{Caps, parse_caps};
+pub use audit::{AuditEntry, AuditSnapshot};
+pub use caps::{LinkCaps, parse_caps};
 pub use rule::{
-    EXACT_EXPIRY, Form, MAX_TAG_BYTES, MAX_TAGS, MAX_TIME, MAX_TITLE_BYTES, Rule, RuleValue,
+    EXACT_EXPIRY, MAX_TAG_BYTES, MAX_TAGS, MAX_TIME, MAX_TITLE_BYTES, Rule, RuleType, RuleValue,
 };
 pub use rules::{ALIAS_GRAMMAR, Rules, check_window, cleared_rules};
-pub use status::{Count, Destination, Purpose, State, Status, Terms, Verdict};
+pub use status::{Availability, CountAs, Decision, Destination, Purpose, Status, StoredState};
 pub use targets::{Audience, MAX_TARGETS, Targets};

@@ -1,12 +1,12 @@
-//! Each rule that an owner can put on a link: its keywords, its name, its form and its limits.
+//! Each rule that an owner can put on a link: its keywords, its name, its type and its limits.
 //!
-//! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`Form`]. To
+//! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`RuleType`]. To
 //! add a rule, add its variant. The compiler then lists every match that has to decide about it.
 
 use super::field::LIST_SEPARATOR;
 use super::targets::Targets;
 use crate::arguments::Keyword::{Ex, ExAt, Px, PxAt};
-use crate::arguments::{Grammar, Group, Keyword, MAX_NUMBER, Options};
+use crate::arguments::{ExclusiveGroup, Grammar, Keyword, MAX_NUMBER, Options};
 use crate::{Error, Result, quote, refuse};
 
 /// The end of the year 9999. It catches milliseconds that were passed as seconds.
@@ -33,7 +33,7 @@ pub enum Rule {
 
 /// What kind of value a rule has. That decides how it is stored, shown, exported and imported.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Form {
+pub enum RuleType {
     /// Unix milliseconds, kept as the expiry of the link's key.
     KeyExpiry,
     /// Unix seconds.
@@ -78,7 +78,7 @@ impl Rule {
     };
 
     /// The keywords that set it. They exclude each other, and `CLEAR` takes any of them.
-    pub const fn keywords(self) -> Group {
+    pub const fn keywords(self) -> ExclusiveGroup {
         match self {
             Self::Expiry => &[Ex, Px, ExAt, PxAt],
             Self::NotBefore => &[Keyword::NotBefore],
@@ -109,15 +109,15 @@ impl Rule {
         }
     }
 
-    pub const fn form(self) -> Form {
+    pub const fn value_type(self) -> RuleType {
         match self {
-            Self::Expiry => Form::KeyExpiry,
-            Self::NotBefore | Self::NotAfter => Form::Time,
-            Self::MaxVisits => Form::Count,
-            Self::Title => Form::Text,
-            Self::Tags => Form::List,
-            Self::Fallback => Form::Url,
-            Self::Targets => Form::Targets,
+            Self::Expiry => RuleType::KeyExpiry,
+            Self::NotBefore | Self::NotAfter => RuleType::Time,
+            Self::MaxVisits => RuleType::Count,
+            Self::Title => RuleType::Text,
+            Self::Tags => RuleType::List,
+            Self::Fallback => RuleType::Url,
+            Self::Targets => RuleType::Targets,
         }
     }
 
@@ -131,7 +131,7 @@ impl Rule {
     /// The URLs in a value of this rule. They obey all that the link's own URL does.
     pub fn urls_in(self, value: &RuleValue) -> Vec<&[u8]> {
         match value {
-            RuleValue::Text(url) if self.form() == Form::Url => vec![url],
+            RuleValue::Text(url) if self.value_type() == RuleType::Url => vec![url],
             RuleValue::Targets(targets) => targets.iter().map(|(_, url)| url).collect(),
             RuleValue::Number(_) | RuleValue::Text(_) | RuleValue::List(_) => Vec::new(),
         }

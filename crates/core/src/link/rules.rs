@@ -89,25 +89,27 @@ fn rule_with_keyword(word: &[u8]) -> Result<Rule> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::{Form, Targets};
+    use crate::link::{RuleType, Targets};
 
     #[test]
-    fn every_rule_parses_to_the_value_that_its_form_promises() {
+    fn every_rule_parses_to_the_value_that_its_type_promises() {
         for &rule in Rule::ALL {
             for keyword in rule.keywords() {
                 let mut words = vec![keyword.token().as_bytes(), b"7"];
-                if rule.form() == Form::Targets {
+                if rule.value_type() == RuleType::Targets {
                     words.insert(1, b"device:ios");
                 }
                 let rules =
                     Rules::parse(&Options::parse(ALIAS_GRAMMAR, &words).unwrap(), 0, Ok).unwrap();
                 let [(parsed, value)] = rules.iter().collect::<Vec<_>>()[..] else { panic!() };
-                let fits = match rule.form() {
-                    Form::KeyExpiry => matches!(value, RuleValue::Number(7 | 7000)),
-                    Form::Time | Form::Count => *value == RuleValue::Number(7),
-                    Form::Targets => *value == RuleValue::Targets(Targets("device:ios 7".into())),
-                    Form::Text | Form::Url => *value == RuleValue::Text("7".into()),
-                    Form::List => *value == RuleValue::List(vec!["7".into()]),
+                let fits = match rule.value_type() {
+                    RuleType::KeyExpiry => matches!(value, RuleValue::Number(7 | 7000)),
+                    RuleType::Time | RuleType::Count => *value == RuleValue::Number(7),
+                    RuleType::Targets => {
+                        *value == RuleValue::Targets(Targets("device:ios 7".into()))
+                    }
+                    RuleType::Text | RuleType::Url => *value == RuleValue::Text("7".into()),
+                    RuleType::List => *value == RuleValue::List(vec!["7".into()]),
                 };
                 assert!(parsed == rule && fits, "{keyword:?} gave {value:?}");
                 assert_eq!(rule_with_keyword(words[0]).unwrap(), rule);

@@ -34,12 +34,12 @@ impl Status {
 
 /// The statuses that are stored. The others follow from the rules.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum State {
+pub enum StoredState {
     Disabled,
     Deleted,
 }
 
-impl State {
+impl StoredState {
     pub fn status(self) -> Status {
         match self {
             Self::Disabled => Status::Disabled,
@@ -50,8 +50,8 @@ impl State {
 
 /// Everything about a link that decides whether it can be followed. A plain link has the default.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Terms {
-    pub state: Option<State>,
+pub struct Availability {
+    pub state: Option<StoredState>,
     /// Whether `deny-existing` stops it.
     pub is_blocked: bool,
     /// Unix seconds.
@@ -69,10 +69,10 @@ pub enum Purpose {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Verdict {
+pub struct Decision {
     pub status: Status,
-    pub gives: Option<Destination>,
-    pub counts_as: Option<Count>,
+    pub destination: Option<Destination>,
+    pub counts_as: Option<CountAs>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,35 +84,35 @@ pub enum Destination {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Count {
+pub enum CountAs {
     Visit,
     /// A visit that uses up one of a limited number.
     LimitedVisit,
     Bot,
 }
 
-impl Terms {
+impl Availability {
     /// Reads only the numbers that can close a link. `own_visits` is read only if there is a limit.
     #[inline]
     pub fn new(
-        state: Option<State>,
+        state: Option<StoredState>,
         number_of: impl Fn(Rule) -> Option<u64>,
         own_visits: impl Fn() -> u64,
     ) -> Self {
-        let mut terms = Self { state, ..Self::default() };
+        let mut availability = Self { state, ..Self::default() };
         for &rule in Rule::ALL {
             match rule {
-                Rule::NotBefore => terms.not_before = number_of(rule),
-                Rule::NotAfter => terms.not_after = number_of(rule),
+                Rule::NotBefore => availability.not_before = number_of(rule),
+                Rule::NotAfter => availability.not_after = number_of(rule),
                 Rule::MaxVisits => {
-                    terms.visits_left =
+                    availability.visits_left =
                         number_of(rule).map(|limit| limit.saturating_sub(own_visits()));
                 }
                 // The server removes a link that has expired.
                 Rule::Expiry | Rule::Title | Rule::Tags | Rule::Fallback | Rule::Targets => {}
             }
         }
-        terms
+        availability
     }
 
     /// Whether visits that are not taken off yet could change the status.
@@ -158,24 +158,24 @@ impl Terms {
 
     /// What the caller gets. The URL of a visit-limited link goes only to a visit that uses one up.
     #[inline]
-    pub fn decide(self, purpose: Purpose, now_ms: impl Fn() -> u64) -> Verdict {
+    pub fn decide(self, purpose: Purpose, now_ms: impl Fn() -> u64) -> Decision {
         let status = self.status(now_ms);
         if status != Status::Active {
             // EXPAND does not read the statistics, so it cannot always tell that a link is exhausted.
             let falls_back = status == Status::Ended
                 || (status == Status::Exhausted && purpose != Purpose::Expand);
-            let gives = falls_back.then_some(Destination::Fallback);
-            return Verdict { status, gives, counts_as: None };
+            let destination = falls_back.then_some(Destination::Fallback);
+            return Decision { status, destination, counts_as: None };
         }
         let is_limited = self.visits_left.is_some();
         let counts_as = match purpose {
             Purpose::Expand => None,
-            Purpose::BotVisit => Some(Count::Bot),
-            Purpose::Visit if is_limited => Some(Count::LimitedVisit),
-            Purpose::Visit => Some(Count::Visit),
+            Purpose::BotVisit => Some(CountAs::Bot),
+            Purpose::Visit if is_limited => Some(CountAs::LimitedVisit),
+            Purpose::Visit => Some(CountAs::Visit),
         };
-        let gives = (!is_limited || purpose == Purpose::Visit).then_some(Destination::Own);
-        Verdict { status, gives, counts_as }
+        let destination = (!is_limited || purpose == Purpose::Visit).then_some(Destination::Own);
+        Decision { status, destination, counts_as }
     }
 }
 
@@ -183,7 +183,7 @@ impl Terms {
 mod tests {
     use super::*;
 
-    const OPEN: Terms = Terms {
+    const OPEN: Availability = Availability {
         state: None,
         is_blocked: false,
         not_before: None,
@@ -191,44 +191,44 @@ mod tests {
         visits_left: None,
     };
 
-    fn verdicts(terms: Terms, now_ms: u64) -> [(bool, Option<Count>); 3] {
+    fn verdicts(availability: Availability, now_ms: u64) -> [(bool, Option<CountAs>); 3] {
         [Purpose::Expand, Purpose::Visit, Purpose::BotVisit].map(|purpose| {
-            let Verdict { gives, counts_as, .. } = terms.decide(purpose, || now_ms);
-            (gives == Some(Destination::Own), counts_as)
+            let Decision { destination, counts_as, .. } = availability.decide(purpose, || now_ms);
+            (destination == Some(Destination::Own), counts_as)
         })
     }
 
     #[test]
     fn an_open_link_is_given_to_all_and_counts_visits_and_bots_apart() {
-        let expected = [(true, None), (true, Some(Count::Visit)), (true, Some(Count::Bot))];
+        let expected = [(true, None), (true, Some(CountAs::Visit)), (true, Some(CountAs::Bot))];
         assert_eq!(verdicts(OPEN, 0), expected);
-        assert_eq!(verdicts(Terms { not_before: Some(5), ..OPEN }, 5000), expected);
+        assert_eq!(verdicts(Availability { not_before: Some(5), ..OPEN }, 5000), expected);
     }
 
     #[test]
     fn a_limited_link_is_given_only_to_a_visit_that_it_counts() {
         assert_eq!(
-            verdicts(Terms { visits_left: Some(3), ..OPEN }.after_visits(2), 0),
-            [(false, None), (true, Some(Count::LimitedVisit)), (false, Some(Count::Bot))]
+            verdicts(Availability { visits_left: Some(3), ..OPEN }.after_visits(2), 0),
+            [(false, None), (true, Some(CountAs::LimitedVisit)), (false, Some(CountAs::Bot))]
         );
     }
 
     #[test]
     fn the_most_closed_status_wins_and_gives_and_counts_nothing() {
-        let pending = Terms { not_before: Some(5), ..OPEN };
-        let ended = Terms { not_after: Some(4), ..pending };
-        let exhausted = Terms { visits_left: Some(2), ..ended }.after_visits(3);
-        let blocked = Terms { is_blocked: true, ..exhausted };
-        for (terms, status) in [
+        let pending = Availability { not_before: Some(5), ..OPEN };
+        let ended = Availability { not_after: Some(4), ..pending };
+        let exhausted = Availability { visits_left: Some(2), ..ended }.after_visits(3);
+        let blocked = Availability { is_blocked: true, ..exhausted };
+        for (availability, status) in [
             (pending, Status::Pending),
             (ended, Status::Ended),
             (exhausted, Status::Exhausted),
             (blocked, Status::Blocked),
-            (Terms { state: Some(State::Disabled), ..blocked }, Status::Disabled),
-            (Terms { state: Some(State::Deleted), ..blocked }, Status::Deleted),
+            (Availability { state: Some(StoredState::Disabled), ..blocked }, Status::Disabled),
+            (Availability { state: Some(StoredState::Deleted), ..blocked }, Status::Deleted),
         ] {
             assert_eq!(
-                (terms.status(|| 4999), verdicts(terms, 4999)),
+                (availability.status(|| 4999), verdicts(availability, 4999)),
                 (status, [(false, None); 3])
             );
         }

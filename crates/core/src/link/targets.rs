@@ -22,9 +22,9 @@ impl<'a> Audience<'a> {
     #[inline]
     pub fn of(options: &Options<'a>) -> Result<Self> {
         Ok(Self {
-            device: options.detail(Keyword::Device)?,
-            language: options.detail(Keyword::Language)?,
-            country: options.detail(Keyword::Country)?,
+            device: options.visitor_detail(Keyword::Device)?,
+            language: options.visitor_detail(Keyword::Language)?,
+            country: options.visitor_detail(Keyword::Country)?,
         })
     }
 }

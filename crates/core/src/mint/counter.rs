@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::strategy::{self, Source, Strategy};
-use crate::key::{LocalName, Name, Scope, slot};
+use super::strategy::{self, CodeSource, Strategy};
+use crate::key::{KeyName, LocalName, Scope, slot};
 
 /// The key of the sequence with this `suffix`. A cluster has one for each slot, and gives the slot.
-pub fn key_name(scope: Scope, slot: Option<u16>, suffix: &[u8]) -> Name {
+pub fn key_name(scope: Scope, slot: Option<u16>, suffix: &[u8]) -> KeyName {
     scope.name(slot.map(slot::tag).as_deref().unwrap_or(b"ids"), suffix)
 }
 
 /// The suffix of each key in which some strategy keeps its last id.
 pub fn suffixes() -> BTreeSet<&'static [u8]> {
     let suffix = |strategy: &&Strategy| match &strategy.source {
-        Source::Ids(sequence) => Some(sequence.key),
-        Source::Hash(_) => None,
+        CodeSource::Ids(sequence) => Some(sequence.key),
+        CodeSource::Hash(_) => None,
     };
     strategy::ALL.iter().filter_map(suffix).collect()
 }
@@ -31,10 +31,11 @@ mod tests {
     #[test]
     fn the_key_of_every_sequence_is_known_as_a_counter_and_no_other_is() {
         let scope = Scope::new("link:", Some(b"acme")).unwrap();
-        let is_known =
-            |name: Name| is_counter(key::split("link:", str::from_utf8(&name).unwrap()).unwrap().1);
+        let is_known = |name: KeyName| {
+            is_counter(key::split("link:", str::from_utf8(&name).unwrap()).unwrap().1)
+        };
         for strategy in strategy::ALL {
-            if let Source::Ids(sequence) = &strategy.source {
+            if let CodeSource::Ids(sequence) = &strategy.source {
                 assert!([None, Some(77)].iter().all(|&slot| is_known(key_name(
                     scope,
                     slot,

@@ -2,9 +2,9 @@
 
 pub mod claim;
 pub mod counter;
+pub mod id_record;
 pub mod plan;
 pub mod random;
-pub mod receipt;
 pub mod segments;
 pub mod settings;
 pub mod strategy;

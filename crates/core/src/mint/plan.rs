@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::settings::{LENGTHS, MintSettings};
-use super::strategy::{self, Hashing, OnCollision, Shape, Source, Strategy};
+use super::strategy::{self, CodeFormat, CodeSource, HashSource, OnCollision, Strategy};
 use crate::arguments::{Keyword, Options};
 use crate::key::code::Code;
 use crate::key::encoding::{BASE32_LENGTH, Encoding};
@@ -33,7 +33,7 @@ pub struct Plan<'a> {
     pub url: &'a [u8],
     pub settings: &'a MintSettings,
     pub strategy: &'static Strategy,
-    pub shape: Shape,
+    pub format: CodeFormat,
     pub sharing: Sharing,
     /// What routing has hashed already.
     first_candidate: Option<Code>,
@@ -50,14 +50,14 @@ impl<'a> Plan<'a> {
     ) -> Result<Self> {
         let strategy =
             options.get(Keyword::Using).map_or(Ok(settings.strategy), strategy::named)?;
-        options.keep_apart(
+        options.reject_together(
             Keyword::Dedupe,
             Rule::GRAMMAR.keywords(),
             "a link with rules is never shared",
         )?;
         let sharing = sharing(options, strategy);
-        let (encoding, length) = spelling(options, settings, strategy)?;
-        let shape = Shape {
+        let (encoding, length) = encoding_and_length(options, settings, strategy)?;
+        let format = CodeFormat {
             slot: routed.as_ref().map_or_else(|| slot::of(url), |routed| routed.slot),
             in_cluster,
             encoding,
@@ -66,9 +66,9 @@ impl<'a> Plan<'a> {
             is_steered: in_cluster || sharing != Sharing::Owned,
         };
         let first_candidate = routed.and_then(|routed| routed.first_candidate);
-        let mut plan = Self { url, settings, strategy, shape, sharing, first_candidate };
+        let mut plan = Self { url, settings, strategy, format, sharing, first_candidate };
         if plan.is_owned() {
-            plan.keep_secret(options)?;
+            plan.make_unguessable(options)?;
         }
         Ok(plan)
     }
@@ -83,12 +83,13 @@ impl<'a> Plan<'a> {
         in_cluster: bool,
     ) -> Result<Self> {
         let (strategy, sharing) = (strategy::RANDOM, Sharing::Owned);
-        let (encoding, length) = spelling(options, settings, strategy)?;
+        let (encoding, length) = encoding_and_length(options, settings, strategy)?;
         let personal = if encoding == Encoding::Base32 { 12 } else { 10 };
         let length = if options.has(Keyword::Length) { length } else { length.max(personal) };
-        let shape = Shape { slot: slot::of(id), in_cluster, encoding, length, is_steered: true };
-        let mut plan = Self { url, settings, strategy, shape, sharing, first_candidate: None };
-        plan.keep_secret(options).map(|()| plan)
+        let format =
+            CodeFormat { slot: slot::of(id), in_cluster, encoding, length, is_steered: true };
+        let mut plan = Self { url, settings, strategy, format, sharing, first_candidate: None };
+        plan.make_unguessable(options).map(|()| plan)
     }
 
     pub fn is_owned(&self) -> bool {
@@ -96,7 +97,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The codes to try for the URL, in order.
-    pub fn candidates(&self, hashing: &Hashing) -> impl Iterator<Item = Code> {
+    pub fn candidates(&self, hashing: &HashSource) -> impl Iterator<Item = Code> {
         let tuning = &self.settings.tuning;
         let attempts = match hashing.on_collision {
             OnCollision::Rehash => 32,
@@ -113,27 +114,27 @@ impl<'a> Plan<'a> {
                     *first_hash.get_or_insert_with(|| hash_of(0)) + u128::from(attempt)
                 }
             };
-            (hashing.spell)(hash, &self.shape, tuning)
+            (hashing.to_code)(hash, &self.format, tuning)
         })
     }
 
     #[inline]
     pub fn route(&self) -> Routed {
         let first_candidate = match &self.strategy.source {
-            Source::Hash(hashing) if !self.is_owned() => self.candidates(hashing).next(),
+            CodeSource::Hash(hashing) if !self.is_owned() => self.candidates(hashing).next(),
             _ => None,
         };
-        Routed { slot: self.shape.slot, first_candidate }
+        Routed { slot: self.format.slot, first_candidate }
     }
 
     /// Whoever guesses the code of a visit-limited link can spend its visits.
-    fn keep_secret(&mut self, options: &Options) -> Result<()> {
+    fn make_unguessable(&mut self, options: &Options) -> Result<()> {
         let wants_secret =
             |rule: &Rule| rule.needs_secret_code() && options.first_of(rule.keywords()).is_some();
         if !Rule::ALL.iter().any(wants_secret) {
             return Ok(());
         }
-        let Shape { encoding, is_steered, length, .. } = self.shape;
+        let CodeFormat { encoding, is_steered, length, .. } = self.format;
         if !can_have_length(encoding) {
             refuse!(
                 ERR,
@@ -142,7 +143,7 @@ impl<'a> Plan<'a> {
             );
         }
         let tail = if is_steered { encoding.alphabet().tail_length() } else { 0 };
-        self.shape.length = length.max(encoding.alphabet().secret_length() + tail);
+        self.format.length = length.max(encoding.alphabet().secret_length() + tail);
         self.strategy = strategy::RANDOM;
         Ok(())
     }
@@ -150,14 +151,14 @@ impl<'a> Plan<'a> {
 
 /// The encoding and the length that `options` ask for.
 #[inline]
-fn spelling(
+fn encoding_and_length(
     options: &Options,
     settings: &MintSettings,
     strategy: &Strategy,
 ) -> Result<(Encoding, usize)> {
     let encoding = options.get(Keyword::Encoding).map_or(Ok(Encoding::Base62), encoding_named)?;
     let length = options.number(Keyword::Length, LENGTHS)?;
-    let has_length = matches!(&strategy.source, Source::Hash(hashing) if hashing.has_length);
+    let has_length = matches!(&strategy.source, CodeSource::Hash(hashing) if hashing.has_length);
     if length.is_some() && !has_length {
         refuse!(
             ERR,
@@ -194,7 +195,7 @@ fn suffixed(url: &[u8], attempt: u64) -> Cow<'_, [u8]> {
 fn sharing(options: &Options, strategy: &Strategy) -> Sharing {
     if options.has(Keyword::Fresh) || options.has_any(Rule::GRAMMAR) {
         Sharing::Owned
-    } else if options.has(Keyword::Dedupe) || matches!(strategy.source, Source::Hash(_)) {
+    } else if options.has(Keyword::Dedupe) || matches!(strategy.source, CodeSource::Hash(_)) {
         Sharing::Reuse
     } else {
         Sharing::New

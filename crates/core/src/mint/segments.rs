@@ -9,13 +9,13 @@ use crate::key::slot;
 const MAX_SEGMENTS: usize = 2 * slot::COUNT;
 
 /// A database, and the name of a counter in it.
-pub type Owner = (u32, Vec<u8>);
+pub type SegmentKey = (u32, Vec<u8>);
 
 /// When it is full, the segment that was used longest ago is dropped.
 #[derive(Default)]
 pub struct Segments {
-    held: BTreeMap<Owner, Segment>,
-    by_last_use: BTreeMap<u64, Owner>,
+    held: BTreeMap<SegmentKey, Segment>,
+    by_last_use: BTreeMap<u64, SegmentKey>,
 }
 
 struct Segment {
@@ -26,11 +26,11 @@ struct Segment {
 impl Segments {
     pub const NONE: Self = Self { held: BTreeMap::new(), by_last_use: BTreeMap::new() };
 
-    pub fn get(&self, owner: &Owner) -> Option<RangeInclusive<u64>> {
+    pub fn get(&self, owner: &SegmentKey) -> Option<RangeInclusive<u64>> {
         self.held.get(owner).map(|segment| segment.unused.clone())
     }
 
-    pub fn set(&mut self, owner: Owner, unused: RangeInclusive<u64>) {
+    pub fn set(&mut self, owner: SegmentKey, unused: RangeInclusive<u64>) {
         let last_use = self.by_last_use.last_key_value().map_or(0, |(latest, _)| latest + 1);
         if let Some(old) = self.held.insert(owner.clone(), Segment { unused, last_use }) {
             self.by_last_use.remove(&old.last_use);

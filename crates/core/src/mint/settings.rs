@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
-use super::strategy::{self, Strategy, Tuning};
+use super::strategy::{self, Strategy, StrategySettings};
 use crate::arguments::list;
 use crate::key::code;
 use crate::{Result, quote, refuse};
@@ -13,14 +13,18 @@ pub const LENGTHS: RangeInclusive<u64> = 5..=16;
 pub struct MintSettings {
     pub strategy: &'static Strategy,
     pub length: u8,
-    pub tuning: Tuning,
+    pub tuning: StrategySettings,
     /// Sorted by [`by_length`].
     reserved: Vec<String>,
 }
 
 impl MintSettings {
-    pub const BLANK: Self =
-        Self { strategy: strategy::ALL[0], length: 0, tuning: Tuning::BLANK, reserved: Vec::new() };
+    pub const BLANK: Self = Self {
+        strategy: strategy::ALL[0],
+        length: 0,
+        tuning: StrategySettings::BLANK,
+        reserved: Vec::new(),
+    };
 
     pub fn set_strategy(&mut self, name: &str) -> Result<()> {
         self.strategy = strategy::named(name.as_bytes())?;

@@ -14,13 +14,13 @@ pub const MAX_ENTRIES: usize = 50;
 pub const MAX_NAME_BYTES: usize = 60;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tally {
+pub struct TopCount {
     /// Visits seen since the name was listed. This is what is reported: never too many.
     pub count: u64,
     inherited: u64,
 }
 
-impl Tally {
+impl TopCount {
     /// Reads `COUNT` or `COUNT+INHERITED`.
     pub fn parse(text: &[u8]) -> Self {
         let mut numbers = text.split(|&byte| byte == b'+').map(parse_number);
@@ -47,13 +47,13 @@ impl Tally {
 }
 
 /// The first tally of a name that is not among `entries`, and the entry it replaces.
-pub fn admit<N>(entries: Vec<(N, Tally)>) -> (Tally, Option<N>) {
+pub fn admit<N>(entries: Vec<(N, TopCount)>) -> (TopCount, Option<N>) {
     let is_full = entries.len() >= MAX_ENTRIES;
     match entries.into_iter().min_by_key(|(_, tally)| (tally.weight(), tally.count)) {
         Some((name, lightest)) if is_full => {
-            (Tally { count: 1, inherited: lightest.weight() }, Some(name))
+            (TopCount { count: 1, inherited: lightest.weight() }, Some(name))
         }
-        _ => (Tally::default().plus_one(), None),
+        _ => (TopCount::default().plus_one(), None),
     }
 }
 

@@ -11,34 +11,34 @@ use crate::key::{self, code};
 use crate::{Result, quote, refuse};
 
 /// A port, unless it is the scheme's own, and a decoded path.
-type Place = (Option<u16>, Vec<u8>);
+type PortAndPath = (Option<u16>, Vec<u8>);
 
-pub struct Bases {
+pub struct BaseUrls {
     /// What a code is appended to. The default namespace has the empty name.
     by_namespace: BTreeMap<Vec<u8>, String>,
     /// The namespaces that have each address.
-    by_host: BTreeMap<Vec<u8>, BTreeMap<Place, Vec<Vec<u8>>>>,
+    by_host: BTreeMap<Vec<u8>, BTreeMap<PortAndPath, Vec<Vec<u8>>>>,
 }
 
-struct Base<'a> {
+struct BaseUrl<'a> {
     namespace: &'a str,
     text: String,
     host: String,
-    place: Place,
+    port_and_path: PortAndPath,
 }
 
-impl Bases {
+impl BaseUrls {
     pub const NONE: Self = Self { by_namespace: BTreeMap::new(), by_host: BTreeMap::new() };
 
     pub fn parse(list: &str) -> Result<Self> {
         let mut bases = Self::NONE;
         for word in list.split_whitespace() {
-            let Base { namespace, text, host, place } = Base::parse(word)?;
+            let BaseUrl { namespace, text, host, port_and_path } = BaseUrl::parse(word)?;
             if bases.by_namespace.insert(namespace.into(), text).is_some() {
                 refuse!(ERR, "{} is a second URL for the same namespace", quote(word.as_bytes()));
             }
             let places = bases.by_host.entry(host.into()).or_default();
-            places.entry(place).or_default().push(namespace.into());
+            places.entry(port_and_path).or_default().push(namespace.into());
         }
         Ok(bases)
     }
@@ -64,9 +64,9 @@ impl Bases {
         url: &[u8],
         chosen: Option<&'a [u8]>,
     ) -> Option<(&'a [u8], Vec<u8>)> {
-        let parsed = (!self.by_host.is_empty()).then(|| parse::strictly(url).ok()).flatten();
+        let parsed = (!self.by_host.is_empty()).then(|| parse::strict(url).ok()).flatten();
         let found =
-            parsed.and_then(|parsed| self.longest_over(&parsed, &host::normalised(&parsed)));
+            parsed.and_then(|parsed| self.longest_match(&parsed, &host::normalised(&parsed)));
         let Some((namespaces, rest)) = found else {
             let namespace = chosen.unwrap_or_default();
             let has_base = self.by_namespace.contains_key(namespace);
@@ -89,7 +89,7 @@ impl Bases {
     }
 
     pub(super) fn refuse_loop(&self, url: &Url, host: &str) -> Result<()> {
-        let Some((namespaces, _)) = self.longest_over(url, host) else { return Ok(()) };
+        let Some((namespaces, _)) = self.longest_match(url, host) else { return Ok(()) };
         refuse!(
             BADURL,
             "the URL is under shorten.base-url {} and would make a loop; use its destination",
@@ -99,9 +99,9 @@ impl Bases {
 
     /// The namespaces of the longest base that `url` is under, and the path after that base. http
     /// and https count as one, since one usually redirects to the other.
-    fn longest_over(&self, url: &Url, host: &str) -> Option<(&[Vec<u8>], Vec<u8>)> {
+    fn longest_match(&self, url: &Url, host: &str) -> Option<(&[Vec<u8>], Vec<u8>)> {
         let places = self.by_host.get(host.as_bytes())?;
-        let (port, path) = place_of(url);
+        let (port, path) = port_and_path_of(url);
         let mut bound = (port, path.clone());
         loop {
             let ((base_port, base_path), namespaces) = places.range(..=&bound).next_back()?;
@@ -117,11 +117,11 @@ impl Bases {
     }
 }
 
-fn place_of(url: &Url) -> Place {
+fn port_and_path_of(url: &Url) -> PortAndPath {
     (url.port(), Cow::from(percent_decode_str(url.path())).into_owned())
 }
 
-impl<'a> Base<'a> {
+impl<'a> BaseUrl<'a> {
     fn parse(word: &'a str) -> Result<Self> {
         let (namespace, url) = match word.split_once('=') {
             Some((name, url)) if !name.contains(':') => {
@@ -136,7 +136,7 @@ impl<'a> Base<'a> {
         if lacks_path || url.ends_with(char::is_alphanumeric) {
             text.push('/');
         }
-        let parsed = parse::strictly(text.as_bytes())?;
+        let parsed = parse::strict(text.as_bytes())?;
         if !parsed.has_host() {
             refuse!(
                 ERR,
@@ -144,7 +144,12 @@ impl<'a> Base<'a> {
                 quote(url.as_bytes())
             );
         }
-        Ok(Self { namespace, text, host: host::normalised(&parsed), place: place_of(&parsed) })
+        Ok(Self {
+            namespace,
+            text,
+            host: host::normalised(&parsed),
+            port_and_path: port_and_path_of(&parsed),
+        })
     }
 }
 
@@ -157,23 +162,23 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(8);
         let mut address = |depth| {
             let origin = ["https://a", "https://b", "https://a:8"][random.usize(..3)];
-            let folders =
+            let segments =
                 (0..random.usize(1..depth)).map(|_| ["/x", "/y", "/xy"][random.usize(..3)]);
-            format!("{origin}{}/", folders.collect::<String>())
+            format!("{origin}{}/", segments.collect::<String>())
         };
         let mut loops = 0;
         for _ in 0..300 {
             let list: Vec<String> = (0..6).map(|_| address(4)).collect();
             let setting: String =
                 list.iter().zip(0..).map(|(url, n)| format!("n{n}={url} ")).collect();
-            let bases = Bases::parse(&setting).unwrap();
+            let bases = BaseUrls::parse(&setting).unwrap();
             for _ in 0..20 {
                 let url = Url::parse(&address(6)).unwrap();
                 let is_loop = list.iter().any(|base| url.as_str().starts_with(base));
                 assert_eq!(bases.refuse_loop(&url, url.host_str().unwrap()).is_err(), is_loop);
                 let over = list.iter().filter(|base| url.as_str().starts_with(*base));
                 let shortest_rest = over.map(|base| url.as_str().len() - base.len()).min();
-                let found = bases.longest_over(&url, url.host_str().unwrap());
+                let found = bases.longest_match(&url, url.host_str().unwrap());
                 assert_eq!(found.map(|(_, rest)| rest.len()), shortest_rest);
                 loops += u32::from(is_loop);
             }

@@ -1,7 +1,7 @@
 //! Reads a deny file, piece by piece.
 
-use super::feed_line::{self, Line};
-use super::hosts::Hosts;
+use super::feed_line::{self, LineKind};
+use super::hosts::HostSet;
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_HOSTS: usize = 4_000_000;
@@ -12,10 +12,10 @@ const UTF_8_MARK: &[u8] = b"\xef\xbb\xbf";
 const UTF_16_MARKS: [&[u8]; 2] = [b"\xff\xfe", b"\xfe\xff"];
 
 /// Why a file cannot be used. It never quotes the file.
-pub type Fault = &'static str;
+pub type FeedError = &'static str;
 
-pub struct Feed {
-    pub hosts: Hosts,
+pub struct FeedParser {
+    pub hosts: HostSet,
     pub bad_lines: u64,
     /// Its number, from 1.
     pub first_bad_line: Option<u64>,
@@ -27,10 +27,10 @@ pub struct Feed {
     finished_lines: u64,
 }
 
-impl Default for Feed {
+impl Default for FeedParser {
     fn default() -> Self {
         Self {
-            hosts: Hosts::large(),
+            hosts: HostSet::large(),
             bad_lines: 0,
             first_bad_line: None,
             seems_cut_off: false,
@@ -42,10 +42,10 @@ impl Default for Feed {
     }
 }
 
-impl Feed {
+impl FeedParser {
     /// Reads `bytes` up to the end of one line, and returns how many that were. At first it only
     /// sets memory aside, and reads none.
-    pub fn read(&mut self, bytes: &[u8]) -> Result<usize, Fault> {
+    pub fn read(&mut self, bytes: &[u8]) -> Result<usize, FeedError> {
         if self.hosts.prepare() {
             return Ok(0);
         }
@@ -60,14 +60,14 @@ impl Feed {
     }
 
     /// Call this at the end of the file. It fails if the file is no list of hosts.
-    pub fn finish(&mut self) -> Result<(), Fault> {
+    pub fn finish(&mut self) -> Result<(), FeedError> {
         let has_only_header = self.hosts.count() == 0;
         let may_start_hosts_line = self.line.iter().all(|byte| b"0123456789.: \t".contains(byte));
         self.seems_cut_off = match self.end_line()? {
-            Line::NoHost | Line::Bad => true,
-            Line::Comment => has_only_header,
-            Line::Hosts => has_only_header && self.has_comments && may_start_hosts_line,
-            Line::Empty | Line::OtherRule => false,
+            LineKind::NoHost | LineKind::Bad => true,
+            LineKind::Comment => has_only_header,
+            LineKind::Hosts => has_only_header && self.has_comments && may_start_hosts_line,
+            LineKind::Empty | LineKind::OtherRule => false,
         };
         match self.hosts.count() as u64 {
             0 if self.bad_lines > 0 => Err("it has bad lines and no host"),
@@ -81,17 +81,17 @@ impl Feed {
         }
     }
 
-    fn end_line(&mut self) -> Result<Line, Fault> {
+    fn end_line(&mut self) -> Result<LineKind, FeedError> {
         if self.finished_lines == 0 && UTF_16_MARKS.iter().any(|mark| self.line.starts_with(mark)) {
             return Err("it is UTF-16; save it as UTF-8");
         }
         let text = self.line.strip_prefix(UTF_8_MARK).unwrap_or(&self.line);
         let line = feed_line::read(text, self.line.len() > MAX_LINE_BYTES, &mut self.hosts);
         match line {
-            Line::Empty | Line::Hosts => {}
-            Line::Comment => self.has_comments = true,
-            Line::NoHost | Line::OtherRule => self.has_other_lines = true,
-            Line::Bad => {
+            LineKind::Empty | LineKind::Hosts => {}
+            LineKind::Comment => self.has_comments = true,
+            LineKind::NoHost | LineKind::OtherRule => self.has_other_lines = true,
+            LineKind::Bad => {
                 self.bad_lines += 1;
                 self.first_bad_line.get_or_insert(self.finished_lines + 1);
             }
@@ -109,8 +109,8 @@ impl Feed {
 mod tests {
     use super::*;
 
-    fn read(mut bytes: &[u8], piece: usize) -> Result<Feed, Fault> {
-        let mut feed = Feed::default();
+    fn read(mut bytes: &[u8], piece: usize) -> Result<FeedParser, FeedError> {
+        let mut feed = FeedParser::default();
         while !bytes.is_empty() {
             bytes = &bytes[feed.read(&bytes[..piece.min(bytes.len())])?..];
         }
@@ -119,7 +119,7 @@ mod tests {
 
     #[test]
     fn a_file_as_people_save_it_gives_the_same_hosts_in_pieces_of_any_size() {
-        let wanted = Hosts::parse("a.example b.example bücher.example").unwrap().digest();
+        let wanted = HostSet::parse("a.example b.example bücher.example").unwrap().digest();
         let long_comment = format!("a.example #{}\nb.example\nbücher.example", "x".repeat(5000));
         for text in [
             "a.example\nb.example\nbücher.example\n",

@@ -6,7 +6,7 @@ use idna::uts46::{AsciiDenyList, Hyphens, Uts46};
 use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 
-use super::common;
+use super::fast_path;
 use super::parse::{self, MAX_LABEL_BYTES, MAX_NAME_BYTES};
 use super::schemes::is_scheme;
 use crate::{Result, quote, refuse};
@@ -17,7 +17,7 @@ const MAX_CONVERTED_BYTES: usize = 3 * MAX_NAME_BYTES;
 /// The host of a stored URL; empty if it has none.
 #[inline]
 pub fn host_of(url: &[u8]) -> Cow<'_, [u8]> {
-    match common::start(url) {
+    match fast_path::start(url) {
         Some((parts, _path)) => parts.host.into(),
         None => parsed_host_of(url).into_bytes().into(),
     }
@@ -29,7 +29,7 @@ fn parsed_host_of(url: &[u8]) -> String {
     let short = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme.as_bytes()));
     let short = short
         .map(|(scheme, rest)| format!("{scheme}://{}", reachable_end(parse::host_and_port(rest))));
-    parse::strictly(short.as_deref().unwrap_or(text).as_bytes())
+    parse::strict(short.as_deref().unwrap_or(text).as_bytes())
         .map(|parsed| normalised(&parsed))
         .unwrap_or_default()
 }
@@ -54,14 +54,16 @@ pub fn normalised(url: &Url) -> String {
     match url.host() {
         // The parser leaves the host of a custom scheme as it was typed.
         Some(Host::Domain(name)) if !url.is_special() && name.len() <= MAX_CONVERTED_BYTES => {
-            spell(&Host::parse(name).unwrap_or_else(|_| Host::Domain(name.to_ascii_lowercase())))
+            canonical(
+                &Host::parse(name).unwrap_or_else(|_| Host::Domain(name.to_ascii_lowercase())),
+            )
         }
-        Some(host) => spell(&host.to_owned()),
+        Some(host) => canonical(&host.to_owned()),
         None => String::new(),
     }
 }
 
-fn spell(host: &Host) -> String {
+fn canonical(host: &Host) -> String {
     match host {
         Host::Domain(name) => name.trim_end_matches('.').to_owned(),
         Host::Ipv6(address) if address.to_ipv4_mapped().is_some() => {
@@ -75,13 +77,13 @@ fn spell(host: &Host) -> String {
 pub fn parse_name(word: &str) -> Result<Cow<'_, [u8]>> {
     // People write these to mean what a bare name means here.
     let name = word.strip_prefix("*.").or(word.strip_prefix('.')).unwrap_or(word);
-    let spelled = if common::is_plain_host(name.as_bytes()) {
+    let canonical_name = if fast_path::is_plain_host(name.as_bytes()) {
         Some(Cow::from(name.as_bytes()))
     } else {
         let host = (name.len() <= MAX_NAME_BYTES).then(|| Host::parse(name).ok()).flatten();
-        host.map(|host| spell(&host).into_bytes().into())
+        host.map(|host| canonical(&host).into_bytes().into())
     };
-    match spelled.filter(|name| is_real_name(name)) {
+    match canonical_name.filter(|name| is_real_name(name)) {
         Some(name) => Ok(name),
         None => {
             refuse!(ERR, "{} is not a host name; write it like example.com", quote(word.as_bytes()))

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 
 use super::host::parse_name;
 use super::parse::MAX_NAME_BYTES;
-use super::sieve::Sieve;
+use super::prefilter::Prefilter;
 use crate::Result;
 use crate::arguments::list;
 
@@ -17,10 +17,10 @@ const NAMES_IN_A_LARGE_SET: usize = 1_000_000;
 
 /// A host that is not in it costs about one memory access for each of its labels, at any size.
 #[derive(Default)]
-pub struct Hosts {
+pub struct HostSet {
     /// A power of two of them, or none while the set is unused.
-    shards: Vec<Shard>,
-    sieve: Sieve,
+    shards: Vec<HostShard>,
+    prefilter: Prefilter,
     /// Random, so that the author of a feed cannot make its names collide.
     seed: u64,
     count: usize,
@@ -28,20 +28,20 @@ pub struct Hosts {
 }
 
 #[derive(Default)]
-struct Shard {
+struct HostShard {
     /// Each name, after a byte with its length.
     names: Vec<u8>,
     starts: HashTable<u32>,
 }
 
-impl Hosts {
+impl HostSet {
     pub const NONE: Self =
-        Self { shards: Vec::new(), sieve: Sieve::NONE, seed: 0, count: 0, digest: 0 };
+        Self { shards: Vec::new(), prefilter: Prefilter::NONE, seed: 0, count: 0, digest: 0 };
 
     /// An empty set that can take millions of names without a long pause.
     pub fn large() -> Self {
         Self {
-            sieve: Sieve::for_names(NAMES_IN_A_LARGE_SET),
+            prefilter: Prefilter::for_names(NAMES_IN_A_LARGE_SET),
             ..Self::with_shards(SHARDS_OF_A_LARGE_SET)
         }
     }
@@ -49,16 +49,17 @@ impl Hosts {
     /// Does a part of what the first name would otherwise wait for. Returns false once nothing is
     /// left.
     pub(super) fn prepare(&mut self) -> bool {
-        self.sieve.prepare()
+        self.prefilter.prepare()
     }
 
     fn with_shards(count: usize) -> Self {
-        let shards = std::iter::repeat_with(Shard::default).take(count).collect();
+        let shards = std::iter::repeat_with(HostShard::default).take(count).collect();
         Self { shards, seed: RandomState::default().hash_one(0), ..Self::NONE }
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let mut hosts = Self { sieve: Sieve::for_names(list::items(text).count()), ..Self::NONE };
+        let mut hosts =
+            Self { prefilter: Prefilter::for_names(list::items(text).count()), ..Self::NONE };
         for entry in list::items(text) {
             hosts.insert(&parse_name(entry)?);
         }
@@ -68,16 +69,16 @@ impl Hosts {
     /// `name` comes from [`parse_name`].
     pub(super) fn insert(&mut self, name: &[u8]) {
         if self.shards.is_empty() {
-            *self = Self { sieve: std::mem::take(&mut self.sieve), ..Self::with_shards(1) };
+            *self = Self { prefilter: std::mem::take(&mut self.prefilter), ..Self::with_shards(1) };
         }
         let hasher = FixedState::with_seed(self.seed);
         let hash = hasher.hash_one(name);
         if self.contains(name, hash) {
             return;
         }
-        self.sieve.insert(hash);
+        self.prefilter.insert(hash);
         let index = self.shard_of(hash);
-        let Shard { names, starts } = &mut self.shards[index];
+        let HostShard { names, starts } = &mut self.shards[index];
         let start = u32::try_from(names.len()).expect("a shard has less than 4 GB");
         names.push(u8::try_from(name.len()).expect("a name has at most 253 bytes"));
         names.extend_from_slice(name);
@@ -122,8 +123,8 @@ impl Hosts {
 
     #[inline]
     fn contains(&self, name: &[u8], hash: u64) -> bool {
-        self.sieve.may_contain(hash) && {
-            let Shard { names, starts } = &self.shards[self.shard_of(hash)];
+        self.prefilter.may_contain(hash) && {
+            let HostShard { names, starts } = &self.shards[self.shard_of(hash)];
             starts.find(hash, |&start| name_at(names, start) == name).is_some()
         }
     }
@@ -146,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_large_set_covers_its_names_and_their_subdomains_and_nothing_else() {
-        let mut hosts = Hosts::large();
+        let mut hosts = HostSet::large();
         (0..60_000).for_each(|n| hosts.insert(format!("h{}.example", n % 50_000 * 2).as_bytes()));
         assert_eq!(hosts.count(), 50_000);
         for n in 0..100_000 {
@@ -157,7 +158,7 @@ mod tests {
 
     #[test]
     fn the_digest_depends_on_the_names_alone() {
-        let digest = |text| Hosts::parse(text).unwrap().digest();
+        let digest = |text| HostSet::parse(text).unwrap().digest();
         assert_eq!(digest("a.example b.example"), digest("B.example. *.a.example a.example"));
         assert_ne!(digest("a.example b.example"), digest("a.example c.example"));
     }

@@ -3,27 +3,27 @@
 use std::collections::BTreeMap;
 
 use super::host::{host_of, parse_name};
-use super::hosts::Hosts;
+use super::hosts::HostSet;
 use crate::arguments::list;
 use crate::{Result, key, quote, refuse};
 
 pub struct HostLists {
-    pub allowed: Hosts,
-    pub denied: Hosts,
+    pub allowed: HostSet,
+    pub denied: HostSet,
     pub allowed_by_namespace: NamespaceHosts,
     pub denied_by_namespace: NamespaceHosts,
-    pub denied_by_file: Hosts,
+    pub denied_by_file: HostSet,
     /// Whether the deny lists also stop links that exist.
     pub denies_existing: bool,
 }
 
 impl HostLists {
     pub const NONE: Self = Self {
-        allowed: Hosts::NONE,
-        denied: Hosts::NONE,
+        allowed: HostSet::NONE,
+        denied: HostSet::NONE,
         allowed_by_namespace: NamespaceHosts::NONE,
         denied_by_namespace: NamespaceHosts::NONE,
-        denied_by_file: Hosts::NONE,
+        denied_by_file: HostSet::NONE,
         denies_existing: false,
     };
 
@@ -58,18 +58,18 @@ impl HostLists {
     /// The entries of all deny lists.
     pub fn denied_count(&self) -> usize {
         let lists = [&self.denied, &self.denied_by_file].into_iter();
-        lists.chain(self.denied_by_namespace.0.values()).map(Hosts::count).sum()
+        lists.chain(self.denied_by_namespace.0.values()).map(HostSet::count).sum()
     }
 
     #[inline]
-    fn deny_lists(&self, namespace: &[u8]) -> impl Iterator<Item = (&'static str, &Hosts)> {
+    fn deny_lists(&self, namespace: &[u8]) -> impl Iterator<Item = (&'static str, &HostSet)> {
         let own = self.denied_by_namespace.0.get(namespace).map(|list| ("ns-deny-hosts", list));
         [("deny-hosts", &self.denied), ("deny-file", &self.denied_by_file)].into_iter().chain(own)
     }
 }
 
 /// A list for each namespace that has one. The default namespace has the empty name.
-pub struct NamespaceHosts(BTreeMap<Vec<u8>, Hosts>);
+pub struct NamespaceHosts(BTreeMap<Vec<u8>, HostSet>);
 
 impl NamespaceHosts {
     pub const NONE: Self = Self(BTreeMap::new());

@@ -1,44 +1,48 @@
 //! Which URLs a link may lead to.
 
 mod base;
-mod common;
+mod fast_path;
 mod feed;
 mod feed_line;
 mod host;
 mod hosts;
 mod lists;
 mod parse;
+mod prefilter;
 mod schemes;
-mod sieve;
 
-pub use base::Bases;
-pub use feed::{Feed, MAX_FILE_BYTES};
+pub use base::BaseUrls;
+pub use feed::{FeedParser, MAX_FILE_BYTES};
 pub use host::{host_of, parse_name as host_entry};
-pub use hosts::Hosts;
+pub use hosts::HostSet;
 pub use lists::{HostLists, NamespaceHosts};
 pub use schemes::{Schemes, looks_like_url};
 
 use crate::{Result, refuse};
-use parse::Parts;
+use parse::SchemeAndHost;
 
 /// With more whitespace around it than this, a URL is refused without being trimmed.
 const MAX_PADDING_BYTES: usize = 4096;
 
 /// Whether a stored value is a URL at all. Only a raw write can store one that is not.
 pub fn check_stored(url: &[u8]) -> Result<()> {
-    if common::parts(url).is_some() { Ok(()) } else { parse::strictly(url).map(drop) }
+    if fast_path::parts(url).is_some() { Ok(()) } else { parse::strict(url).map(drop) }
 }
 
-pub struct Policy {
+pub struct UrlPolicy {
     pub max_bytes: usize,
     pub schemes: Schemes,
     pub hosts: HostLists,
-    pub bases: Bases,
+    pub bases: BaseUrls,
 }
 
-impl Policy {
-    pub const BLANK: Self =
-        Self { max_bytes: 0, schemes: Schemes::NONE, hosts: HostLists::NONE, bases: Bases::NONE };
+impl UrlPolicy {
+    pub const BLANK: Self = Self {
+        max_bytes: 0,
+        schemes: Schemes::NONE,
+        hosts: HostLists::NONE,
+        bases: BaseUrls::NONE,
+    };
 
     /// `given` without the whitespace around it, or `None` if that is too long.
     #[inline]
@@ -54,16 +58,16 @@ impl Policy {
     /// The URL to store for `given`, if a link of `namespace` may lead there.
     pub fn accept<'a>(&self, namespace: &[u8], given: &'a [u8]) -> Result<&'a [u8]> {
         let url = self.trim_or_refuse(given)?;
-        match common::parts(url) {
+        match fast_path::parts(url) {
             // A loop depends on the resolved path, which only the full parser knows.
             Some(parts) if !self.bases.has_host(parts.host) => self.check(namespace, url, parts)?,
             _ => {
-                let parsed = parse::strictly(url)?;
+                let parsed = parse::strict(url)?;
                 let host = host::normalised(&parsed);
                 self.check(
                     namespace,
                     url,
-                    Parts { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() },
+                    SchemeAndHost { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() },
                 )?;
                 self.bases.refuse_loop(&parsed, &host)?;
             }
@@ -75,7 +79,7 @@ impl Policy {
     /// An erased one has no URL.
     pub fn accept_retired<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
         let url = self.trim_or_refuse(given)?;
-        if url.is_empty() { Ok(url) } else { parse::strictly(url).map(|_| url) }
+        if url.is_empty() { Ok(url) } else { parse::strict(url).map(|_| url) }
     }
 
     #[inline]
@@ -90,7 +94,7 @@ impl Policy {
         Ok(url)
     }
 
-    fn check(&self, namespace: &[u8], url: &[u8], parts: Parts) -> Result<()> {
+    fn check(&self, namespace: &[u8], url: &[u8], parts: SchemeAndHost) -> Result<()> {
         self.schemes.check(parts.scheme)?;
         parse::check_can_be_reached(url, &parts)?;
         self.hosts.check(namespace, parts.host)

@@ -16,12 +16,12 @@ const SPECIAL_SCHEMES: [&str; 6] = ["http", "https", "ftp", "ws", "wss", "file"]
 
 /// What the rules look at, as a browser would see it.
 #[derive(Debug, PartialEq)]
-pub struct Parts<'a> {
+pub struct SchemeAndHost<'a> {
     pub scheme: &'a [u8],
     pub host: &'a [u8],
 }
 
-pub fn strictly(url: &[u8]) -> Result<Url> {
+pub fn strict(url: &[u8]) -> Result<Url> {
     let Ok(text) = str::from_utf8(url) else {
         refuse!(BADURL, "the URL is not UTF-8; percent-encode other bytes");
     };
@@ -70,7 +70,10 @@ fn check_spelling(scheme: &str, rest: &str) -> Result<()> {
 
 /// Refuses a valid URL that leads nowhere. Links that are stored already are not held to this.
 #[inline]
-pub fn check_can_be_reached(url: &[u8], &Parts { scheme, host }: &Parts) -> Result<()> {
+pub fn check_can_be_reached(
+    url: &[u8],
+    &SchemeAndHost { scheme, host }: &SchemeAndHost,
+) -> Result<()> {
     let is_special = || SPECIAL_SCHEMES.iter().any(|known| known.as_bytes() == scheme);
     if !fits_dns(host) && is_special() {
         refuse!(

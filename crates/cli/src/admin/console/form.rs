@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::civil::{DateTime, date};
 use serde::Deserialize;
 use shorten_core::arguments::Keyword;
-use shorten_core::link::{Form, Rule};
+use shorten_core::link::{Rule, RuleType};
 
 use super::frame::sentence;
 use super::shown::label;
@@ -35,10 +35,10 @@ pub struct Field {
 
 impl LinkForm {
     pub fn of(link: &Link) -> Self {
-        let text = |rule: Rule| match (link.rules.number(rule), rule.form()) {
+        let text = |rule: Rule| match (link.rules.number(rule), rule.value_type()) {
             (Some(number), form) => moment(form, number)
                 .map_or(number.to_string(), |time| time.strftime("%FT%T").to_string()),
-            (None, Form::Targets) => link.lines(rule).join("\n"),
+            (None, RuleType::Targets) => link.lines(rule).join("\n"),
             // An input drops line breaks, which must not look like an edit.
             (None, _) => link.lines(rule).join(", ").replace(['\r', '\n', '\0'], " "),
         };
@@ -118,10 +118,10 @@ impl LinkForm {
 
     pub fn rule_fields(&self, refusal: Option<&Problem>) -> Vec<Field> {
         let field = |&rule: &Rule| {
-            let kind = match rule.form() {
-                Form::KeyExpiry | Form::Time => "datetime-local",
-                Form::Targets => "textarea",
-                Form::Count | Form::Text | Form::List | Form::Url => "text",
+            let kind = match rule.value_type() {
+                RuleType::KeyExpiry | RuleType::Time => "datetime-local",
+                RuleType::Targets => "textarea",
+                RuleType::Count | RuleType::Text | RuleType::List | RuleType::Url => "text",
             };
             (
                 hint(rule).0,
@@ -156,15 +156,15 @@ fn words(rule: Rule, typed: &str) -> Outcome<Vec<String>> {
         Problem::bad_input(format!("{}: {cause}", RuleChanges::keyword(rule).token()))
     };
     let items = |separator| typed.split(separator).map(str::trim).filter(|item| !item.is_empty());
-    Ok(match rule.form() {
+    Ok(match rule.value_type() {
         _ if typed.is_empty() => Vec::new(),
-        Form::KeyExpiry | Form::Time => {
+        RuleType::KeyExpiry | RuleType::Time => {
             let time = typed.parse::<DateTime>().map_err(|_| refuse("give a date and a time"))?;
             vec![time.duration_since(date(1970, 1, 1).into()).as_secs().to_string()]
         }
-        Form::Count | Form::Text | Form::Url => vec![typed.into()],
-        Form::List => items(',').map(String::from).collect(),
-        Form::Targets => {
+        RuleType::Count | RuleType::Text | RuleType::Url => vec![typed.into()],
+        RuleType::List => items(',').map(String::from).collect(),
+        RuleType::Targets => {
             let pair = |line: &str| match line.split_once(char::is_whitespace) {
                 Some((condition, url)) => Ok([condition, url.trim()].map(String::from)),
                 None => {

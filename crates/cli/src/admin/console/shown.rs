@@ -1,7 +1,7 @@
 //! A link's values as the pages show them.
 
 use indicatif::HumanCount;
-use shorten_core::link::{Form, Rule, RuleValue, Status};
+use shorten_core::link::{Rule, RuleType, RuleValue, Status};
 
 use crate::links::link::{Link, moment};
 
@@ -45,7 +45,7 @@ impl Link {
     }
 
     pub fn created_on(&self) -> Option<String> {
-        Some(moment(Form::Time, self.created?)?.date().to_string())
+        Some(moment(RuleType::Time, self.created?)?.date().to_string())
     }
 
     /// The rules that decide who gets through, with their labels.
@@ -58,7 +58,7 @@ impl Link {
         match self.rules.get(rule) {
             None => Vec::new(),
             Some(RuleValue::Number(count)) => vec![
-                moment(rule.form(), *count)
+                moment(rule.value_type(), *count)
                     .map_or_else(|| number(count), |time| time.strftime("%F %T UTC").to_string()),
             ],
             Some(RuleValue::Text(bytes)) => vec![text(bytes)],

@@ -1,4 +1,4 @@
-//! Rules in a request. Their JSON and its schema follow from each rule's form.
+//! Rules in a request. Their JSON and its schema follow from each rule's type.
 
 use redis::Cmd;
 use serde::Deserialize;
@@ -6,7 +6,7 @@ use serde::de::{Deserializer, Error};
 use serde_json::{Map, Value, from_value};
 use shorten_core::arguments::{Keyword, MAX_NUMBER};
 use shorten_core::link::{
-    Form, MAX_TAG_BYTES, MAX_TAGS, MAX_TARGETS, MAX_TIME, MAX_TITLE_BYTES, Rule,
+    MAX_TAG_BYTES, MAX_TAGS, MAX_TARGETS, MAX_TIME, MAX_TITLE_BYTES, Rule, RuleType,
 };
 use utoipa::openapi::schema::SchemaType;
 use utoipa::openapi::{
@@ -33,7 +33,7 @@ struct Target {
 impl RuleChanges {
     /// Every time is in Unix seconds.
     pub fn keyword(rule: Rule) -> Keyword {
-        if rule.form() == Form::KeyExpiry { Keyword::ExAt } else { rule.keywords()[0] }
+        if rule.value_type() == RuleType::KeyExpiry { Keyword::ExAt } else { rule.keywords()[0] }
     }
 
     pub(super) fn add_cleared(&self, command: &mut Cmd) {
@@ -59,20 +59,22 @@ impl<'de> Deserialize<'de> for RuleChanges {
             let Some(&rule) = Rule::ALL.iter().find(|rule| rule.name() == name) else {
                 return Err(Error::custom(format_args!("unknown field {}", quoted(&name))));
             };
-            let words = words(rule.form(), value);
+            let words = words(rule.value_type(), value);
             Ok((rule, words.map_err(|cause| Error::custom(format_args!("{name}: {cause}")))?))
         };
         Map::deserialize(fields)?.into_iter().map(change).collect::<Result<_, _>>().map(Self)
     }
 }
 
-fn words(form: Form, value: Value) -> serde_json::Result<Vec<String>> {
+fn words(form: RuleType, value: Value) -> serde_json::Result<Vec<String>> {
     Ok(match form {
         _ if value.is_null() => Vec::new(),
-        Form::KeyExpiry | Form::Time | Form::Count => vec![from_value::<u64>(value)?.to_string()],
-        Form::Text | Form::Url => vec![from_value(value)?],
-        Form::List => from_value(value)?,
-        Form::Targets => {
+        RuleType::KeyExpiry | RuleType::Time | RuleType::Count => {
+            vec![from_value::<u64>(value)?.to_string()]
+        }
+        RuleType::Text | RuleType::Url => vec![from_value(value)?],
+        RuleType::List => from_value(value)?,
+        RuleType::Targets => {
             let targets: Vec<Target> = from_value(value)?;
             targets.into_iter().flat_map(|target| [target.condition, target.url]).collect()
         }

@@ -70,7 +70,7 @@ fn shown(rule: Rule, rules: &Rules) -> String {
     match rules.get(rule) {
         None => "unset".into(),
         Some(&RuleValue::Number(number)) => {
-            link::time_of(rule.form(), number).unwrap_or(number.to_string())
+            link::time_of(rule.value_type(), number).unwrap_or(number.to_string())
         }
         Some(RuleValue::List(items)) => text(&items.join(&b'|')),
         Some(other) => text(&other.to_bytes()),

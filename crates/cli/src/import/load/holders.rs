@@ -2,7 +2,7 @@
 
 use redis::cmd;
 use shorten_core::key::id;
-use shorten_core::mint::receipt::Receipt;
+use shorten_core::mint::id_record::IdRecord;
 
 use super::prefix::Prefix;
 use crate::connection::{Redis, Reply};
@@ -28,7 +28,7 @@ pub async fn find(
     let mut named = Vec::new();
     for (&place, stored) in given.iter().zip(redis.batch(gets.collect()).await?) {
         let stored: Option<Vec<u8>> = unless_about_key(stored)?;
-        named.extend(stored.and_then(|it| Receipt::parse(&it)).map(|it| (place, it.code)));
+        named.extend(stored.and_then(|it| IdRecord::parse(&it)).map(|it| (place, it.code)));
     }
     // The key counts only while its link has the id.
     let infos =

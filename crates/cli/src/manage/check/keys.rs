@@ -4,8 +4,8 @@ use anyhow::Result;
 use redis::{Cmd, Value, cmd};
 use shorten_core::arguments::{MAX_NUMBER, parse_number};
 use shorten_core::key;
-use shorten_core::link::{Form, MAX_TIME, Rule, Status};
-use shorten_core::mint::receipt::Receipt;
+use shorten_core::link::{MAX_TIME, Rule, RuleType, Status};
+use shorten_core::mint::id_record::IdRecord;
 use shorten_core::url::{Schemes, check_stored, looks_like_url};
 
 use super::Findings;
@@ -106,8 +106,8 @@ impl Checker<'_> {
             Kind::Statistics | Kind::Visitors => {
                 (answer == Value::Nil).then(|| "orphaned: statistics without a link".into())
             }
-            Kind::Id => match Receipt::parse(&decode::<Vec<u8>>(Ok(answer))?) {
-                Some(Receipt { code, .. }) => {
+            Kind::Id => match IdRecord::parse(&decode::<Vec<u8>>(Ok(answer))?) {
+                Some(IdRecord { code, .. }) => {
                     let info = namespace::command("SHORTEN.INFO", &code, key.namespace);
                     let id =
                         self.redis.query::<Option<Link>>(&info).await?.and_then(|link| link.id);
@@ -141,8 +141,8 @@ impl Checker<'_> {
         let Some(id) = &link.id else { return Ok(None) };
         let stored: Option<Vec<u8>> =
             self.redis.query(cmd("GET").arg(self.key_of_id(key, id))).await?;
-        let receipt = stored.and_then(|stored| Receipt::parse(&stored));
-        let is_lost = receipt.is_none_or(|receipt| receipt.code != key.name.tag);
+        let record = stored.and_then(|stored| IdRecord::parse(&stored));
+        let is_lost = record.is_none_or(|record| record.code != key.name.tag);
         Ok(is_lost.then(|| {
             "damaged: its id does not lead to it, so a repeated SHORTEN.CREATE misses it".into()
         }))
@@ -175,9 +175,9 @@ const NOT_FOUND: &str = "a link that EXPAND does not find; set shorten.bloom to 
 
 fn fault_of_link(link: &Link, expands: bool) -> Option<String> {
     // The module shows a damaged number as one that no command can set.
-    let is_damaged = |rule: &&Rule| match (link.rules.number(**rule), rule.form()) {
-        (Some(time), Form::Time) => time > MAX_TIME,
-        (Some(count), Form::Count) => count == rule.damaged_number(),
+    let is_damaged = |rule: &&Rule| match (link.rules.number(**rule), rule.value_type()) {
+        (Some(time), RuleType::Time) => time > MAX_TIME,
+        (Some(count), RuleType::Count) => count == rule.damaged_number(),
         _ => false,
     };
     if let Some(rule) = Rule::ALL.iter().find(is_damaged) {

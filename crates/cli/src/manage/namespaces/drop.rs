@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use redis::{Value, cmd};
 use shorten_core::arguments::parse_number;
-use shorten_core::mint::receipt::Receipt;
+use shorten_core::mint::id_record::IdRecord;
 
 use crate::connection::{Redis, Reply, next_reply};
 use crate::links::keys::{Key, Kind};
@@ -94,7 +94,7 @@ async fn are_leftovers(redis: &Redis, keys: &[Key<'_>]) -> Reply<Vec<bool>> {
                 Kind::Statistics => !has_link && kind == "hash",
                 Kind::Visitors => !has_link && start.starts_with(b"HYLL"),
                 Kind::Reverse => kind == "hash",
-                Kind::Id => Receipt::parse(&start).is_some(),
+                Kind::Id => IdRecord::parse(&start).is_some(),
             })
     };
     keys.iter().map(judge).collect()

@@ -11,14 +11,14 @@ use crate::key::encoding::{Alphabet, BASE32_DIGITS, DIGITS};
 const TAIL_LENGTH: usize = 3;
 
 /// The first and last byte of a tail.
-type Outer = [u8; 2];
+type OuterDigits = [u8; 2];
 
 /// The tails for one head and slot, in the order of their middle digits. Base62 has 8 to 22.
 #[derive(Clone, Copy)]
 pub struct Tails {
-    tables: &'static Tables,
+    tables: &'static TailTables,
     /// What the outer bytes would be around a zero byte.
-    outer: Outer,
+    outer: OuterDigits,
     /// Bit n is set if there is a tail with digit n in the middle.
     middles: u64,
 }
@@ -27,18 +27,18 @@ impl Tails {
     #[inline]
     pub fn to(slot: u16, head: &[u8], alphabet: Alphabet) -> Self {
         let tables = if alphabet == Alphabet::Base32 { &BASE32 } else { &BASE62 };
-        Self::making_up(checksum(head, &[0; TAIL_LENGTH]) ^ slot, tables)
+        Self::with_checksum(checksum(head, &[0; TAIL_LENGTH]) ^ slot, tables)
     }
 
     /// The tails for `head` followed by each digit in turn.
     pub fn after_each_base32_digit(slot: u16, head: &[u8]) -> [Self; BASE32_DIGITS.len()] {
         let difference = checksum(head, &[0; 1 + TAIL_LENGTH]) ^ slot;
         let share = |digit| CRC16.checksum(&[digit, 0, 0, 0]);
-        BASE32_DIGITS.map(|digit| Self::making_up(difference ^ share(digit), &BASE32))
+        BASE32_DIGITS.map(|digit| Self::with_checksum(difference ^ share(digit), &BASE32))
     }
 
     #[inline]
-    fn making_up(difference: u16, tables: &'static Tables) -> Self {
+    fn with_checksum(difference: u16, tables: &'static TailTables) -> Self {
         let outer = tables.outer_for(difference);
         let [first, last] = [0, 1].map(|side| tables.middles[side][usize::from(outer[side])]);
         Self { tables, outer, middles: first & last }
@@ -65,20 +65,20 @@ fn checksum(head: &[u8], zeros: &[u8]) -> u16 {
     digest.finalize()
 }
 
-struct Tables {
+struct TailTables {
     digits: &'static [u8],
     /// The outer bytes whose slot is a given value of the low seven bits, and of the high seven.
-    solutions: [[Outer; 128]; 2],
+    solutions: [[OuterDigits; 128]; 2],
     /// How the outer bytes must change to cancel each middle digit.
-    shifts: [Outer; DIGITS.len()],
+    shifts: [OuterDigits; DIGITS.len()],
     /// For each side and outer byte, the middle digits that shift it to a digit.
     middles: [[u64; 128]; 2],
 }
 
-static BASE62: Tables = Tables::new(DIGITS);
-static BASE32: Tables = Tables::new(BASE32_DIGITS);
+static BASE62: TailTables = TailTables::new(DIGITS);
+static BASE32: TailTables = TailTables::new(BASE32_DIGITS);
 
-impl Tables {
+impl TailTables {
     const fn new(digits: &'static [u8]) -> Self {
         let crc = crc::Crc::<u16>::new(&crc::CRC_16_XMODEM);
         let mut tables = Self {
@@ -115,13 +115,13 @@ impl Tables {
     }
 
     #[inline]
-    const fn outer_for(&self, difference: u16) -> Outer {
+    const fn outer_for(&self, difference: u16) -> OuterDigits {
         let bits = difference as usize % COUNT;
         xor(self.solutions[0][bits % 128], self.solutions[1][bits / 128])
     }
 }
 
-const fn xor(a: Outer, b: Outer) -> Outer {
+const fn xor(a: OuterDigits, b: OuterDigits) -> OuterDigits {
     [a[0] ^ b[0], a[1] ^ b[1]]
 }
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::plan::{Plan, Sharing};
-use super::strategy::{Hashing, Sequence, Source};
+use super::strategy::{CodeSource, HashSource, IdSource};
 use crate::arguments::MAX_NUMBER;
 use crate::key::code::Code;
 use crate::{Result, refuse};
@@ -17,7 +17,7 @@ const LEAPS: u32 = 40;
 
 /// What a candidate's key holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Found {
+pub enum KeyContent {
     Nothing,
     /// A plain link to the plan's URL.
     SameLink,
@@ -29,9 +29,9 @@ pub enum Found {
 /// A call is never refused after its link has been written. `set_last_id` and `remember` cannot
 /// fail, because `last_id` and `recall` come first and check that those keys may be written.
 pub trait Store {
-    fn look(&mut self, code: &[u8]) -> Result<Found>;
+    fn peek(&mut self, code: &[u8]) -> Result<KeyContent>;
     /// Like SETNX: writes the link only if it finds nothing.
-    fn claim(&mut self, code: &[u8]) -> Result<Found>;
+    fn claim(&mut self, code: &[u8]) -> Result<KeyContent>;
     fn count_collision(&mut self);
 
     fn last_id(&mut self, key: &[u8]) -> Result<u64>;
@@ -41,8 +41,8 @@ pub trait Store {
     fn set_segment(&mut self, unused: RangeInclusive<u64>);
 
     /// The code that `DEDUPE` last gave the URL. It may be out of date.
-    fn recall(&mut self) -> Result<Option<Code>>;
-    fn remember(&mut self, code: &[u8]);
+    fn dedupe_lookup(&mut self) -> Result<Option<Code>>;
+    fn dedupe_insert(&mut self, code: &[u8]);
 
     fn random(&mut self) -> u128;
     fn now_ms(&mut self) -> u64;
@@ -51,29 +51,29 @@ pub trait Store {
 /// The code of the plan's link, which is created unless it can be reused.
 pub fn shorten(plan: &Plan, store: &mut impl Store) -> Result<Code> {
     match &plan.strategy.source {
-        Source::Hash(hashing) => by_hash(hashing, plan, store),
-        Source::Ids(sequence) if plan.sharing == Sharing::Reuse => {
-            if let Some(code) = recalled(store)? {
+        CodeSource::Hash(hashing) => by_hash(hashing, plan, store),
+        CodeSource::Ids(sequence) if plan.sharing == Sharing::Reuse => {
+            if let Some(code) = deduped_code(store)? {
                 return Ok(code);
             }
             let code = by_id(sequence, plan, store)?;
-            store.remember(&code);
+            store.dedupe_insert(&code);
             Ok(code)
         }
-        Source::Ids(sequence) => by_id(sequence, plan, store),
+        CodeSource::Ids(sequence) => by_id(sequence, plan, store),
     }
 }
 
 /// The code that [`shorten`] would reuse.
 pub fn lookup(plan: &Plan, store: &mut impl Store) -> Result<Option<Code>> {
-    let Source::Hash(hashing) = &plan.strategy.source else {
-        return recalled(store);
+    let CodeSource::Hash(hashing) = &plan.strategy.source else {
+        return deduped_code(store);
     };
     for code in plan.candidates(hashing).filter(|code| !plan.settings.is_reserved(code)) {
-        match store.look(&code)? {
-            Found::Nothing => break,
-            Found::SameLink => return Ok(Some(code)),
-            Found::SomethingElse => {}
+        match store.peek(&code)? {
+            KeyContent::Nothing => break,
+            KeyContent::SameLink => return Ok(Some(code)),
+            KeyContent::SomethingElse => {}
         }
     }
     Ok(None)
@@ -87,7 +87,7 @@ pub fn lease(last: u64, count: u64) -> Result<RangeInclusive<u64>> {
     }
 }
 
-fn by_hash(hashing: &Hashing, plan: &Plan, store: &mut impl Store) -> Result<Code> {
+fn by_hash(hashing: &HashSource, plan: &Plan, store: &mut impl Store) -> Result<Code> {
     if !plan.is_owned() {
         for code in plan.candidates(hashing) {
             if try_code(&code, true, plan, store)? {
@@ -96,7 +96,7 @@ fn by_hash(hashing: &Hashing, plan: &Plan, store: &mut impl Store) -> Result<Cod
         }
     }
     for _ in 0..RANDOM_ATTEMPTS {
-        let code = (hashing.spell)(store.random(), &plan.shape, &plan.settings.tuning);
+        let code = (hashing.to_code)(store.random(), &plan.format, &plan.settings.tuning);
         if try_code(&code, !plan.is_owned(), plan, store)? {
             return Ok(code);
         }
@@ -105,7 +105,7 @@ fn by_hash(hashing: &Hashing, plan: &Plan, store: &mut impl Store) -> Result<Cod
     refuse!(ERR, "the code space of USING {} is full; use {remedy}", plan.strategy.name)
 }
 
-fn by_id(sequence: &Sequence, plan: &Plan, store: &mut impl Store) -> Result<Code> {
+fn by_id(sequence: &IdSource, plan: &Plan, store: &mut impl Store) -> Result<Code> {
     let now_ms = store.now_ms();
     let held = if sequence.leases { store.segment() } else { None };
     // Ids up to `end` need no write to the counter.
@@ -122,7 +122,7 @@ fn by_id(sequence: &Sequence, plan: &Plan, store: &mut impl Store) -> Result<Cod
             return overflow();
         }
 
-        let code = plan.shape.write(id);
+        let code = plan.format.write(id);
         if try_code(&code, false, plan, store)? {
             if counter.is_some() {
                 let spare = if sequence.leases { plan.settings.tuning.segment_size - 1 } else { 0 };
@@ -144,20 +144,23 @@ fn by_id(sequence: &Sequence, plan: &Plan, store: &mut impl Store) -> Result<Cod
 
 #[inline]
 fn try_code(code: &[u8], may_reuse: bool, plan: &Plan, store: &mut impl Store) -> Result<bool> {
-    let found =
-        if plan.settings.is_reserved(code) { Found::SomethingElse } else { store.claim(code)? };
-    let is_ours = found == Found::Nothing || (found == Found::SameLink && may_reuse);
+    let found = if plan.settings.is_reserved(code) {
+        KeyContent::SomethingElse
+    } else {
+        store.claim(code)?
+    };
+    let is_ours = found == KeyContent::Nothing || (found == KeyContent::SameLink && may_reuse);
     if !is_ours {
         store.count_collision();
     }
     Ok(is_ours)
 }
 
-fn recalled(store: &mut impl Store) -> Result<Option<Code>> {
-    let Some(code) = store.recall()? else {
+fn deduped_code(store: &mut impl Store) -> Result<Option<Code>> {
+    let Some(code) = store.dedupe_lookup()? else {
         return Ok(None);
     };
-    Ok((store.look(&code)? == Found::SameLink).then_some(code))
+    Ok((store.peek(&code)? == KeyContent::SameLink).then_some(code))
 }
 
 fn overflow<T>() -> Result<T> {

@@ -6,7 +6,7 @@ use super::*;
 use crate::arguments::Keyword::{Dedupe, Encoding, Fresh, Using};
 use crate::arguments::{Grammar, Options};
 use crate::mint::settings::MintSettings;
-use crate::mint::strategy::Tuning;
+use crate::mint::strategy::StrategySettings;
 
 const URL: &str = "https://example.com/p";
 /// The first candidates of [`URL`], from docs/storage.md.
@@ -54,7 +54,8 @@ fn with_plan<T>(options: &str, action: impl FnOnce(&Plan) -> T) -> T {
     const GRAMMAR: &Grammar = &Grammar::of(&[&[Using], &[Encoding], &[Dedupe, Fresh]]);
     let mut settings = MintSettings::BLANK;
     settings.length = 7;
-    settings.tuning = Tuning { polynomial_modulus: 5, segment_size: 3, ..Tuning::BLANK };
+    settings.tuning =
+        StrategySettings { polynomial_modulus: 5, segment_size: 3, ..StrategySettings::BLANK };
     settings.set_reserved("13").unwrap();
     let words: Vec<&[u8]> = options.split_whitespace().map(str::as_bytes).collect();
     let options = Options::parse(GRAMMAR, &words).unwrap();
@@ -62,19 +63,19 @@ fn with_plan<T>(options: &str, action: impl FnOnce(&Plan) -> T) -> T {
 }
 
 impl Store for MapStore {
-    fn look(&mut self, code: &[u8]) -> Result<Found> {
+    fn peek(&mut self, code: &[u8]) -> Result<KeyContent> {
         if self.forbidden == Some(&text(code)) {
             refuse!(NOPERM, "not this key");
         }
         Ok(match self.codes.get(&text(code)) {
-            None => Found::Nothing,
-            Some(true) => Found::SameLink,
-            Some(false) => Found::SomethingElse,
+            None => KeyContent::Nothing,
+            Some(true) => KeyContent::SameLink,
+            Some(false) => KeyContent::SomethingElse,
         })
     }
 
-    fn claim(&mut self, code: &[u8]) -> Result<Found> {
-        let found = self.look(code)?;
+    fn claim(&mut self, code: &[u8]) -> Result<KeyContent> {
+        let found = self.peek(code)?;
         self.codes.entry(text(code)).or_insert(self.is_plain);
         Ok(found)
     }
@@ -99,11 +100,11 @@ impl Store for MapStore {
         self.segment = Some(unused);
     }
 
-    fn recall(&mut self) -> Result<Option<Code>> {
+    fn dedupe_lookup(&mut self) -> Result<Option<Code>> {
         Ok(self.remembered.clone())
     }
 
-    fn remember(&mut self, code: &[u8]) {
+    fn dedupe_insert(&mut self, code: &[u8]) {
         self.remembered = code.try_into().ok();
     }
 

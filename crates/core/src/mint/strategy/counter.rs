@@ -1,8 +1,12 @@
 //! 1, 2, 3, …
 
-use super::{COUNTER, Sequence, Source, Strategy};
+use super::{COUNTER, CodeSource, IdSource, Strategy};
 
 pub const STRATEGY: Strategy = Strategy {
     name: "counter",
-    source: Source::Ids(Sequence { key: COUNTER, after: |last, _, _| Ok(last + 1), leases: false }),
+    source: CodeSource::Ids(IdSource {
+        key: COUNTER,
+        after: |last, _, _| Ok(last + 1),
+        leases: false,
+    }),
 };

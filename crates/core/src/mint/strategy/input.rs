@@ -6,7 +6,7 @@ use crate::key::slot;
 
 /// The settings that strategies read.
 #[derive(Clone, Copy)]
-pub struct Tuning {
+pub struct StrategySettings {
     pub seed: u32,
     pub polynomial_modulus: u64,
     pub worker_id: u64,
@@ -14,13 +14,13 @@ pub struct Tuning {
     pub segment_size: u64,
 }
 
-impl Tuning {
+impl StrategySettings {
     pub const BLANK: Self =
         Self { seed: 0, polynomial_modulus: 0, worker_id: 0, stride: 0, segment_size: 0 };
 }
 
 /// What one call's code must look like.
-pub struct Shape {
+pub struct CodeFormat {
     /// The slot of the URL or the id, where cluster clients send the command.
     pub slot: u16,
     pub in_cluster: bool,
@@ -30,7 +30,7 @@ pub struct Shape {
     pub is_steered: bool,
 }
 
-impl Shape {
+impl CodeFormat {
     /// Writes `number`, with the tail that the code needs in a cluster.
     pub fn write(&self, number: u64) -> Code {
         self.place(self.encoding.write(number))

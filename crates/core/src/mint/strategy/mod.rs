@@ -11,7 +11,7 @@ mod segment;
 mod snowflake;
 mod stride;
 
-pub use input::{Shape, Tuning};
+pub use input::{CodeFormat, StrategySettings};
 
 use crate::key::code::Code;
 use crate::{Result, quote, refuse};
@@ -31,20 +31,20 @@ pub const RANDOM: &Strategy = &murmur::STRATEGY;
 
 pub struct Strategy {
     pub name: &'static str,
-    pub source: Source,
+    pub source: CodeSource,
 }
 
-pub enum Source {
-    Hash(Hashing),
-    Ids(Sequence),
+pub enum CodeSource {
+    Hash(HashSource),
+    Ids(IdSource),
 }
 
 /// Codes derived from the URL.
-pub struct Hashing {
-    pub hash: fn(&[u8], &Tuning) -> u128,
+pub struct HashSource {
+    pub hash: fn(&[u8], &StrategySettings) -> u128,
     pub on_collision: OnCollision,
     /// Writes a hash, or 128 random bits, as a code.
-    pub spell: fn(u128, &Shape, &Tuning) -> Code,
+    pub to_code: fn(u128, &CodeFormat, &StrategySettings) -> Code,
     /// Whether the code has a `LENGTH` in base62 or base32, rather than being a number.
     pub has_length: bool,
 }
@@ -55,11 +55,11 @@ pub enum OnCollision {
 }
 
 /// Codes drawn from a number that is kept in the keyspace and only ever rises.
-pub struct Sequence {
+pub struct IdSource {
     /// The suffix of the key that holds the last id issued.
     pub key: &'static [u8],
     /// The id to issue after `last`, given the time in milliseconds.
-    pub after: fn(u64, u64, &Tuning) -> Result<u64>,
+    pub after: fn(u64, u64, &StrategySettings) -> Result<u64>,
     /// Whether ids are taken from the key `segment-size` at a time.
     pub leases: bool,
 }

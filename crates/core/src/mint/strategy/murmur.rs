@@ -1,15 +1,15 @@
 //! MurmurHash3 x64-128, steered into the URL's slot on every server.
 
-use super::{Hashing, OnCollision, Shape, Source, Strategy, Tuning};
+use super::{CodeFormat, CodeSource, HashSource, OnCollision, Strategy, StrategySettings};
 use crate::key::code::Code;
 use crate::key::slot;
 
 pub const STRATEGY: Strategy = Strategy {
     name: "murmur",
-    source: Source::Hash(Hashing {
+    source: CodeSource::Hash(HashSource {
         hash: |url, tuning| murmur3::murmur3_x64_128_of_slice(url, tuning.seed),
         on_collision: OnCollision::Rehash,
-        spell,
+        to_code,
         has_length: true,
     }),
 };
@@ -18,7 +18,7 @@ pub const STRATEGY: Strategy = Strategy {
 const FRACTION_BITS: u32 = 120;
 
 /// Reads the hash as a fraction below 1. Each choice multiplies it and keeps the remainder.
-fn spell(hash: u128, shape: &Shape, _: &Tuning) -> Code {
+fn to_code(hash: u128, format: &CodeFormat, _: &StrategySettings) -> Code {
     let mut fraction = hash >> (128 - FRACTION_BITS);
     let mut choose = |choices: usize| {
         let scaled = fraction * choices as u128;
@@ -26,9 +26,9 @@ fn spell(hash: u128, shape: &Shape, _: &Tuning) -> Code {
         (scaled >> FRACTION_BITS) as usize
     };
 
-    let alphabet = shape.encoding.alphabet();
-    let head_length = shape.length - if shape.is_steered { alphabet.tail_length() } else { 0 };
+    let alphabet = format.encoding.alphabet();
+    let head_length = format.length - if format.is_steered { alphabet.tail_length() } else { 0 };
     let digits = alphabet.digits();
     let head: Code = (0..head_length).map(|_| digits[choose(digits.len())]).collect();
-    if shape.is_steered { slot::steer(head, shape.slot, alphabet, choose) } else { head }
+    if format.is_steered { slot::steer(head, format.slot, alphabet, choose) } else { head }
 }

@@ -1,13 +1,13 @@
 //! MurmurHash3 x86-32, the textbook short code.
 
-use super::{Hashing, OnCollision, Source, Strategy};
+use super::{CodeSource, HashSource, OnCollision, Strategy};
 
 pub const STRATEGY: Strategy = Strategy {
     name: "murmur32",
-    source: Source::Hash(Hashing {
+    source: CodeSource::Hash(HashSource {
         hash: |url, tuning| murmur3::murmur3_32_of_slice(url, tuning.seed).into(),
         on_collision: OnCollision::Rehash,
-        spell: |hash, shape, _| shape.write((hash as u32).into()),
+        to_code: |hash, format, _| format.write((hash as u32).into()),
         has_length: false,
     }),
 };

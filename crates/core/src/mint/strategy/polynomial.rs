@@ -1,15 +1,15 @@
 //! The sum of code point × 1117^i, modulo `polynomial-modulus`, with linear probing.
 
-use super::{Hashing, OnCollision, Shape, Source, Strategy, Tuning};
+use super::{CodeFormat, CodeSource, HashSource, OnCollision, Strategy, StrategySettings};
 use crate::key::code::Code;
 use crate::key::encoding::Encoding;
 
 pub const STRATEGY: Strategy = Strategy {
     name: "polynomial",
-    source: Source::Hash(Hashing {
+    source: CodeSource::Hash(HashSource {
         hash,
         on_collision: OnCollision::AddOne,
-        spell,
+        to_code,
         has_length: false,
     }),
 };
@@ -19,7 +19,7 @@ const BASE: u64 = 1117;
 /// A sum below this takes one more character without overflow.
 const ROOM: u64 = 1 << 53;
 
-fn hash(url: &[u8], tuning: &Tuning) -> u128 {
+fn hash(url: &[u8], tuning: &StrategySettings) -> u128 {
     let modulus = tuning.polynomial_modulus;
     // A URL that is not UTF-8 is refused later; until then any hash will do.
     let characters = str::from_utf8(url).unwrap_or_default().chars();
@@ -31,12 +31,12 @@ fn hash(url: &[u8], tuning: &Tuning) -> u128 {
     (sum % modulus).into()
 }
 
-fn spell(hash: u128, shape: &Shape, tuning: &Tuning) -> Code {
-    let mut code = shape.encoding.write(hash as u64 % tuning.polynomial_modulus);
-    if shape.encoding == Encoding::Base62 {
+fn to_code(hash: u128, format: &CodeFormat, tuning: &StrategySettings) -> Code {
+    let mut code = format.encoding.write(hash as u64 % tuning.polynomial_modulus);
+    if format.encoding == Encoding::Base62 {
         code.reverse();
     }
-    shape.place(code)
+    format.place(code)
 }
 
 #[cfg(test)]
@@ -54,7 +54,8 @@ mod tests {
                 sum = (sum + u128::from(c) * power) % u128::from(modulus);
                 power = power * 1117 % u128::from(modulus);
             }
-            let tuning = Tuning { polynomial_modulus: modulus, ..Tuning::BLANK };
+            let tuning =
+                StrategySettings { polynomial_modulus: modulus, ..StrategySettings::BLANK };
             assert_eq!(hash(text.as_bytes(), &tuning), sum);
         }
     }

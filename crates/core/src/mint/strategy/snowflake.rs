@@ -3,12 +3,12 @@
 //! The last id is stored, and the next is always above it. When the clock steps back or a
 //! millisecond's sequence runs out, ids run ahead of the clock until it catches up.
 
-use super::{Sequence, Source, Strategy, Tuning};
+use super::{CodeSource, IdSource, Strategy, StrategySettings};
 use crate::Result;
 
 pub const STRATEGY: Strategy = Strategy {
     name: "snowflake",
-    source: Source::Ids(Sequence { key: b":snowflake", after, leases: false }),
+    source: CodeSource::Ids(IdSource { key: b":snowflake", after, leases: false }),
 };
 
 /// 2025-01-01T00:00:00Z. The ids last until 2094.
@@ -16,7 +16,7 @@ const EPOCH_MS: u64 = 1_735_689_600_000;
 const SEQUENCE_BITS: u32 = 12;
 const TIME_SHIFT: u32 = SEQUENCE_BITS + 10;
 
-fn after(last: u64, now_ms: u64, tuning: &Tuning) -> Result<u64> {
+fn after(last: u64, now_ms: u64, tuning: &StrategySettings) -> Result<u64> {
     // Past 41 bits the id overflows, which the claim loop refuses.
     let first_at = |ms: u64| ms.min(1 << 41) << TIME_SHIFT | tuning.worker_id << SEQUENCE_BITS;
     let last_ms = last >> TIME_SHIFT;
@@ -34,7 +34,10 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         let (mut last, mut now_ms) = (0, EPOCH_MS + 1_000_000);
         for _ in 0..60 {
-            let tuning = Tuning { worker_id: [0, 1, 1023][random.usize(..3)], ..Tuning::BLANK };
+            let tuning = StrategySettings {
+                worker_id: [0, 1, 1023][random.usize(..3)],
+                ..StrategySettings::BLANK
+            };
             now_ms = now_ms + random.u64(..20) - 10;
             for _ in 0..random.usize(..10_000) {
                 let id = after(last, now_ms, &tuning).unwrap();
@@ -47,8 +50,9 @@ mod tests {
 
     #[test]
     fn a_millisecond_holds_4096_ids() {
-        let ids =
-            std::iter::successors(Some(0), |&last| after(last, EPOCH_MS + 5, &Tuning::BLANK).ok());
+        let ids = std::iter::successors(Some(0), |&last| {
+            after(last, EPOCH_MS + 5, &StrategySettings::BLANK).ok()
+        });
         assert_eq!(ids.skip(1).take_while(|id| id >> TIME_SHIFT == 5).count(), 4096);
     }
 }

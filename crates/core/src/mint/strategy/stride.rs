@@ -1,14 +1,18 @@
 //! The counter's ids that equal `worker-id` modulo `stride`, so that servers need not agree.
 
-use super::{COUNTER, Sequence, Source, Strategy, Tuning};
+use super::{COUNTER, CodeSource, IdSource, Strategy, StrategySettings};
 use crate::{Result, refuse};
 
 pub const STRATEGY: Strategy = Strategy {
     name: "stride",
-    source: Source::Ids(Sequence { key: COUNTER, after, leases: false }),
+    source: CodeSource::Ids(IdSource { key: COUNTER, after, leases: false }),
 };
 
-fn after(last: u64, _now_ms: u64, &Tuning { worker_id, stride, .. }: &Tuning) -> Result<u64> {
+fn after(
+    last: u64,
+    _now_ms: u64,
+    &StrategySettings { worker_id, stride, .. }: &StrategySettings,
+) -> Result<u64> {
     if worker_id >= stride {
         refuse!(
             ERR,

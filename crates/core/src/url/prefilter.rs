@@ -6,13 +6,13 @@
 const STEP_WORDS: usize = 2048;
 
 #[derive(Default)]
-pub struct Sieve {
+pub struct Prefilter {
     words: Vec<u64>,
     /// A power of two, or 0 for a sieve that lets everything through.
     wanted_words: usize,
 }
 
-impl Sieve {
+impl Prefilter {
     pub const NONE: Self = Self { words: Vec::new(), wanted_words: 0 };
 
     pub fn for_names(count: usize) -> Self {

@@ -6,14 +6,14 @@ static REJECTIONS: Counter = Counter::new();
 static FALSE_POSITIVES: Counter = Counter::new();
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Answer {
+pub enum Membership {
     /// There is no such link, and no statistics are left from one.
     No,
     Maybe,
     Unknown,
 }
 
-impl Answer {
+impl Membership {
     #[inline]
     pub(super) fn counted(self) -> Self {
         if self == Self::No {

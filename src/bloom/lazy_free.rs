@@ -5,12 +5,12 @@ use shorten_core::bloom::{BloomFilter, Digests};
 const SMALL: usize = 64 * 1024;
 
 #[derive(Default)]
-pub struct Retired {
+pub struct LazyFree {
     pub filters: Vec<BloomFilter>,
     pub digests: Vec<Digests>,
 }
 
-impl Retired {
+impl LazyFree {
     pub fn is_empty(&self) -> bool {
         self.filters.is_empty() && self.digests.is_empty()
     }

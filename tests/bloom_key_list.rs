@@ -101,7 +101,7 @@ fn near_maxmemory_it_is_built_by_scanning_twice_instead() {
 }
 
 #[test]
-fn a_load_near_maxmemory_builds_before_the_ledger_has_to_go() {
+fn a_load_near_maxmemory_builds_before_the_key_list_has_to_go() {
     let server = Clock::Real.server(&[bloom_on()]);
     let mut client = server.client();
     plant(&mut client, LINKS);

@@ -4,25 +4,25 @@
 
 use shorten_core::Result;
 use shorten_core::key::{id, slot};
-use shorten_core::mint::receipt::{Receipt, Request};
+use shorten_core::mint::id_record::{CreateRequest, IdRecord};
 
 use crate::host::server;
-use crate::links::Link;
+use crate::links::StoredLink;
 use crate::links::keyspace::Keyspace;
 use crate::redis::{Key, KeyType, ServerString, WriteKey};
 
-pub struct ReceiptKey<'a> {
+pub struct IdKey<'a> {
     id: &'a [u8],
     name: ServerString,
 }
 
 /// The link that an id has.
-pub struct Holder {
-    pub receipt: Receipt,
+pub struct IdHolder {
+    pub record: IdRecord,
     pub is_retired: bool,
 }
 
-impl<'a> ReceiptKey<'a> {
+impl<'a> IdKey<'a> {
     /// `name` is the key of `id`, which routing has made.
     pub fn declared(id: &'a [u8], name: &ServerString) -> Self {
         Self { id, name: name.clone() }
@@ -49,16 +49,16 @@ impl<'a> ReceiptKey<'a> {
     }
 
     /// Also checks that the key may be written.
-    pub fn holder(&self, keyspace: &mut Keyspace) -> Result<Option<Holder>> {
-        let receipt = read(&*keyspace.write_own(&self.name, KeyType::String)?);
-        let is_within_reach = |receipt: &Receipt| {
-            !server::in_cluster() || slot::of(receipt.code.as_bytes()) == slot::of(self.id)
+    pub fn holder(&self, keyspace: &mut Keyspace) -> Result<Option<IdHolder>> {
+        let record = read(&*keyspace.write_own(&self.name, KeyType::String)?);
+        let is_in_same_slot = |record: &IdRecord| {
+            !server::in_cluster() || slot::of(record.code.as_bytes()) == slot::of(self.id)
         };
-        let Some(receipt) = receipt.filter(is_within_reach) else { return Ok(None) };
-        let key = keyspace.read_link(&keyspace.name(receipt.code.as_bytes(), b""))?;
-        let link = key.as_ref().and_then(Link::of);
+        let Some(record) = record.filter(is_in_same_slot) else { return Ok(None) };
+        let key = keyspace.read_link(&keyspace.name(record.code.as_bytes(), b""))?;
+        let link = key.as_ref().and_then(StoredLink::of);
         let link = link.filter(|link| link.id().as_deref() == Some(self.id));
-        Ok(link.map(|link| Holder { receipt, is_retired: link.is_retired() }))
+        Ok(link.map(|link| IdHolder { record, is_retired: link.is_retired() }))
     }
 
     /// Call [`Self::holder`] first.
@@ -66,12 +66,12 @@ impl<'a> ReceiptKey<'a> {
         &self,
         keyspace: &mut Keyspace,
         code: &[u8],
-        request: &Request,
+        request: &CreateRequest,
         expires_ms: Option<u64>,
     ) {
         let mut key = keyspace.reopen(&self.name);
         if matches!(key.kind(), KeyType::String | KeyType::Missing) {
-            key.set_string(&ServerString::new(&request.receipt(code)));
+            key.set_string(&ServerString::new(&request.record(code)));
             key.set_expiry(expires_ms);
         }
     }
@@ -79,10 +79,10 @@ impl<'a> ReceiptKey<'a> {
     /// The open key, if it leads to `code`.
     pub fn leading_to<'k>(&self, keyspace: &'k mut Keyspace, code: &[u8]) -> Option<WriteKey<'k>> {
         let key = keyspace.reopen(&self.name);
-        read(&key).is_some_and(|receipt| receipt.code.as_bytes() == code).then_some(key)
+        read(&key).is_some_and(|record| record.code.as_bytes() == code).then_some(key)
     }
 }
 
-fn read(key: &Key) -> Option<Receipt> {
-    Receipt::parse(key.string()?)
+fn read(key: &Key) -> Option<IdRecord> {
+    IdRecord::parse(key.string()?)
 }

@@ -5,33 +5,33 @@
 
 use shorten_core::bloom::{Digest, Digests};
 
-use super::view::ProvenSlots;
+use super::active::ProvenSlots;
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct KeyList {
     pub digests: Digests,
     /// Keys of any kind.
-    pub keys_heard: u64,
+    pub keys_seen: u64,
     /// `None` until it is whole.
     pub covers: Option<ProvenSlots>,
 }
 
-impl Ledger {
+impl KeyList {
     pub fn of_empty_keyspace() -> Self {
         Self { covers: Some(None), ..Self::default() }
     }
 
     /// `digest` is that of the link that the key is, or whose statistics it holds.
     #[inline]
-    pub fn hear(&mut self, digest: Option<Digest>) {
-        self.keys_heard += 1;
+    pub fn add(&mut self, digest: Option<Digest>) {
+        self.keys_seen += 1;
         if let Some(digest) = digest {
             self.digests.push(digest);
         }
     }
 
     pub fn other_keys(&self) -> u64 {
-        self.keys_heard - self.digests.pushed()
+        self.keys_seen - self.digests.pushed()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -6,13 +6,13 @@ use crate::key::encoding::Encoding;
 use crate::{Result, quote, refuse};
 
 /// The parts of a call that a repeat must have in common with it. An edit does not change them.
-pub struct Request {
+pub struct CreateRequest {
     /// `MAXVISITS`, or 0.
     limit: u64,
     url_digest: u64,
 }
 
-impl Request {
+impl CreateRequest {
     pub fn new(url: &[u8], options: &Options) -> Result<Self> {
         Ok(Self {
             limit: options.number(Keyword::MaxVisits, 1..=MAX_NUMBER)?.unwrap_or(0),
@@ -21,26 +21,26 @@ impl Request {
     }
 
     /// The value to store for the link that this request has made.
-    pub fn receipt(&self, code: &[u8]) -> Vec<u8> {
+    pub fn record(&self, code: &[u8]) -> Vec<u8> {
         [code, &Encoding::Decimal.write(self.limit), &Encoding::Decimal.write(self.url_digest)]
             .join(&b' ')
     }
 }
 
-pub struct Receipt {
+pub struct IdRecord {
     pub code: String,
-    request: Request,
+    request: CreateRequest,
 }
 
-impl Receipt {
+impl IdRecord {
     pub fn parse(stored: &[u8]) -> Option<Self> {
         let mut parts = str::from_utf8(stored).ok()?.splitn(3, ' ');
         let code = parts.next().filter(|code| code::is_valid(code.as_bytes()))?.into();
         let mut number = || parts.next()?.parse().ok();
-        Some(Self { code, request: Request { limit: number()?, url_digest: number()? } })
+        Some(Self { code, request: CreateRequest { limit: number()?, url_digest: number()? } })
     }
 
-    pub fn check_is_repeat(&self, id: &[u8], request: &Request) -> Result<()> {
+    pub fn check_is_repeat(&self, id: &[u8], request: &CreateRequest) -> Result<()> {
         let difference = if request.url_digest != self.request.url_digest {
             "another URL"
         } else if request.limit != self.request.limit {

@@ -24,40 +24,43 @@ impl SlotSet {
 }
 
 #[derive(Default)]
-pub struct Survey {
+pub struct ScanProof {
     proven: SlotSet,
     /// The slot of the latest key.
-    current: Option<Run>,
+    current: Option<SlotRun>,
     /// A slice ended among empty buckets, so the scan may have entered the next slot unseen.
-    is_adrift: bool,
+    may_have_skipped: bool,
     /// A slot came out of turn, so this server does not scan the way that the proof assumes.
-    is_void: bool,
+    is_invalid: bool,
 }
 
-struct Run {
+struct SlotRun {
     slot: u16,
     seen_in_earlier_slices: bool,
     seen_in_this_slice: bool,
 }
 
-impl Survey {
+impl ScanProof {
     #[inline]
     pub fn saw_key_in(&mut self, slot: u16) {
-        let was_adrift = std::mem::take(&mut self.is_adrift);
+        let may_have_skipped = std::mem::take(&mut self.may_have_skipped);
         if let Some(run) = &mut self.current {
             match slot.cmp(&run.slot) {
                 Ordering::Equal => return run.seen_in_this_slice = true,
-                Ordering::Less => self.is_void = true,
+                Ordering::Less => self.is_invalid = true,
                 Ordering::Greater => self.close_run(),
             }
         }
-        self.current =
-            Some(Run { slot, seen_in_earlier_slices: !was_adrift, seen_in_this_slice: true });
+        self.current = Some(SlotRun {
+            slot,
+            seen_in_earlier_slices: !may_have_skipped,
+            seen_in_this_slice: true,
+        });
     }
 
     /// Ends a slice. `is_at_key` says whether the last bucket that it read had a key.
     pub fn pause(&mut self, is_at_key: bool) {
-        self.is_adrift |= !is_at_key;
+        self.may_have_skipped |= !is_at_key;
         if let Some(run) = &mut self.current {
             run.seen_in_earlier_slices &= std::mem::take(&mut run.seen_in_this_slice);
         }
@@ -65,7 +68,7 @@ impl Survey {
 
     pub fn finish(mut self) -> SlotSet {
         self.close_run();
-        if self.is_void { SlotSet::default() } else { self.proven }
+        if self.is_invalid { SlotSet::default() } else { self.proven }
     }
 
     fn close_run(&mut self) {
@@ -84,14 +87,14 @@ mod tests {
 
     /// A digit is a key in that slot. `|` ends a slice at a key, and `/` among empty buckets.
     fn proven(scan: &str) -> String {
-        let mut survey = Survey::default();
+        let mut proof = ScanProof::default();
         for mark in scan.chars() {
             match mark.to_digit(10) {
-                Some(slot) => survey.saw_key_in(slot as u16),
-                None => survey.pause(mark == '|'),
+                Some(slot) => proof.saw_key_in(slot as u16),
+                None => proof.pause(mark == '|'),
             }
         }
-        let slots = survey.finish();
+        let slots = proof.finish();
         (0..10).filter(|&slot| slots.contains(slot)).map(|slot| slot.to_string()).collect()
     }
 

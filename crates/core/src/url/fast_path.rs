@@ -1,11 +1,11 @@
 //! A fast path for the URLs that nearly everyone shortens: printable ASCII, http(s), and a
 //! lower-case host name. Past such a host the standard rejects nothing, so no parsing is needed.
 
-use super::parse::{MAX_NAME_BYTES, Parts};
+use super::parse::{MAX_NAME_BYTES, SchemeAndHost};
 
 /// `None` means "ask the full parser", not "invalid".
 #[inline]
-pub fn parts(url: &[u8]) -> Option<Parts<'_>> {
+pub fn parts(url: &[u8]) -> Option<SchemeAndHost<'_>> {
     let (parts, path) = start(url)?;
     // Folding instead of `all` lets the compiler vectorise.
     path.iter().fold(true, |so_far, byte| so_far & byte.is_ascii_graphic()).then_some(parts)
@@ -13,14 +13,14 @@ pub fn parts(url: &[u8]) -> Option<Parts<'_>> {
 
 /// The same without looking at what follows the host, which it returns too.
 #[inline]
-pub fn start(url: &[u8]) -> Option<(Parts<'_>, &[u8])> {
+pub fn start(url: &[u8]) -> Option<(SchemeAndHost<'_>, &[u8])> {
     let rest = url.strip_prefix(b"https://").or_else(|| url.strip_prefix(b"http://"))?;
     let scheme = &url[..url.len() - rest.len() - "://".len()];
 
     let end = rest.iter().position(|&byte| !IN_HOST[usize::from(byte)]).unwrap_or(rest.len());
     let (host, path) = rest.split_at(end);
     let is_common = matches!(path.first(), None | Some(b'/' | b'?' | b'#')) && is_plain_name(host);
-    is_common.then_some((Parts { scheme, host }, path))
+    is_common.then_some((SchemeAndHost { scheme, host }, path))
 }
 
 /// Whether the full parser would leave `host` as it is.
@@ -107,11 +107,11 @@ mod tests {
                 continue;
             };
             let parsed =
-                parse::strictly(url.as_bytes()).unwrap_or_else(|error| panic!("{url:?}: {error}"));
+                parse::strict(url.as_bytes()).unwrap_or_else(|error| panic!("{url:?}: {error}"));
             let host = host::normalised(&parsed);
             assert_eq!(
                 fast,
-                Parts { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() },
+                SchemeAndHost { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() },
                 "{url:?}"
             );
             accepted += 1;

@@ -8,13 +8,13 @@ use shorten_core::bloom::{
 };
 use shorten_core::key;
 
-use super::answer::Answer;
+use super::active::ActiveFilter;
 use super::build::{Build, SCANS};
-use super::ledger::Ledger;
-use super::retired::Retired;
-use super::view::View;
-use crate::host::background::Slice;
-use crate::host::walk::Walk;
+use super::key_list::KeyList;
+use super::lazy_free::LazyFree;
+use super::membership::Membership;
+use crate::host::background::TimeSlice;
+use crate::host::full_scan::FullScan;
 use crate::host::{clock, server, settings};
 use crate::redis::{self, Context, InfoSection, Listener, ServerEvent, log_notice};
 
@@ -28,12 +28,12 @@ const MEMORY_IS_SHORT: f32 = 0.9;
 /// Counting the keys reads every database, so with very many it is done less often.
 const DATABASES_IN_A_TICK: u32 = 256;
 
-pub struct Upkeep {
-    current: Option<View>,
+pub struct FilterManager {
+    current: Option<ActiveFilter>,
     /// There is one during every build.
-    ledger: Option<Ledger>,
+    key_list: Option<KeyList>,
     build: Option<Build>,
-    retired: Retired,
+    lazy_free: LazyFree,
     policy: RebuildPolicy,
     digest_secret: u64,
     longest_slice: Duration,
@@ -42,14 +42,14 @@ pub struct Upkeep {
     is_loading: bool,
     load_start: Instant,
     /// Whether the load in progress has served clients from the old data.
-    was_loaded_aside: bool,
+    was_async_load: bool,
     is_listening: bool,
     may_listen: bool,
 }
 
-impl Upkeep {
+impl FilterManager {
     pub fn new(context: &Context) -> Self {
-        let may_listen = server::databases() == 1 || context.release().is_known_to_bear_listeners();
+        let may_listen = server::databases() == 1 || context.release().supports_keyspace_events();
         if !may_listen {
             log_notice(
                 "the Bloom filter is off, because on this Valkey release it could break MOVE and COPY; to turn it on, use Valkey 8.1.9, 9.0.5, 9.1.1 or later, or only one database",
@@ -57,32 +57,33 @@ impl Upkeep {
         }
         Self {
             current: None,
-            ledger: None,
+            key_list: None,
             build: None,
-            retired: Retired::default(),
+            lazy_free: LazyFree::default(),
             policy: RebuildPolicy::new(0, clock::now()),
             digest_secret: u64::from_le_bytes(redis::random_bytes()),
             longest_slice: Duration::ZERO,
             ticks: 0,
             is_loading: false,
             load_start: clock::now(),
-            was_loaded_aside: false,
+            was_async_load: false,
             is_listening: false,
             may_listen,
         }
     }
 
     #[inline]
-    pub fn ask(&self, context: &Context, link_key: &[u8]) -> Answer {
-        let ask =
-            |view: &View| view.ask(context, link_key, Digest::of(link_key, self.digest_secret));
-        self.current.as_ref().map_or(Answer::Unknown, ask)
+    pub fn check(&self, context: &Context, link_key: &[u8]) -> Membership {
+        let check = |active: &ActiveFilter| {
+            active.check(context, link_key, Digest::of(link_key, self.digest_secret))
+        };
+        self.current.as_ref().map_or(Membership::Unknown, check)
     }
 
     #[inline]
     pub fn prefetch(&self, link_key: &[u8]) {
-        if let Some(view) = &self.current {
-            view.filter.foresee(Digest::of(link_key, self.digest_secret), redis::prefetch);
+        if let Some(active) = &self.current {
+            active.filter.prefetch(Digest::of(link_key, self.digest_secret), redis::prefetch);
         }
     }
 
@@ -90,12 +91,12 @@ impl Upkeep {
     pub fn on_new_key(&mut self, name: &[u8]) {
         let digest = digest_of(name, self.digest_secret);
         self.policy.expected_keys += 1;
-        if let Some(ledger) = &mut self.ledger {
-            ledger.hear(digest);
+        if let Some(key_list) = &mut self.key_list {
+            key_list.add(digest);
         }
         let Some(digest) = digest else { return };
-        if let Some(view) = &mut self.current {
-            self.policy.links_since_tick += u64::from(view.filter.insert(digest));
+        if let Some(active) = &mut self.current {
+            self.policy.links_since_tick += u64::from(active.filter.insert(digest));
         }
         if let Some(build) = &mut self.build {
             build.on_arrival(digest);
@@ -105,21 +106,21 @@ impl Upkeep {
     pub fn on_server_event<L: Listener>(&mut self, context: &Context, event: ServerEvent) {
         match event {
             ServerEvent::LoadStarted => {
-                (self.is_loading, self.was_loaded_aside) = (true, false);
+                (self.is_loading, self.was_async_load) = (true, false);
                 self.load_start = clock::now();
                 self.drop_filters();
                 if self.is_on() && self.is_listening {
-                    self.ledger.get_or_insert_default();
+                    self.key_list.get_or_insert_default();
                 }
             }
             ServerEvent::LoadReplacedAll => {
-                self.was_loaded_aside = true;
-                self.ledger.iter_mut().for_each(|ledger| ledger.covers = Some(None));
+                self.was_async_load = true;
+                self.key_list.iter_mut().for_each(|key_list| key_list.covers = Some(None));
             }
             ServerEvent::LoadEnded { has_failed } => self.end_load(context, has_failed),
             ServerEvent::Flushed(database) => self.on_flush(context, database),
             ServerEvent::DatabasesSwapped(first, second) => {
-                self.walk().into_iter().for_each(|walk| walk.follow_swap(first, second));
+                self.scan().into_iter().for_each(|scan| scan.follow_swap(first, second));
             }
             ServerEvent::ConfigChanged if !self.is_on() => self.discard(),
             ServerEvent::Tick if self.is_on() && !self.is_loading => self.tick::<L>(context),
@@ -131,18 +132,18 @@ impl Upkeep {
     }
 
     /// Runs one slice of whatever there is to do.
-    pub fn work(&mut self, context: &Context, slice: &Slice) {
+    pub fn work(&mut self, context: &Context, slice: &TimeSlice) {
         self.work_until(context, || slice.is_over());
         self.longest_slice = self.longest_slice.max(slice.length());
     }
 
     pub fn has_work(&self) -> bool {
-        self.build.is_some() || !self.retired.is_empty()
+        self.build.is_some() || !self.lazy_free.is_empty()
     }
 
     pub fn discard(&mut self) {
         self.drop_filters();
-        self.drop_ledger();
+        self.drop_key_list();
     }
 
     pub fn report(&self, section: &InfoSection, keys: u64) {
@@ -152,16 +153,17 @@ impl Upkeep {
             _ => "building",
         };
         let is_due = match &self.current {
-            Some(View { filter, .. }) => {
-                let has_large_ledger = self.ledger.is_some() && filter.capacity() > capacity_for(0);
-                has_large_ledger || self.rebuild_reason(filter, keys).is_some()
+            Some(ActiveFilter { filter, .. }) => {
+                let has_large_key_list =
+                    self.key_list.is_some() && filter.capacity() > capacity_for(0);
+                has_large_key_list || self.rebuild_reason(filter, keys).is_some()
             }
             None => self.is_on(),
         };
-        let bytes = self.retired.bytes()
-            + self.current.as_ref().map_or(0, |view| view.filter.bytes())
+        let bytes = self.lazy_free.bytes()
+            + self.current.as_ref().map_or(0, |active| active.filter.bytes())
             + self.build.as_ref().map_or(0, Build::bytes)
-            + self.ledger.as_ref().map_or(0, |ledger| ledger.digests.bytes());
+            + self.key_list.as_ref().map_or(0, |key_list| key_list.digests.bytes());
         section.add(c"bloom_state", state);
         section.add(c"bloom_in_use", u8::from(self.current.is_some()));
         section.add(c"bloom_bytes", bytes);
@@ -173,27 +175,29 @@ impl Upkeep {
     fn work_until(&mut self, context: &Context, is_over: impl Fn() -> bool) {
         let (secret, mut has_stepped) = (self.digest_secret, false);
         while self.has_work() && !is_over() {
-            if !self.retired.is_empty() {
-                self.retired.free_a_part();
+            if !self.lazy_free.is_empty() {
+                self.lazy_free.free_a_part();
                 continue;
             }
-            let (Some(build), Some(ledger)) = (self.build.take(), &mut self.ledger) else { break };
-            let was_scanning = matches!(build, Build::Gathering(_));
+            let (Some(build), Some(key_list)) = (self.build.take(), &mut self.key_list) else {
+                break;
+            };
+            let was_scanning = matches!(build, Build::Scanning(_));
             has_stepped = true;
-            match build.step(context, ledger, |name| digest_of(name, secret)) {
+            match build.step(context, key_list, |name| digest_of(name, secret)) {
                 Continue(build) => {
-                    if was_scanning && !matches!(build, Build::Gathering(_)) {
-                        self.policy.on_scan_end(ledger.other_keys(), clock::now());
-                        if let Some(Some(_)) = ledger.covers {
-                            self.policy.on_partial_proof(ledger.digests.distinct());
+                    if was_scanning && !matches!(build, Build::Scanning(_)) {
+                        self.policy.on_scan_end(key_list.other_keys(), clock::now());
+                        if let Some(Some(_)) = key_list.covers {
+                            self.policy.on_partial_proof(key_list.digests.distinct());
                         }
                     }
                     self.build = Some(build);
                 }
-                Break(view) => self.adopt(view),
+                Break(active) => self.adopt(active),
             }
         }
-        self.walk().filter(|_| has_stepped).into_iter().for_each(|walk| walk.pause());
+        self.scan().filter(|_| has_stepped).into_iter().for_each(|scan| scan.pause());
     }
 
     fn end_load(&mut self, context: &Context, has_failed: bool) {
@@ -201,22 +205,25 @@ impl Upkeep {
         self.is_loading = false;
         self.policy = RebuildPolicy::new(keys, clock::now());
         // The count is a second guard, against a server that would load keys without a word.
-        let is_whole =
-            |ledger: &&Ledger| !has_failed && ledger.covers.is_some() && ledger.keys_heard >= keys;
-        let Some(ledger) = self.ledger.as_ref().filter(is_whole) else { return self.discard() };
-        self.policy.expected_keys = ledger.keys_heard;
-        let links = ledger.digests.distinct();
+        let is_complete = |key_list: &&KeyList| {
+            !has_failed && key_list.covers.is_some() && key_list.keys_seen >= keys
+        };
+        let Some(key_list) = self.key_list.as_ref().filter(is_complete) else {
+            return self.discard();
+        };
+        self.policy.expected_keys = key_list.keys_seen;
+        let links = key_list.digests.distinct();
         self.build = Some(Build::for_links(links));
         // In the background, the scan that counts links for their caps would go first.
         let cannot_wait = links > MOST_LINKS_AFTER_LOAD
             || is_memory_short()
             || !settings::current().caps.is_empty();
-        if cannot_wait && !self.was_loaded_aside {
+        if cannot_wait && !self.was_async_load {
             let tenth = (clock::now() - self.load_start) / 10;
             let end = clock::now() + tenth.clamp(SHORTEST_BUILD_IN_LOAD, LONGEST_BUILD_IN_LOAD);
             self.work_until(context, || clock::now() > end);
-            self.spare_memory();
-            self.retired = Retired::default();
+            self.free_key_list_if_memory_is_short();
+            self.lazy_free = LazyFree::default();
         }
     }
 
@@ -224,25 +231,27 @@ impl Upkeep {
         let keys = context.total_keys();
         let is_empty = keys == 0 && (database.is_none() || !server::may_hide_slots());
         let may_start = self.is_on() && self.is_listening && !self.is_loading;
-        match &mut self.ledger {
+        match &mut self.key_list {
             // It may have keys that are being loaded aside, so it keeps what it has.
-            Some(ledger) if is_empty && self.is_loading => ledger.covers = Some(None),
+            Some(key_list) if is_empty && self.is_loading => key_list.covers = Some(None),
             _ if is_empty && may_start => self.start_empty(),
             _ => self.policy.on_flush(keys),
         }
     }
 
-    fn spare_memory(&mut self) {
-        if let Some(ledger) =
-            self.ledger.as_mut().filter(|ledger| !ledger.is_empty() && ledger.digests.has_all())
+    fn free_key_list_if_memory_is_short(&mut self) {
+        if let Some(key_list) = self
+            .key_list
+            .as_mut()
+            .filter(|key_list| !key_list.is_empty() && key_list.digests.stores_all())
             && is_memory_short()
         {
-            self.retired.digests.push(ledger.digests.give_up());
+            self.lazy_free.digests.push(key_list.digests.take_stored());
         }
     }
 
     fn tick<L: Listener>(&mut self, context: &Context) {
-        self.spare_memory();
+        self.free_key_list_if_memory_is_short();
         self.ticks = self.ticks.wrapping_add(1);
         if self.current.is_some()
             && !self.ticks.is_multiple_of(1 + server::databases() / DATABASES_IN_A_TICK)
@@ -250,20 +259,20 @@ impl Upkeep {
             return;
         }
         let keys = context.total_keys();
-        let ledger = self.ledger.as_ref().filter(|ledger| ledger.digests.has_all());
+        let key_list = self.key_list.as_ref().filter(|key_list| key_list.digests.stores_all());
         let now = clock::now();
         let reason = match &self.current {
-            Some(view) => self.policy.tick(usage_of(&view.filter, ledger, keys), now),
+            Some(active) => self.policy.tick(usage_of(&active.filter, key_list, keys), now),
             None => Some(RebuildReason::Urgent),
         };
-        match (reason, ledger) {
+        match (reason, key_list) {
             _ if self.build.is_some() => {}
-            (Some(RebuildReason::Resize), Some(ledger)) => {
+            (Some(RebuildReason::Resize), Some(key_list)) => {
                 let room = if self.policy.is_in_bulk(now) { 2 } else { 1 };
-                self.build = Some(Build::for_links(room * ledger.digests.distinct()));
+                self.build = Some(Build::for_links(room * key_list.digests.distinct()));
             }
             (Some(_), _) => self.start_scan::<L>(context, keys),
-            (None, _) => self.drop_idle_ledger(),
+            (None, _) => self.drop_idle_key_list(),
         }
     }
 
@@ -275,56 +284,57 @@ impl Upkeep {
         if keys == 0 && (context.server_is_starting() || !server::may_hide_slots()) {
             return self.start_empty();
         }
-        self.drop_ledger();
-        (self.ledger, self.build) = (Some(Ledger::default()), Some(Build::by_scan()));
+        self.drop_key_list();
+        (self.key_list, self.build) = (Some(KeyList::default()), Some(Build::by_scan()));
         self.policy.on_scan_start(keys, clock::now());
     }
 
     fn start_empty(&mut self) {
         self.discard();
-        self.retired.free_small();
+        self.lazy_free.free_small();
         self.current = Some(Build::of_empty_keyspace());
-        self.ledger = Some(Ledger::of_empty_keyspace());
+        self.key_list = Some(KeyList::of_empty_keyspace());
         self.policy = RebuildPolicy::new(0, clock::now());
     }
 
-    fn adopt(&mut self, view: View) {
-        let is_resized = self.rebuild_reason(&view.filter, self.policy.expected_keys)
+    fn adopt(&mut self, active: ActiveFilter) {
+        let is_resized = self.rebuild_reason(&active.filter, self.policy.expected_keys)
             != Some(RebuildReason::Resize);
-        self.retired.filters.extend(self.current.replace(view).map(|old| old.filter));
+        self.lazy_free.filters.extend(self.current.replace(active).map(|old| old.filter));
         if is_resized {
-            self.drop_idle_ledger();
+            self.drop_idle_key_list();
         }
     }
 
     fn rebuild_reason(&self, filter: &BloomFilter, keys: u64) -> Option<RebuildReason> {
-        self.policy.reason(usage_of(filter, self.ledger.as_ref(), keys), clock::now())
+        self.policy.reason(usage_of(filter, self.key_list.as_ref(), keys), clock::now())
     }
 
     /// An empty one costs nothing, and lets the first links or a load do without a scan.
-    fn drop_idle_ledger(&mut self) {
-        let is_wanted = |ledger: &Ledger| {
-            ledger.digests.has_all() && (ledger.is_empty() || self.policy.is_in_bulk(clock::now()))
+    fn drop_idle_key_list(&mut self) {
+        let is_wanted = |key_list: &KeyList| {
+            key_list.digests.stores_all()
+                && (key_list.is_empty() || self.policy.is_in_bulk(clock::now()))
         };
-        if !self.ledger.as_ref().is_some_and(is_wanted) {
-            self.drop_ledger();
+        if !self.key_list.as_ref().is_some_and(is_wanted) {
+            self.drop_key_list();
         }
     }
 
-    fn drop_ledger(&mut self) {
-        self.retired.digests.extend(self.ledger.take().map(|ledger| ledger.digests));
+    fn drop_key_list(&mut self) {
+        self.lazy_free.digests.extend(self.key_list.take().map(|key_list| key_list.digests));
     }
 
     fn drop_filters(&mut self) {
         let filters = [
-            self.current.take().map(|view| view.filter),
+            self.current.take().map(|active| active.filter),
             self.build.take().and_then(Build::abandon),
         ];
-        self.retired.filters.extend(filters.into_iter().flatten());
+        self.lazy_free.filters.extend(filters.into_iter().flatten());
     }
 
-    fn walk(&mut self) -> Option<&mut Walk> {
-        self.build.as_mut()?.walk()
+    fn scan(&mut self) -> Option<&mut FullScan> {
+        self.build.as_mut()?.scan()
     }
 
     fn is_on(&self) -> bool {
@@ -332,12 +342,12 @@ impl Upkeep {
     }
 }
 
-fn usage_of(filter: &BloomFilter, ledger: Option<&Ledger>, keys: u64) -> FilterUsage {
+fn usage_of(filter: &BloomFilter, key_list: Option<&KeyList>, keys: u64) -> FilterUsage {
     FilterUsage {
         inserted: filter.inserted(),
         capacity: filter.capacity(),
         has_wanted_error_rate: filter.error_rate() == settings::current().bloom_error_rate,
-        listed_links: ledger.map(|ledger| ledger.digests.distinct()),
+        listed_links: key_list.map(|key_list| key_list.digests.distinct()),
         keys,
     }
 }
