@@ -13,7 +13,7 @@ use shorten_core::Result;
 use shorten_core::host::version::Version;
 
 use host::background::{self, Job};
-use redis::{Context, InfoSection, Listener, Module, Reporter, ServerEvent, ServerString};
+use redis::{Context, EventListener, InfoSection, Module, Reporter, ServerEvent, ServerString};
 
 /// The earlier ones go first.
 const JOBS: &[Job] = &[host::deny_file::JOB, links::quota::JOB, bloom::JOB];
@@ -60,7 +60,7 @@ impl Reporter for Shorten {
     }
 }
 
-impl Listener for Shorten {
+impl EventListener for Shorten {
     fn on_server_event(context: &Context, event: ServerEvent) {
         host::eviction::on_server_event(context, event);
         mint::counters::on_server_event(event);

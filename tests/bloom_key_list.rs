@@ -16,7 +16,7 @@ fn assert_built(client: &mut Client, links: usize, scans: u64) {
     let before = client.stat("bloom_rejections");
     client.batch::<Value>((0..1000).map(|n| format!("EXPAND absent{n}")));
     assert!(client.stat("bloom_rejections") - before > 950);
-    assert!(client.stat("bloom_bytes") < 3 * links as u64, "the ledger is freed");
+    assert!(client.stat("bloom_bytes") < 3 * links as u64, "the key list is freed");
     assert_eq!(client.stat("bloom_scans"), scans);
 }
 
@@ -93,7 +93,7 @@ fn near_maxmemory_it_is_built_by_scanning_twice_instead() {
     client.run(cmd!("CONFIG", "SET", "maxmemory", used + used / 20));
     load_module(&mut client);
     wait_until("the filter is in use", || {
-        // The whole ledger would take five bytes a link.
+        // The complete key list would take five bytes a link.
         assert!(client.stat("bloom_bytes") < 4 * 500_000);
         client.stat("bloom_in_use") == 1
     });

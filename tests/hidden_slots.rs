@@ -1,4 +1,4 @@
-//! A cluster node's scan passes over a slot that the node does not serve for a moment.
+//! A cluster node's scan skips a slot that the node does not serve for a moment.
 
 use std::collections::BTreeSet;
 

@@ -181,7 +181,7 @@ fn every_answer_matches_a_plain_map() {
 }
 
 #[test]
-fn the_model_notices_when_the_filters_upkeep_is_removed() {
+fn the_model_notices_when_the_filter_ignores_events() {
     let server = Server::custom(Some(faulty_module()), &[bloom_on()]);
     server.client().run("SHORTEN.FAULT BLOOM-IGNORES-EVENTS");
     assert!(run(&server, 0).unwrap_err().ends_with("gave None"));

@@ -37,9 +37,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         word => word,
     });
     let words: Vec<&[u8]> = words.collect();
-    let (url, lenient) = (words[0], Options::parse_lenient(GRAMMAR, &words[1..]));
+    let url = words[0];
+    let lenient = Options::parse_lenient(GRAMMAR, &words[1..]);
     let mut settings = MintSettings::BLANK;
-    (settings.length, settings.tuning.polynomial_modulus) = (7, 101);
+    settings.length = 7;
+    settings.tuning.polynomial_modulus = 101;
     let routed = Plan::new(url, &lenient, &settings, true, None).map(|plan| plan.route());
 
     let Ok(options) = Options::parse(GRAMMAR, &words[1..]) else { return };

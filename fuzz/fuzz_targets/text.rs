@@ -17,7 +17,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert!(!quote(input).contains(char::is_control));
     assert!(ranking::name(input).len() <= 60);
 
-    let (tally, mut totals) = (TopCount::parse(input).plus_one(), Totals::parse(input));
+    let tally = TopCount::parse(input).plus_one();
+    let mut totals = Totals::parse(input);
     totals.count_on(20_000);
     assert_eq!(TopCount::parse(&tally.to_text()), tally);
     assert_eq!(Totals::parse(&totals.to_text()), totals);

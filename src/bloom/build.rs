@@ -15,12 +15,12 @@ pub static SCANS: Counter = Counter::new();
 const DIGESTS_IN_A_STEP: usize = 256;
 
 pub enum Build {
-    /// A scan completes the ledger. Sizing by all keys instead could take a lot of the host's
+    /// A scan completes the key list. Sizing by all keys instead could take a lot of the host's
     /// memory for a few links.
     Scanning(FullScan),
     Allocating(BloomFilter),
     Filling(BloomFilter, DigestCursor),
-    /// For a ledger that has only counted, because memory is short.
+    /// For a key list that has only counted, because memory is short.
     FillingByScan(BloomFilter, FullScan),
 }
 
@@ -29,7 +29,7 @@ impl Build {
         Self::Scanning(new_scan())
     }
 
-    /// From a whole ledger.
+    /// From a complete key list.
     pub fn for_links(links: u64) -> Self {
         Self::Allocating(unallocated_filter(links))
     }
@@ -69,7 +69,7 @@ impl Build {
                     .digests
                     .read(&mut cursor, DIGESTS_IN_A_STEP, |digest| _ = filter.insert(digest))
                 {
-                    let proven_slots = key_list.covers.clone().expect("the ledger is whole");
+                    let proven_slots = key_list.covers.clone().expect("the key list is complete");
                     return Break(ActiveFilter { filter, proven_slots });
                 }
                 Self::Filling(filter, cursor)
@@ -85,7 +85,8 @@ impl Build {
         })
     }
 
-    /// Before the filling starts there is nothing to do: the ledger or the scan will give the key.
+    /// Before the filling starts there is nothing to do: the key list or the scan will give the
+    /// key.
     #[inline]
     pub fn on_arrival(&mut self, digest: Digest) {
         if let Self::Filling(filter, _) | Self::FillingByScan(filter, _) = self {

@@ -12,7 +12,7 @@ pub struct KeyList {
     pub digests: Digests,
     /// Keys of any kind.
     pub keys_seen: u64,
-    /// `None` until it is whole.
+    /// `None` until it is complete.
     pub covers: Option<ProvenSlots>,
 }
 

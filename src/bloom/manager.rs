@@ -16,14 +16,14 @@ use super::membership::Membership;
 use crate::host::background::TimeSlice;
 use crate::host::full_scan::FullScan;
 use crate::host::{clock, server, settings};
-use crate::redis::{self, Context, InfoSection, Listener, ServerEvent, log_notice};
+use crate::redis::{self, Context, EventListener, InfoSection, ServerEvent, log_notice};
 
 /// The background fills a Bloom filter of this size within a second.
 const MOST_LINKS_AFTER_LOAD: u64 = 2_000_000;
 /// A build that cannot wait makes the load up to a tenth longer, within these bounds.
 const SHORTEST_BUILD_IN_LOAD: Duration = Duration::from_millis(20);
 const LONGEST_BUILD_IN_LOAD: Duration = Duration::from_secs(1);
-/// Above this share of `maxmemory`, a ledger could cause evictions or refused writes.
+/// Above this share of `maxmemory`, a key list could cause evictions or refused writes.
 const MEMORY_IS_SHORT: f32 = 0.9;
 /// Counting the keys reads every database, so with very many it is done less often.
 const DATABASES_IN_A_TICK: u32 = 256;
@@ -103,10 +103,11 @@ impl FilterManager {
         }
     }
 
-    pub fn on_server_event<L: Listener>(&mut self, context: &Context, event: ServerEvent) {
+    pub fn on_server_event<L: EventListener>(&mut self, context: &Context, event: ServerEvent) {
         match event {
             ServerEvent::LoadStarted => {
-                (self.is_loading, self.was_async_load) = (true, false);
+                self.is_loading = true;
+                self.was_async_load = false;
                 self.load_start = clock::now();
                 self.drop_filters();
                 if self.is_on() && self.is_listening {
@@ -173,7 +174,8 @@ impl FilterManager {
     }
 
     fn work_until(&mut self, context: &Context, is_over: impl Fn() -> bool) {
-        let (secret, mut has_stepped) = (self.digest_secret, false);
+        let secret = self.digest_secret;
+        let mut has_stepped = false;
         while self.has_work() && !is_over() {
             if !self.lazy_free.is_empty() {
                 self.lazy_free.free_a_part();
@@ -250,7 +252,7 @@ impl FilterManager {
         }
     }
 
-    fn tick<L: Listener>(&mut self, context: &Context) {
+    fn tick<L: EventListener>(&mut self, context: &Context) {
         self.free_key_list_if_memory_is_short();
         self.ticks = self.ticks.wrapping_add(1);
         if self.current.is_some()
@@ -276,7 +278,7 @@ impl FilterManager {
         }
     }
 
-    fn start_scan<L: Listener>(&mut self, context: &Context, keys: u64) {
+    fn start_scan<L: EventListener>(&mut self, context: &Context, keys: u64) {
         if !std::mem::replace(&mut self.is_listening, true) {
             redis::listen_to_keys::<L>(context);
         }
@@ -285,7 +287,8 @@ impl FilterManager {
             return self.start_empty();
         }
         self.drop_key_list();
-        (self.key_list, self.build) = (Some(KeyList::default()), Some(Build::by_scan()));
+        self.key_list = Some(KeyList::default());
+        self.build = Some(Build::by_scan());
         self.policy.on_scan_start(keys, clock::now());
     }
 

@@ -2,10 +2,10 @@
 //!
 //! It never gives a false negative, by four rules:
 //! - Keys are only added, and the server announces every arrival.
-//! - A Bloom filter is filled from a whole ledger, or by a complete scan, and meanwhile it too hears
-//!   of every arrival.
-//! - A ledger is whole once it has heard of every arrival since the keyspace was empty, or since the
-//!   start of a complete scan.
+//! - A Bloom filter is filled from a complete key list or by a full scan, and gets every key that
+//!   arrives meanwhile.
+//! - The key list is complete if the module has seen every new key since the keyspace was empty, or
+//!   since the start of a full scan.
 //! - In a cluster it answers only for the slots that such a scan is proven to have read whole.
 
 mod active;
@@ -18,7 +18,7 @@ mod manager;
 mod membership;
 
 use crate::host::background::Job;
-use crate::redis::{Context, InfoSection, Listener, ServerCell, ServerEvent};
+use crate::redis::{Context, EventListener, InfoSection, ServerCell, ServerEvent};
 use manager::FilterManager;
 use membership::Membership;
 
@@ -48,7 +48,7 @@ pub fn load(context: &Context) {
     MANAGER.replace(Some(FilterManager::new(context)));
 }
 
-pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent) {
+pub fn on_server_event<L: EventListener>(context: &Context, event: ServerEvent) {
     with(|manager| manager.on_server_event::<L>(context, event));
 }
 

@@ -68,9 +68,10 @@ impl Command for Alias {
 }
 
 fn accept_url<'u>(call: &Call, given: &'u [u8]) -> Result<&'u [u8]> {
-    match call.options.has(Retired) {
-        true => call.settings.urls.accept_retired(given),
-        false => call.accept_url(given),
+    if call.options.has(Retired) {
+        call.settings.urls.accept_retired(given)
+    } else {
+        call.accept_url(given)
     }
 }
 
@@ -93,7 +94,8 @@ fn free_id_key<'a>(call: &mut Call, code: &[u8], id: &'a [u8]) -> Result<IdKey<'
 }
 
 fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<LinkFields<'a>> {
-    let (options, now_ms) = (&call.options, redis::now_ms());
+    let options = &call.options;
+    let now_ms = redis::now_ms();
     let expiries = Rule::Expiry.keywords().iter().copied();
     options.reject_together(Retired, expiries, "a retired code stays retired")?;
     let extras = Rule::GRAMMAR.keywords().chain([Created, Id]);
@@ -116,7 +118,8 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<LinkFields<'a>> {
 }
 
 fn check_is_repeat(key: &Key, code: &[u8], asked: &LinkFields, options: &Options) -> Result<()> {
-    let (must_be_new, url) = (options.has(Nx), asked.url.unwrap_or_default());
+    let must_be_new = options.has(Nx);
+    let url = asked.url.unwrap_or_default();
     let is_same =
         |link: &StoredLink| link.url() == url && link.is_retired() == options.has(Retired);
     let obstacle = match StoredLink::of(key) {

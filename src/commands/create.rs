@@ -37,10 +37,11 @@ impl Command for Create {
         if **call.key != *id::key_name(call.keyspace.scope, id) {
             refuse!(ERR, "the first argument must be the id");
         }
-        let (typed_url, base_url) = (&*call.positionals[1], call.base_url()?);
+        let typed_url = &*call.positionals[1];
+        let base_url = call.base_url()?;
         let url = call.settings.urls.trim_or_refuse(typed_url)?;
-        let (key, request) =
-            (IdKey::declared(id, call.key), CreateRequest::new(url, &call.options)?);
+        let key = IdKey::declared(id, call.key);
+        let request = CreateRequest::new(url, &call.options)?;
         // A repeat is not checked again: a time may have passed, or a setting changed.
         if let Some(IdHolder { record, is_retired }) = key.holder(&mut call.keyspace)? {
             if is_retired {

@@ -52,7 +52,8 @@ fn delete(call: &mut Call) -> Result<bool> {
     let is_forced = call.options.has(Force);
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
     let Some(link) = deletable(&key, remains, is_forced)? else { return Ok(false) };
-    let (id, plain_url) = (link.id(), link.is_plain().then(|| link.into_url()));
+    let id = link.id();
+    let plain_url = link.is_plain().then(|| link.into_url());
     drop(key);
 
     stats::check_writable(&mut call.keyspace, code)?;
@@ -66,7 +67,8 @@ fn delete(call: &mut Call) -> Result<bool> {
     let mut key = call.keyspace.reopen(call.key);
     let Some(link) = deletable(&key, remains, is_forced)? else { return Ok(false) };
     let was = call.settings.audits.then(|| audit::snapshot(&link));
-    let (created, url) = (link.created(), link.into_url());
+    let created = link.created();
+    let url = link.into_url();
     key.delete();
     // A mark never expires, even if the link did, so the code is never reused.
     let mark = LinkFields { state: Some(StoredState::Deleted), ..LinkFields::default() };

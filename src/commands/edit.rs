@@ -44,13 +44,16 @@ struct Changes<'a> {
 
 /// Returns whether there was such a link.
 fn edit(call: &mut Call) -> Result<bool> {
-    let (changes, scope, audits) =
-        (Changes::parse(call)?, call.keyspace.scope, call.settings.audits);
+    let changes = Changes::parse(call)?;
+    let scope = call.keyspace.scope;
+    let audits = call.settings.audits;
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
     let Some(link) = changes.check(&key)? else { return Ok(false) };
     let moves_expiry = changes.touches(Rule::Expiry);
     let kept_urls = changes.urls_opened_further(&link, scope);
-    let (is_plain, id, url) = (link.is_plain(), link.id(), link.into_url());
+    let is_plain = link.is_plain();
+    let id = link.id();
+    let url = link.into_url();
     drop(key);
 
     if let Some(refusal) = kept_urls.iter().find_map(|url| call.accept_url(url).err()) {
@@ -73,7 +76,8 @@ fn edit(call: &mut Call) -> Result<bool> {
     let Some(link) = changes.check(&key)? else { return Ok(false) };
     let was = audits.then(|| audit::snapshot(&link));
     if link.is_plain() {
-        let (expires_ms, url) = (key.expires_ms(), link.into_url());
+        let expires_ms = key.expires_ms();
+        let url = link.into_url();
         key.delete();
         LinkFields { url: Some(&url), ..LinkFields::default() }.write_to(&mut key);
         key.set_expiry(expires_ms);

@@ -25,7 +25,8 @@ impl Command for Expand {
 
     #[inline]
     fn run(call: &mut Call) -> Result<()> {
-        let (scope, audience) = (call.keyspace.scope, Audience::of(&call.options)?);
+        let scope = call.keyspace.scope;
+        let audience = Audience::of(&call.options)?;
         if let Some((_, key)) = call.read_link()?
             && let Some(link) = StoredLink::of(&key)
             && let Some(destination) =

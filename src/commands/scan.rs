@@ -64,9 +64,10 @@ impl Command for Scan {
         let mut left = call.options.number(Count, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_COUNT);
         let time_limit = if query.wants_info { TIME_LIMIT_WITH_INFO } else { TIME_LIMIT };
 
-        let glob = match query.spans_namespaces {
-            true => key::glob_of_links(&call.settings.prefix, query.pattern),
-            false => call.keyspace.scope.glob(query.pattern),
+        let glob = if query.spans_namespaces {
+            key::glob_of_links(&call.settings.prefix, query.pattern)
+        } else {
+            call.keyspace.scope.glob(query.pattern)
         };
         let [match_word, glob, count_word] =
             [&b"MATCH"[..], &glob, b"COUNT"].map(ServerString::new);
@@ -78,7 +79,8 @@ impl Command for Scan {
             let count = left.min(page_size);
             let words = [&cursor, &match_word, &glob, &count_word, &ServerString::of_number(count)];
             let page = call.keyspace.context.call(c"SCAN", &words)?;
-            let (keys, listed_before) = (page.length(&[1]), listed.len());
+            let keys = page.length(&[1]);
+            let listed_before = listed.len();
             for index in 0..keys {
                 // No cursor leads into a page, so the next call reads this one again.
                 if page_size > 1 && clock::now() >= deadline {
@@ -134,9 +136,10 @@ impl<'a> ScanFilter<'a> {
 
     /// What the reply says about the key `name`, if it is a link to list.
     fn element(&self, call: &mut Call, name: &[u8]) -> Option<Reply> {
-        let scope = match self.spans_namespaces {
-            true => Scope::of_link(&call.settings.prefix, name)?,
-            false => call.keyspace.scope,
+        let scope = if self.spans_namespaces {
+            Scope::of_link(&call.settings.prefix, name)?
+        } else {
+            call.keyspace.scope
         };
         let code = scope.code_of(name).filter(|code| code::is_valid(code))?;
         let key_name = ServerString::new(name);

@@ -77,10 +77,12 @@ fn parse<'a>(call: &Call<'a>) -> Result<stats::VisitDetails<'a>> {
 /// Counts the visit, if the link is active. `None` if there is no link.
 fn follow(call: &mut Call, visit: &stats::VisitDetails) -> Result<Option<Resolved>> {
     let purpose = if call.options.has(Bot) { Purpose::BotVisit } else { Purpose::Visit };
-    let (scope, audience) = (call.keyspace.scope, Audience::of(&call.options)?);
+    let scope = call.keyspace.scope;
+    let audience = Audience::of(&call.options)?;
     let Some((code, key)) = call.write_link()? else { return Ok(None) };
     let Some(link) = StoredLink::of(&key) else { return Ok(None) };
-    let (availability, expires_ms) = (link.availability(scope), key.expires_ms());
+    let availability = link.availability(scope);
+    let expires_ms = key.expires_ms();
     let decision = availability.decide(purpose, redis::now_ms);
     let mut resolved = Resolved::of(link, decision, audience);
     drop(key);
@@ -133,8 +135,8 @@ fn recheck(
     let mut key = call.keyspace.reopen(call.key);
     let link = StoredLink::of(&key).filter(|link| !link.is_plain())?;
     let decision = link.availability(scope).after_visits(counted).decide(purpose, redis::now_ms);
-    let (visits, resolved) =
-        (link.own_visits().saturating_add(1), Resolved::of(link, decision, audience));
+    let visits = link.own_visits().saturating_add(1);
+    let resolved = Resolved::of(link, decision, audience);
     if decision.destination == Some(Destination::Own) {
         LinkFields { visits: Some(visits), ..LinkFields::default() }.write_to(&mut key);
     }

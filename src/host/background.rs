@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::clock;
-use crate::redis::{Context, Listener, ServerCell, ServerEvent, Waker};
+use crate::redis::{Context, EventListener, ServerCell, ServerEvent, Waker};
 
 /// The longest that clients wait for it, give or take one step.
 const SLICE: Duration = Duration::from_micros(250);
@@ -42,8 +42,8 @@ struct Scheduler {
     is_flushing: bool,
 }
 
-/// Call this after the jobs themselves have heard of the event.
-pub fn on_server_event<L: Listener>(context: &Context, event: ServerEvent, jobs: &[Job]) {
+/// Call this after the jobs themselves have been notified of the event.
+pub fn on_server_event<L: EventListener>(context: &Context, event: ServerEvent, jobs: &[Job]) {
     with_scheduler(|scheduler| {
         match event {
             ServerEvent::Tick => {

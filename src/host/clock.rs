@@ -1,4 +1,5 @@
-//! The clock that limits background work and scans. With the `faults` feature, tests can set its pace.
+//! The clock that limits background work and scans. With the `faults` feature, tests can set its
+//! pace.
 
 use std::time::Instant;
 

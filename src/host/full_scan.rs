@@ -1,4 +1,4 @@
-//! One pass over the keys of all databases, and the evidence that it was complete.
+//! One pass over the keys of all databases, and the proof that it was complete.
 
 use shorten_core::bloom::{ScanProof, SlotSet};
 use shorten_core::key::slot;
@@ -59,7 +59,7 @@ impl FullScan {
         }
     }
 
-    /// SWAPDB exchanges whole tables, so the walk follows them and loses nothing.
+    /// SWAPDB exchanges whole tables, so the scan follows them and loses nothing.
     pub fn follow_swap(&mut self, first: u32, second: u32) {
         assert!(self.proofs.is_none(), "a cluster has no SWAPDB");
         for database in self.pending.iter_mut().filter(|number| [first, second].contains(number)) {

@@ -25,7 +25,8 @@ static FACTS: ServerCell<ServerFacts> = ServerCell::new(ServerFacts {
 pub fn inspect(context: &Context) {
     let missing_command =
         WriteOp::ALL.map(WriteOp::command).into_iter().find(|name| !context.has_command(name));
-    let (in_cluster, databases) = (context.in_cluster(), context.database_count());
+    let in_cluster = context.in_cluster();
+    let databases = context.database_count();
     let may_hide_slots = in_cluster && !context.release().has_one_table();
     FACTS.replace(ServerFacts { in_cluster, may_hide_slots, databases, missing_command });
     if let Err(error) = check_can_write() {
@@ -38,7 +39,7 @@ pub fn in_cluster() -> bool {
     FACTS.borrow().in_cluster
 }
 
-/// Whether a scan can pass over a slot that has keys.
+/// Whether a scan can skip a slot that has keys.
 pub fn may_hide_slots() -> bool {
     FACTS.borrow().may_hide_slots
 }

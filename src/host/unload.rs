@@ -56,7 +56,8 @@ fn close_clients(context: &mut Context, is_ours: IsOurs) -> Result<usize> {
 }
 
 fn holds_a_command(client: &str, is_ours: IsOurs) -> bool {
-    let (last_command, flags) = (field(client, "cmd="), field(client, "flags="));
+    let last_command = field(client, "cmd=");
+    let flags = field(client, "flags=");
     // What a transaction holds cannot be seen. One that is running is the one unloading us.
     let is_running = last_command == "exec" && !flags.contains('b');
     let has_queued = !matches!(field(client, "multi="), "-1" | "0");

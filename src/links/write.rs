@@ -25,9 +25,10 @@ impl LinkFields<'_> {
     pub fn write_to(&self, key: &mut WriteKey) {
         let text = |text: Option<&[u8]>| text.map(ServerString::new);
         let number = |number: Option<u64>| number.map(ServerString::of_number);
-        let format = match self.rules.iter().any(|(rule, _)| rule.needs_format_2()) {
-            true => Some(FORMAT_2),
-            false => (key.kind() == KeyType::Missing).then_some(FORMAT_1),
+        let format = if self.rules.iter().any(|(rule, _)| rule.needs_format_2()) {
+            Some(FORMAT_2)
+        } else {
+            (key.kind() == KeyType::Missing).then_some(FORMAT_1)
         };
         let own_fields = [
             (FORMAT, text(format)),
@@ -83,7 +84,8 @@ pub fn create<T>(
     keyspace.check_script_may_create(code)?;
     let name = keyspace.name(code, b"");
     let membership = bloom::check(keyspace.context, &name);
-    let (namespace, mut key) = (keyspace.scope.namespace(), keyspace.write(&name)?);
+    let namespace = keyspace.scope.namespace();
+    let mut key = keyspace.write(&name)?;
     if key.kind() == KeyType::Missing && membership.may_exist() {
         membership.was_missing();
         check_has_room(namespace, content)?;

@@ -35,7 +35,8 @@ impl User {
         let words = ArrayVec::<_, 2>::from_iter(words.iter().copied().map(ServerString::constant));
         // Redis 8 checks the number of arguments too, so the key also fills the other places.
         let mut argv: [_; 5] = array::from_fn(|place| words.get(place).unwrap_or(key).raw());
-        let (argc, argv) = (argv.len() as c_int, argv.as_mut_ptr());
+        let argc = argv.len() as c_int;
+        let argv = argv.as_mut_ptr();
         // SAFETY: the strings outlive the calls, which fire no event. What is freed is our handle,
         // not the server's user.
         unsafe {

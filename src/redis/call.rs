@@ -65,7 +65,8 @@ impl CallReply {
 
     /// Empty if there is no string at `path`.
     pub fn text(&self, path: &[usize]) -> &[u8] {
-        let (element, mut length) = (self.element(path), 0);
+        let element = self.element(path);
+        let mut length = 0;
         if element.is_null() {
             return b"";
         }

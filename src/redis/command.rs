@@ -37,9 +37,10 @@ pub fn register_command<H: Handler>(
         }
         KeyAccess::Delete => ("write", "write", RW | ACCESS | raw::REDISMODULE_CMD_KEY_DELETE),
     };
-    let (flags, categories) = match syntax.is_fast {
-        true => (format!("{flags} fast"), format!("{category} fast")),
-        false => (flags.to_owned(), format!("{category} slow")),
+    let (flags, categories) = if syntax.is_fast {
+        (format!("{flags} fast"), format!("{category} fast"))
+    } else {
+        (flags.to_owned(), format!("{category} slow"))
     };
     let [name, flags, categories, keyword] =
         [syntax.name, &flags, &categories, KEY_KEYWORD].map(c_line);

@@ -65,7 +65,8 @@ pub fn setting_digests() -> Vec<(&'static Setting, u64)> {
 }
 
 fn register(context: &Context, setting: &Setting, index: *mut c_void) -> c_int {
-    let (context, name) = (context.0, setting.name.as_ptr());
+    let context = context.0;
+    let name = setting.name.as_ptr();
     let flags = if setting.is_fixed { raw::REDISMODULE_CONFIG_IMMUTABLE } else { 0 };
     // SAFETY: the name and default are static, and each callback fits its kind of setting.
     unsafe {
@@ -139,7 +140,7 @@ unsafe extern "C" fn set_text(
         Ok(())
     });
     if let Some(Err(error)) = &outcome {
-        // SAFETY: the server reads the complaint from there, and frees it.
+        // SAFETY: the server reads the error from there, and frees it.
         unsafe { *complaint = ServerString::new(error.message.as_bytes()).into_raw() };
     }
     if outcome == Some(Ok(())) { OK } else { FAILED }

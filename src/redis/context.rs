@@ -105,7 +105,8 @@ impl Context {
     /// False if `rename-command` has taken the name away.
     pub fn has_command(&self, name: &CStr) -> bool {
         let name = ServerString::new(name.to_bytes());
-        let (mut argv, mut key_count) = ([name.raw()], 0);
+        let mut argv = [name.raw()];
+        let mut key_count = 0;
         // SAFETY: `argv` has one element. Without arguments there are no keys, so nothing to free.
         unsafe { api!(RedisModule_GetCommandKeys)(self.0, argv.as_mut_ptr(), 1, &mut key_count) };
         last_errno() != libc::ENOENT

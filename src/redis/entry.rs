@@ -74,7 +74,8 @@ const SURVIVES_SLOT_MIGRATION: c_int = 1 << 5;
 ///
 /// The parameters are what the server passed to `RedisModule_OnLoad`.
 pub unsafe fn load<M: Module>(context: *mut c_void, arguments: *mut c_void, count: c_int) -> c_int {
-    let (context, api_version) = (context.cast(), raw::REDISMODULE_APIVER_1 as c_int);
+    let context = context.cast();
+    let api_version = raw::REDISMODULE_APIVER_1 as c_int;
     let (name, mode) =
         if count > 0 { (M::CHECK_NAME, LoadMode::Checking) } else { (M::NAME, LoadMode::Serving) };
     // SAFETY: this fills in the API's function pointers. Nothing may allocate before it.

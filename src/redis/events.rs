@@ -25,7 +25,7 @@ pub enum ServerEvent {
     ConfigChanged,
 }
 
-pub trait Listener {
+pub trait EventListener {
     fn on_server_event(context: &Context, event: ServerEvent);
     /// By whatever route, a load too.
     fn on_new_key(key: &[u8]);
@@ -35,7 +35,7 @@ pub trait Listener {
     fn on_panic();
 }
 
-pub fn listen_to_server<L: Listener>(context: &Context) {
+pub fn listen_to_server<L: EventListener>(context: &Context) {
     for id in [
         raw::REDISMODULE_EVENT_CRON_LOOP,
         raw::REDISMODULE_EVENT_LOADING,
@@ -54,7 +54,7 @@ pub fn listen_to_server<L: Listener>(context: &Context) {
 }
 
 /// Lasts until the module is unloaded: there is no way to stop listening.
-pub fn listen_to_keys<L: Listener>(context: &Context) {
+pub fn listen_to_keys<L: EventListener>(context: &Context) {
     let classes = raw::REDISMODULE_NOTIFY_NEW | raw::REDISMODULE_NOTIFY_LOADED;
     // SAFETY: the server drops the subscription when it unloads the module.
     unsafe {
@@ -63,13 +63,13 @@ pub fn listen_to_keys<L: Listener>(context: &Context) {
 }
 
 #[inline]
-pub(super) fn deliver<L: Listener>(callback: impl FnOnce()) {
+pub(super) fn deliver<L: EventListener>(callback: impl FnOnce()) {
     if guarded(callback).is_none() {
         guarded(L::on_panic);
     }
 }
 
-unsafe extern "C" fn on_server_event<L: Listener>(
+unsafe extern "C" fn on_server_event<L: EventListener>(
     context: *mut raw::RedisModuleCtx,
     event: raw::RedisModuleEvent,
     step: u64,
@@ -106,7 +106,7 @@ unsafe extern "C" fn on_server_event<L: Listener>(
     deliver::<L>(|| L::on_server_event(&Context(context), event));
 }
 
-unsafe extern "C" fn on_new_key<L: Listener>(
+unsafe extern "C" fn on_new_key<L: EventListener>(
     _context: *mut raw::RedisModuleCtx,
     _class: c_int,
     _event: *const c_char,

@@ -121,7 +121,8 @@ impl<'a> Key<'a> {
             guarded(|| fields.push((name.into(), value.into())));
         }
 
-        let (mut fields, cursor) = (Fields::new(), ScanCursor::new());
+        let mut fields = Fields::new();
+        let cursor = ScanCursor::new();
         let mut has_more = self.kind() == KeyType::Hash;
         while has_more {
             // SAFETY: the key is an open hash, and `fields` outlives the call.

@@ -48,7 +48,7 @@ pub use command_filter::{CommandFilter, PendingCommand, register_command_filter}
 pub use config::{Setting, SettingKind, load_settings, setting_digests};
 pub use context::{Context, log_notice, log_warning, memory_in_use, now_ms, random_bytes};
 pub use entry::{Module, load, unload};
-pub use events::{Listener, ServerEvent, listen_to_keys, listen_to_server};
+pub use events::{EventListener, ServerEvent, listen_to_keys, listen_to_server};
 pub use info::{InfoSection, Reporter, register_reporter};
 pub use key::{Key, KeyType};
 pub use prefetch::prefetch;

@@ -7,12 +7,13 @@ use std::os::unix::net::UnixStream;
 
 use redis_module::raw;
 
-use super::events::{Listener, deliver};
+use super::events::{EventListener, deliver};
 use super::{Context, OK};
 
 const WRITABLE: c_int = raw::REDISMODULE_EVENTLOOP_WRITABLE as c_int;
 
-/// While it lives, every turn of the event loop calls [`Listener::on_event_loop_turn`], idle or not.
+/// While it lives, every turn of the event loop calls [`EventListener::on_event_loop_turn`], idle
+/// or not.
 pub struct Waker {
     /// Nothing is ever written, so the first is always ready.
     sockets: (UnixStream, UnixStream),
@@ -20,7 +21,7 @@ pub struct Waker {
 
 impl Waker {
     /// `None` if the server is out of file descriptors.
-    pub fn start<L: Listener>() -> Option<Self> {
+    pub fn start<L: EventListener>() -> Option<Self> {
         let sockets = UnixStream::pair().ok()?;
         // SAFETY: the descriptor stays open until it is removed on drop.
         let status = unsafe {
@@ -42,7 +43,7 @@ impl Drop for Waker {
     }
 }
 
-unsafe extern "C" fn on_event_loop_turn<L: Listener>(
+unsafe extern "C" fn on_event_loop_turn<L: EventListener>(
     _descriptor: c_int,
     _data: *mut c_void,
     _mask: c_int,

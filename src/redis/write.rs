@@ -150,13 +150,15 @@ impl<'a> WriteKey<'a> {
     #[inline]
     fn record(&mut self, change: WriteOp, arguments: &[ServerString]) {
         let command = change.command();
-        let (context, verb) = (self.key.context.0, command.as_ptr());
+        let context = self.key.context.0;
+        let verb = command.as_ptr();
         // The server sizes its array by the format, and `v` makes it reallocate.
         let formats = [c"s", c"ss", c"sss", c"ssss", c"sssss", c"ssssss", c"sssssss"];
         // SAFETY: `s` takes a string, `v` an array of strings and its length. Arguments beyond the
         // format are not read.
         let status = unsafe {
-            let (replicate, name) = (api!(RedisModule_Replicate), self.name.raw());
+            let replicate = api!(RedisModule_Replicate);
+            let name = self.name.raw();
             match formats.get(arguments.len()) {
                 Some(format) => {
                     let [a, b, c, d, e, f] = std::array::from_fn(|at| {

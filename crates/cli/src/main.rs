@@ -21,7 +21,7 @@ use clap::{Parser, Subcommand};
 use tokio::task::LocalSet;
 
 use connection::{RedisArgs, RedisFailure};
-use lifecycle::{Obstacle, unload, upgrade};
+use lifecycle::{LifecycleError, unload, upgrade};
 use links::named::NoSuchLink;
 use manage::{check, config, erase, list, namespaces};
 use text::{output, terminal};
@@ -78,7 +78,7 @@ enum Command {
 fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
         terminal::report(format_args!("error: {error:#}"));
-        ExitCode::from(if error.is::<RedisFailure>() || error.is::<Obstacle>() {
+        ExitCode::from(if error.is::<RedisFailure>() || error.is::<LifecycleError>() {
             REDIS_FAILED
         } else if error.is::<NoSuchLink>() {
             INCOMPLETE
@@ -110,7 +110,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         match refused {
             Ok(0) => Ok(ExitCode::SUCCESS),
             Ok(_) => Ok(ExitCode::from(INCOMPLETE)),
-            Err(error) if error.is::<output::ReaderLeft>() => Ok(ExitCode::SUCCESS),
+            Err(error) if error.is::<output::BrokenPipe>() => Ok(ExitCode::SUCCESS),
             Err(error) => Err(error),
         }
     })

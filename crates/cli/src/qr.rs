@@ -9,7 +9,7 @@ use qrcode::QrCode;
 use qrcode::render::{svg, unicode::Dense1x2};
 use shorten_core::url::BaseUrls;
 
-use crate::connection::{Redis, Reply, Server};
+use crate::connection::{Connector, QueryResult, Redis};
 use crate::links::named::LinkArgs;
 use crate::text::output::{Output, has_extension};
 
@@ -32,7 +32,7 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-pub async fn run(args: Args, server: &Server) -> Result<()> {
+pub async fn run(args: Args, server: &Connector) -> Result<()> {
     let path = args.output.as_deref();
     let is_svg = args.svg || has_extension(path, &["svg"]);
     ensure!(is_svg || path.is_none(), "qr writes SVG: name the file .svg");
@@ -63,7 +63,11 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
 }
 
 /// The entry of `shorten.base-url` for a namespace, from the node that has `code`.
-pub async fn configured_base(redis: &Redis, namespace: &str, code: &str) -> Reply<Option<String>> {
+pub async fn configured_base(
+    redis: &Redis,
+    namespace: &str,
+    code: &str,
+) -> QueryResult<Option<String>> {
     let setting = redis.setting("base-url", code).await?.unwrap_or_default();
     Ok(base_of(&setting, namespace).ok())
 }
@@ -83,10 +87,8 @@ pub fn as_svg(code: &QrCode) -> String {
 
 fn as_text(code: &QrCode) -> String {
     // Black on white whatever the terminal's theme, since many scanners cannot read the reverse.
-    let (colours, reset) = match io::stdout().is_terminal() {
-        true => ("\x1b[30;107m", "\x1b[0m"),
-        false => ("", ""),
-    };
+    let (colours, reset) =
+        if io::stdout().is_terminal() { ("\x1b[30;107m", "\x1b[0m") } else { ("", "") };
     let drawing = code.render::<Dense1x2>().build();
     let lines = drawing.lines();
     lines.map(|line| format!("{colours}{line}{reset}\n")).collect()

@@ -8,11 +8,11 @@ use indicatif::HumanCount;
 use redis::Cmd;
 use shorten_core::link::{Rule, RuleValue};
 
-use crate::connection::{Redis, Server};
-use crate::links::days::{Series, every_day};
+use crate::connection::{Connector, Redis};
+use crate::links::days::{DailyVisits, every_day};
 use crate::links::named::{LinkArgs, NoSuchLink};
 use crate::links::namespace;
-use crate::links::pages::Pages;
+use crate::links::pages::PagedScan;
 use crate::links::stats::Stats;
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, quoted};
@@ -45,7 +45,7 @@ pub struct Args {
 
 /// The statistics of one link or of many.
 #[derive(Default)]
-struct Sum {
+struct StatsSum {
     visits: u64,
     visitors: u64,
     bots: u64,
@@ -53,7 +53,7 @@ struct Sum {
     lists: [BTreeMap<String, u64>; LISTS.len()],
 }
 
-impl Sum {
+impl StatsSum {
     fn add(&mut self, stats: Stats) {
         let Stats { visits, visitors, bots, days, referrers, browsers, countries } = stats;
         for (sum, count) in
@@ -77,12 +77,12 @@ impl Sum {
 }
 
 impl Args {
-    fn for_days(&self, mut question: Cmd) -> Cmd {
-        question.arg("DAYS").arg(self.days).take()
+    fn for_days(&self, mut request: Cmd) -> Cmd {
+        request.arg("DAYS").arg(self.days).take()
     }
 
     /// Returns the lines of the heading.
-    async fn add_link(&self, redis: &Redis, sum: &mut Sum) -> Result<Vec<String>> {
+    async fn add_link(&self, redis: &Redis, sum: &mut StatsSum) -> Result<Vec<String>> {
         let named = LinkArgs { typed: self.code.clone().unwrap_or_default(), ns: self.ns.clone() };
         let (name, link) = named.find(redis).await?;
         let stats: Option<Stats> =
@@ -96,18 +96,24 @@ impl Args {
         Ok(lines)
     }
 
-    async fn add_tagged(&self, redis: &Redis, tag: &str, sum: &mut Sum) -> Result<Vec<String>> {
+    async fn add_tagged(
+        &self,
+        redis: &Redis,
+        tag: &str,
+        sum: &mut StatsSum,
+    ) -> Result<Vec<String>> {
         let namespace = self.ns.as_deref().unwrap_or_default();
         let options = [namespace::option(namespace), vec!["TAG", tag]];
-        let mut pages = Pages::of_links(redis, &options.concat()).await?;
-        let (mut seen, mut links) = (HashSet::new(), 0);
+        let mut pages = PagedScan::of_links(redis, &options.concat()).await?;
+        let mut seen = HashSet::new();
+        let mut links = 0;
         while let Some(mut codes) = pages.next::<String>().await? {
             // A scan can list a link twice.
             codes.retain(|code| seen.insert(code.clone()));
-            let question =
+            let request =
                 |code| self.for_days(namespace::command("SHORTEN.STATS", code, namespace));
-            let questions = codes.iter().map(question).collect();
-            for stats in redis.batch::<Option<Stats>>(questions).await? {
+            let requests = codes.iter().map(request).collect();
+            for stats in redis.batch::<Option<Stats>>(requests).await? {
                 if let Some(stats) = stats? {
                     sum.add(stats);
                     links += 1;
@@ -120,8 +126,9 @@ impl Args {
     }
 }
 
-pub async fn run(args: Args, server: &Server) -> Result<()> {
-    let (redis, mut sum) = (server.connect().await?, Sum::default());
+pub async fn run(args: Args, server: &Connector) -> Result<()> {
+    let redis = server.connect().await?;
+    let mut sum = StatsSum::default();
     let mut lines = match &args.tag {
         Some(tag) => args.add_tagged(&redis, tag, &mut sum).await?,
         None => args.add_link(&redis, &mut sum).await?,
@@ -141,7 +148,7 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
     output.finish()
 }
 
-fn chart(heading: &str, series: &Series) -> Vec<String> {
+fn chart(heading: &str, series: &DailyVisits) -> Vec<String> {
     let Some(largest) = series.iter().map(|(_, count)| *count).max() else {
         return Vec::new();
     };

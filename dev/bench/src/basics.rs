@@ -26,8 +26,10 @@ const RATIOS: [(&str, &str); 14] = [
 
 /// With several clients, nothing is pipelined.
 pub fn run(bench: &mut Workbench, clients: usize, rounds: u32) {
-    let (mut second_server, mut samples) = (bench.second_server(), Samples::default());
-    (bench.clients, second_server.clients) = (clients, clients);
+    let mut second_server = bench.second_server();
+    let mut samples = Samples::default();
+    bench.clients = clients;
+    second_server.clients = clients;
     let script = bench.client.text(cmd!("SCRIPT", "LOAD", include_str!("baseline.lua")));
     let lua = ["EVALSHA", &script, "0"];
     for _ in 0..rounds {
@@ -77,7 +79,8 @@ fn repeated_lua(bench: &mut Workbench, lua: &[&str]) -> Cost {
             batch.push(&[lua, &[urls.next().expect("one for each command")]].concat())
         })
     };
-    let (_first, second) = (pass(), pass());
+    let _first = pass();
+    let second = pass();
     bench.delete(second.replies.iter().map(|code| key(CONTROL, code)));
     second
 }

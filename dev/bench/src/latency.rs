@@ -24,9 +24,10 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
         bench.wait_for_background_work();
         let (mut times, mut created): ([Vec<f64>; 5], _) = (Default::default(), Vec::new());
         for _ in 0..TRIPS_PER_ROUND {
-            let (link_key, code) = (key(LINK, &bench.some_code()), bench.some_code());
-            let (new_key, urls) =
-                (key(CONTROL, &bench.absent_code()), [(); 3].map(|()| bench.new_url()));
+            let link_key = key(LINK, &bench.some_code());
+            let code = bench.some_code();
+            let new_key = key(CONTROL, &bench.absent_code());
+            let urls = [(); 3].map(|()| bench.new_url());
             let client = &mut bench.client;
             timed(&mut times[0], || client.run(cmd!("GET", link_key)));
             timed(&mut times[1], || client.run(cmd!("EXPAND", code)));

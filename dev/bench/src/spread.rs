@@ -18,7 +18,9 @@ pub fn run(urls: &Urls, links: usize) {
         batches[owner(slot::of(url.as_bytes()).into())].push(&["SHORTEN", &url, "LENGTH", "5"]);
     }
 
-    let (mut collisions, mut per_node, mut per_slot) = (0, Vec::new(), Vec::<f64>::new());
+    let mut collisions = 0;
+    let mut per_node = Vec::new();
+    let mut per_slot = Vec::<f64>::new();
     for (index, (node, batch)) in cluster.nodes.iter().zip(&batches).enumerate() {
         let stream = TcpStream::connect(("127.0.0.1", node.port)).expect("the node listens");
         assert_eq!(wire::strings(&batch.send(&stream)).len(), batch.commands());

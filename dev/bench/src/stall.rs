@@ -41,7 +41,8 @@ pub fn watch(
     label: &str,
     is_over: impl Fn(&mut Workbench, Duration) -> bool,
 ) -> Duration {
-    let (start, mut waits) = (Instant::now(), Vec::new());
+    let start = Instant::now();
+    let mut waits = Vec::new();
     loop {
         for _ in 0..1000 {
             let sent = Instant::now();

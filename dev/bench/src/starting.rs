@@ -7,7 +7,9 @@ use crate::throughput::LEGEND;
 use crate::workbench::{CONTROL, Workbench, key};
 
 pub fn run(bench: &mut Workbench, rounds: u32) {
-    let (links, mut samples, mut indexing) = (bench.codes.len(), Samples::default(), Vec::new());
+    let links = bench.codes.len();
+    let mut samples = Samples::default();
+    let mut indexing = Vec::new();
     for _ in 0..bench.rounds_over_all_links(rounds) {
         bench.client.run("FLUSHALL SYNC");
         let set = bench.bulk(links, |bench, batch, n| {

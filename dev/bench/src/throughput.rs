@@ -40,7 +40,8 @@ pub fn create(bench: &mut Workbench, rounds: u32) {
     let script = bench.client.text(cmd!("SCRIPT", "LOAD", include_str!("create.lua")));
     let variants =
         [("Lua", &["EVALSHA", &script, "0"][..], CONTROL), ("CREATE", &["SHORTEN.CREATE"], LINK)];
-    let (mut samples, url) = (Samples::default(), bench.new_url());
+    let mut samples = Samples::default();
+    let url = bench.new_url();
     for _ in 0..rounds {
         for (name, start, prefix) in variants {
             let mut pass = || {
@@ -49,7 +50,8 @@ pub fn create(bench: &mut Workbench, rounds: u32) {
                     batch.push(&[start, &[&ids.next().unwrap_or_default(), &url]].concat())
                 })
             };
-            let (new, repeated) = (pass(), pass());
+            let new = pass();
+            let repeated = pass();
             assert_eq!(new.replies, repeated.replies);
             let id_keys: Vec<String> = bench.client.get("KEYS *:id:*");
             bench.delete(new.replies.iter().map(|code| key(prefix, code)).chain(id_keys));

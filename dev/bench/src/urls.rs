@@ -30,7 +30,9 @@ impl Urls {
     pub fn read(path: &Path) -> Result<Self, String> {
         let text = std::fs::read_to_string(path)
             .map_err(|error| format!("{}: {error}", path.display()))?;
-        let (settings, mut seen, mut urls) = (client_settings(), HashSet::new(), Vec::new());
+        let settings = client_settings();
+        let mut seen = HashSet::new();
+        let mut urls = Vec::new();
         for (index, line) in text.trim_start_matches('\u{feff}').lines().map(str::trim).enumerate()
         {
             if !line.is_empty() && seen.insert(line) {

@@ -27,7 +27,9 @@ impl EncodedPipeline {
 
     /// Without pipelining: each client has one command under way.
     pub fn send_in_turns(&self, clients: &[TcpStream]) -> Vec<u8> {
-        let (mut replies, mut buffer, mut start) = (Vec::new(), [0; 4096], 0);
+        let mut replies = Vec::new();
+        let mut buffer = [0; 4096];
+        let mut start = 0;
         for turn in 0..self.ends.len() + clients.len() {
             let mut client = &clients[turn % clients.len()];
             if turn >= clients.len() {
@@ -47,7 +49,8 @@ impl EncodedPipeline {
     /// Returns the replies, unparsed.
     pub fn send(&self, mut stream: &TcpStream) -> Vec<u8> {
         let ending = format!("{END}\r\n");
-        let (mut replies, mut buffer) = (Vec::new(), vec![0; 1 << 18]);
+        let mut replies = Vec::new();
+        let mut buffer = vec![0; 1 << 18];
         std::thread::scope(|scope| {
             let mut writer = stream;
             scope.spawn(move || {

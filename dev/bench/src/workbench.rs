@@ -55,8 +55,9 @@ impl<'a> Workbench<'a> {
     fn start(module: &Path, urls: &'a Urls, links: usize) -> Self {
         // Valkey keeps the Bloom filter off with more than one database.
         let server = Server::custom(Some(module), &["databases 1"]);
-        let (client, streams, random) =
-            (server.client(), connect(&server), fastrand::Rng::with_seed(7));
+        let client = server.client();
+        let streams = connect(&server);
+        let random = fastrand::Rng::with_seed(7);
         Self {
             server,
             client,
@@ -216,7 +217,8 @@ impl<'a> Workbench<'a> {
 
     fn cost_of(&mut self, batch: &EncodedPipeline, until_settled: bool) -> Cost {
         self.wait_for_background_work();
-        let (bytes, micros) = (self.memory(), self.cpu_micros());
+        let bytes = self.memory();
+        let micros = self.cpu_micros();
         let replies = match self.clients {
             1 => batch.send(&self.streams[0]),
             clients => batch.send_in_turns(&self.streams[..clients]),
@@ -228,7 +230,8 @@ impl<'a> Workbench<'a> {
         if until_settled {
             self.finish_rehashing();
         }
-        let (bytes, count) = (self.memory() - bytes, batch.commands() as f64);
+        let bytes = self.memory() - bytes;
+        let count = batch.commands() as f64;
         Cost { micros: micros / count, bytes: bytes / count, replies: wire::strings(&replies) }
     }
 

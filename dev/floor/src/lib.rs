@@ -12,7 +12,7 @@ use shorten_core::Result;
 use shorten_core::arguments::Grammar;
 
 use redis::{
-    CommandFilter, Context, Counter, Handler, Key, KeyAccess, KeyType, Listener, Module,
+    CommandFilter, Context, Counter, EventListener, Handler, Key, KeyAccess, KeyType, Module,
     PendingCommand, ServerEvent, ServerString, Syntax, WriteKey,
 };
 
@@ -93,7 +93,8 @@ impl Handler for Expand {
 
 impl Handler for Shorten {
     fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
-        let (name, url) = (&arguments[0], &arguments[1]);
+        let name = &arguments[0];
+        let url = &arguments[1];
         let mut key = WriteKey::open(context, name.clone());
         if key.kind() == KeyType::Missing {
             key.set_string(url);
@@ -105,7 +106,7 @@ impl Handler for Shorten {
     }
 }
 
-impl Listener for Floor {
+impl EventListener for Floor {
     fn on_server_event(_: &Context, _: ServerEvent) {}
     fn on_new_key(_: &[u8]) {}
     fn on_event_loop_turn(_: &Context) {}

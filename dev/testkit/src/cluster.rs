@@ -25,7 +25,8 @@ impl Cluster {
         let mut cluster = Self { nodes: Vec::new(), settings: [SETTINGS, settings].concat() };
         for index in 0..primaries {
             let node = Server::with(&cluster.settings);
-            let (first, end) = (index * SLOTS / primaries, (index + 1) * SLOTS / primaries);
+            let first = index * SLOTS / primaries;
+            let end = (index + 1) * SLOTS / primaries;
             node.client().run(cmd!("CLUSTER", "SET-CONFIG-EPOCH", index + 1));
             node.client().run(cmd!("CLUSTER", "ADDSLOTSRANGE", first, end - 1));
             cluster.join(node);

@@ -40,7 +40,8 @@ impl SentinelGroup {
 
     /// Returns once the Sentinel names the other node. The old primary may not know yet.
     pub fn fail_over(&self) {
-        let (old, mut client) = (self.primary(), self.sentinel.client());
+        let old = self.primary();
+        let mut client = self.sentinel.client();
         self.nodes[1 - old].catch_up(&self.nodes[old]);
         wait_until("the Sentinel finds the replica fit", || {
             client.try_get::<()>(cmd!("SENTINEL", "FAILOVER", Self::NAME)).is_ok()

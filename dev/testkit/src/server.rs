@@ -150,7 +150,8 @@ impl Server {
     }
 
     pub fn catch_up(&self, primary: &Server) {
-        let (mut replica, mut primary) = (self.client(), primary.client());
+        let mut replica = self.client();
+        let mut primary = primary.client();
         wait_until("the replica has caught up", || {
             let same =
                 |field| replica.info("replication", field) == primary.info("replication", field);

@@ -27,7 +27,8 @@ pub fn log(
     before: AuditSnapshot,
     after: AuditSnapshot,
 ) {
-    let (user, namespace) = (call.keyspace.user().name(), call.keyspace.scope.namespace());
+    let user = call.keyspace.user().name();
+    let namespace = call.keyspace.scope.namespace();
     if let Some(line) = (AuditEntry { command, user, namespace, code, before, after }).line() {
         log_warning(&line);
     }

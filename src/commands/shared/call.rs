@@ -88,7 +88,8 @@ impl<'a> Call<'a> {
     /// The plan for the URL that the command names.
     #[inline]
     pub fn plan(&self) -> Result<Plan<'a>> {
-        let (typed, in_cluster) = (&*self.positionals[0], server::in_cluster());
+        let typed = &*self.positionals[0];
+        let in_cluster = server::in_cluster();
         let url = self.accept_url(typed)?;
         if in_cluster && url.len() != typed.len() {
             refuse!(

@@ -25,7 +25,8 @@ impl Description {
             details.extend(link.rule(rule).into_iter().flat_map(|value| entries(rule, value)));
         }
         details.extend(link.id().map(|id| ("id", Reply::text(&*id))));
-        let (url, is_plain) = (Reply::text(link.url()), link.is_plain());
+        let url = Reply::text(link.url());
+        let is_plain = link.is_plain();
         Self {
             url,
             is_plain,

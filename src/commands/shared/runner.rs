@@ -42,7 +42,8 @@ impl<C: Command> Handler for Runner<C> {
 
         let settings = &*settings::current();
         let scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;
-        let (key, is_keyed) = (&positionals[0], C::ROUTE != Route::Keyless);
+        let key = &positionals[0];
+        let is_keyed = C::ROUTE != Route::Keyless;
         let keyspace = Keyspace::new(context, scope, &C::SYNTAX, is_keyed.then_some(key))?;
         C::run(&mut Call {
             settings,

@@ -161,7 +161,8 @@ impl FileWatcher {
                 "skipped {count} bad lines of shorten.deny-file; the first is line {first}"
             ));
         }
-        (self.bad_lines, self.error) = (feed.bad_lines, None);
+        self.bad_lines = feed.bad_lines;
+        self.error = None;
         self.lazy_free.push(settings::replace_denied_by_file(feed.hosts));
     }
 

@@ -112,7 +112,8 @@ pub fn report(section: &InfoSection) {
     for (namespace, cap) in &settings::current().caps {
         let Ok(field) = CString::new([b"quota_", &namespace[..]].concat()) else { continue };
         let count = quotas.counts.get(namespace);
-        let (links, is_counted) = (count.unwrap_or(&0), u8::from(count.is_some()));
+        let links = count.unwrap_or(&0);
+        let is_counted = u8::from(count.is_some());
         section.add(&field, format_args!("links={links},max={cap},counted={is_counted}"));
     }
 }
@@ -138,7 +139,8 @@ impl Quotas {
             ServerEvent::Tick | ServerEvent::FlushStarted | ServerEvent::LoadReplacedAll => {}
         }
         if self.recount.is_none() && self.is_due() {
-            (self.recount, self.has_refused) = (Some(Recount::new()), false);
+            self.recount = Some(Recount::new());
+            self.has_refused = false;
         }
     }
 
@@ -154,7 +156,8 @@ impl Quotas {
         while self.recount.is_some() && !slice.is_over() {
             if let Some(recount) = self.recount.take_if(|recount| !recount.step(context)) {
                 let rest = REST_PER_KEY.mul_f64(recount.keys_read as f64).max(LEAST_REST);
-                (self.counts, self.rest) = (recount.counts, Some((clock::now(), rest)));
+                self.counts = recount.counts;
+                self.rest = Some((clock::now(), rest));
             }
         }
     }
@@ -169,6 +172,7 @@ impl Quotas {
     }
 
     fn forget(&mut self) {
-        (self.counts, self.recount) = (Counts::new(), None);
+        self.counts = Counts::new();
+        self.recount = None;
     }
 }

@@ -19,7 +19,8 @@ pub struct Recount {
     /// Keys of any kind.
     pub keys_read: u64,
     scan: FullScan,
-    /// The keys of links that were counted when they were created, and that the scan has not met.
+    /// The keys of links that were counted when they were created, and that the scan has not
+    /// reached.
     created_meanwhile: BTreeSet<(u32, Vec<u8>)>,
 }
 

@@ -6,10 +6,10 @@ use axum_extra::extract::WithRejection;
 
 use super::problem::Problem;
 
-pub type Body<T> = WithRejection<Json<T>, Problem>;
-pub type Posted<T> = WithRejection<Form<T>, Problem>;
-pub type Asked<T> = WithRejection<Query<T>, Problem>;
-pub type Code = WithRejection<Path<String>, Problem>;
+pub type JsonBody<T> = WithRejection<Json<T>, Problem>;
+pub type FormBody<T> = WithRejection<Form<T>, Problem>;
+pub type QueryParams<T> = WithRejection<Query<T>, Problem>;
+pub type CodeParam = WithRejection<Path<String>, Problem>;
 
 macro_rules! problem_from {
     ($($rejection:ty),+) => {$(

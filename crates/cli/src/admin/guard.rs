@@ -14,7 +14,7 @@ use axum::response::{IntoResponse, Response};
 use tokio::time::timeout;
 use url::{Host, Url};
 
-use super::problem::{MAX_BODY_BYTES, Outcome, Problem};
+use super::problem::{AdminResult, MAX_BODY_BYTES, Problem};
 
 /// With the sending of its body.
 const LONGEST_REQUEST: Duration = Duration::from_secs(60);
@@ -43,7 +43,7 @@ pub async fn protect(State(is_open): State<bool>, request: Request, next: Next) 
     response
 }
 
-fn check(request: &Request, is_open: bool) -> Outcome<()> {
+fn check(request: &Request, is_open: bool) -> AdminResult<()> {
     let headers = request.headers();
     let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
     // A site can make its own name lead to 127.0.0.1, and the browser then takes us for that site.

@@ -21,10 +21,10 @@ use hyper::Request;
 use hyper::body::Incoming;
 use tower_service::Service;
 
-use crate::http::{Port, Proxies, Site, log};
-use access::{Access, Peer};
+use crate::http::{HttpHandler, ListenerKind, Proxies, log};
+use access::{Authenticator, ClientIp};
 use problem::MAX_BODY_BYTES;
-pub use setup::{Args, GatewayBase, Setup};
+pub use setup::{AdminArgs, AdminConfig, GatewayBase};
 
 pub struct Admin {
     router: Router,
@@ -33,8 +33,8 @@ pub struct Admin {
 
 impl Admin {
     /// Call it in the thread that will serve.
-    pub fn new(setup: Setup) -> Self {
-        let access = Access::new(&setup);
+    pub fn new(setup: AdminConfig) -> Self {
+        let access = Authenticator::new(&setup);
         let record_route = middleware::from_fn(route_pattern::record);
         let router = console::routes(access.clone(), setup.gateway)
             .nest_service("/api", api::routes(access).layer(record_route.clone()))
@@ -46,12 +46,17 @@ impl Admin {
     }
 }
 
-impl Site for Admin {
+impl HttpHandler for Admin {
     type Body = Body;
 
-    async fn answer(&self, mut request: Request<Incoming>, peer: IpAddr, _: Port) -> Response {
+    async fn answer(
+        &self,
+        mut request: Request<Incoming>,
+        peer: IpAddr,
+        _: ListenerKind,
+    ) -> Response {
         let client = self.proxies.client_ip(request.headers(), peer);
-        request.extensions_mut().insert(Peer(client));
+        request.extensions_mut().insert(ClientIp(client));
         let method = request.method().clone();
         let start = Instant::now();
         let Ok(response) = self.router.clone().call(request).await;

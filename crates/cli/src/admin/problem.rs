@@ -12,7 +12,7 @@ use crate::text::terminal::quoted;
 
 pub const MAX_BODY_BYTES: usize = 512 * 1024;
 
-pub type Outcome<T> = Result<T, Problem>;
+pub type AdminResult<T> = Result<T, Problem>;
 
 #[derive(Clone, Serialize, ToSchema)]
 pub struct Problem {

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::connection::Server;
+use crate::connection::Connector;
 use crate::http::Proxies;
 
 #[derive(clap::Args)]
 #[group(id = "admin")]
-pub struct Args {
+pub struct AdminArgs {
     /// Serve the HTTP API and the console here. Callers sign in as Redis users
     #[arg(id = "admin_listen", long = "admin-listen", value_name = "ADDR")]
     pub listen: Option<String>,
@@ -20,7 +20,7 @@ pub struct Args {
     admin_open: bool,
 }
 
-impl Args {
+impl AdminArgs {
     pub fn is_open_at(&self, listener: SocketAddr) -> Result<bool> {
         ensure!(
             !self.admin_open || listener.ip().is_loopback(),
@@ -31,9 +31,9 @@ impl Args {
     }
 }
 
-pub struct Setup {
+pub struct AdminConfig {
     /// Its user and password are never used.
-    pub server: Server,
+    pub server: Connector,
     pub redis_timeout: Duration,
     pub proxies: Proxies,
     pub is_open: bool,

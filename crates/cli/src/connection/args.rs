@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use redis::io::tcp::TcpSettings;
 use redis::{Client, ClientTlsConfig, ConnectionAddr, IntoConnectionInfo, TlsCertificates};
 
+use super::connector::Connector;
 use super::sentinel::Sentinels;
-use super::server::Server;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -43,14 +43,14 @@ pub struct RedisArgs {
 }
 
 impl RedisArgs {
-    pub fn server(&self) -> Result<Server> {
+    pub fn server(&self) -> Result<Connector> {
         let certificates = self.certificates()?;
         let template = client("--redis", &self.redis, &certificates)?.get_connection_info().clone();
         let clients = self.sentinels.iter().map(|url| client("--sentinel", url, &certificates));
         let clients = clients.collect::<Result<_>>()?;
         let sentinels = self.sentinel_name.clone().map(|name| Sentinels { name, clients });
         let server =
-            Server { template, sentinels, reads_from_replicas: false, takes_any_version: false };
+            Connector { template, sentinels, reads_from_replicas: false, takes_any_version: false };
         ensure!(
             certificates.is_none() || server.uses_tls(),
             "certificates need a rediss:// URL in --redis"

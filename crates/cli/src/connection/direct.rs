@@ -4,35 +4,35 @@ use anyhow::{Context, Result};
 use redis::aio::MultiplexedConnection;
 use redis::{Arg, Cmd, FromRedisValue, Value, cmd};
 
-use super::failure::{RedisFailure, Reply, decode};
-use super::patience::Patience;
-use super::server::Server;
+use super::connector::Connector;
+use super::failure::{QueryResult, RedisFailure, decode};
+use super::retry_policy::RetryPolicy;
 
-pub struct Direct(pub(super) MultiplexedConnection);
+pub struct NodeConnection(pub(super) MultiplexedConnection);
 
-impl Server {
+impl Connector {
     /// Connects to this one server, even if it is a node of a cluster.
-    pub async fn connect_directly(&self) -> Result<Direct> {
+    pub async fn connect_directly(&self) -> Result<NodeConnection> {
         let connected =
-            async { self.open(&self.entry(Patience::BULK).await?, Patience::BULK).await };
-        connected.await.map(Direct).with_context(|| self.cannot_use())
+            async { self.open(&self.entry(RetryPolicy::BULK).await?, RetryPolicy::BULK).await };
+        connected.await.map(NodeConnection).with_context(|| self.cannot_use())
     }
 }
 
-impl Direct {
+impl NodeConnection {
     pub async fn query<T: FromRedisValue>(&mut self, command: &Cmd) -> Result<T> {
         let reply = decode(self.0.send_packed_command(command).await);
         reply.with_context(|| format!("cannot run {}", name(command)))
     }
 
     /// Fails if the server would not take one of `commands` from this user. It runs none of them.
-    pub async fn rehearse(&mut self, commands: &[Cmd]) -> Result<()> {
+    pub async fn dry_run(&mut self, commands: &[Cmd]) -> Result<()> {
         self.queue(commands).await?;
         self.query(&cmd("DISCARD")).await
     }
 
     /// Runs `commands` in one step. A refusal of one does not stop those after it.
-    pub async fn transact(&mut self, commands: &[Cmd]) -> Result<Vec<Reply<Value>>> {
+    pub async fn transact(&mut self, commands: &[Cmd]) -> Result<Vec<QueryResult<Value>>> {
         self.queue(commands).await?;
         let replies = match self.0.send_packed_command(&cmd("EXEC")).await {
             Ok(Value::Array(replies)) => Ok(replies),
@@ -43,7 +43,10 @@ impl Direct {
     }
 
     /// The same, or else just one after the other: at `maxmemory`, Redis 7 queues no command.
-    pub async fn transact_even_if_full(&mut self, commands: &[Cmd]) -> Result<Vec<Reply<Value>>> {
+    pub async fn transact_even_if_full(
+        &mut self,
+        commands: &[Cmd],
+    ) -> Result<Vec<QueryResult<Value>>> {
         match self.transact(commands).await {
             Err(error)
                 if error
@@ -72,7 +75,9 @@ impl Direct {
 }
 
 /// Takes the next reply of a transaction.
-pub fn next_reply<T: FromRedisValue>(replies: &mut impl Iterator<Item = Reply<Value>>) -> Reply<T> {
+pub fn next_reply<T: FromRedisValue>(
+    replies: &mut impl Iterator<Item = QueryResult<Value>>,
+) -> QueryResult<T> {
     decode(Ok(replies.next().unwrap_or(Ok(Value::Nil))?))
 }
 

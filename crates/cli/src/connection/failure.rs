@@ -8,7 +8,7 @@ use shorten_core::host::version::Version;
 
 use super::address::Address;
 
-pub type Reply<T> = Result<T, RedisFailure>;
+pub type QueryResult<T> = Result<T, RedisFailure>;
 
 #[derive(Debug, Clone)]
 pub enum RedisFailure {
@@ -37,7 +37,7 @@ pub enum RedisFailure {
     SharedAddress,
 }
 
-pub fn decode<T: FromRedisValue>(reply: RedisResult<Value>) -> Reply<T> {
+pub fn decode<T: FromRedisValue>(reply: RedisResult<Value>) -> QueryResult<T> {
     let value = reply.and_then(Value::extract_error)?;
     T::from_redis_value(value).map_err(|error| RedisFailure::Unreadable(error.to_string()))
 }

@@ -6,7 +6,7 @@ use redis::aio::MultiplexedConnection;
 use redis::{FromRedisValue, ParsingError, Value, cmd, from_redis_value_ref};
 use shorten_core::host::version::Version;
 
-use super::failure::{RedisFailure, Reply, decode};
+use super::failure::{QueryResult, RedisFailure, decode};
 
 pub struct Hello {
     pub is_cluster: bool,
@@ -16,12 +16,12 @@ pub struct Hello {
 }
 
 impl Hello {
-    pub(super) async fn ask(server: &mut MultiplexedConnection) -> Reply<Self> {
+    pub(super) async fn ask(server: &mut MultiplexedConnection) -> QueryResult<Self> {
         decode(server.send_packed_command(&cmd("HELLO")).await)
     }
 
     /// Fails unless the server has the module of this release.
-    pub fn check_module(&self) -> Reply<()> {
+    pub fn check_module(&self) -> QueryResult<()> {
         match self.module {
             Some(Version::CURRENT) => Ok(()),
             Some(other) => Err(RedisFailure::OtherVersion(other)),

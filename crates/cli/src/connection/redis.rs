@@ -10,38 +10,38 @@ use redis::{Arg, Cmd, FromRedisValue, InfoDict, cmd};
 use shorten_core::key::slot;
 
 use super::address::Address;
-use super::cluster::{Cluster, SlotMap};
-use super::failure::{RedisFailure, Reply, decode};
+use super::cluster::{ClusterClient, SlotMap};
+use super::connector::Connector;
+use super::failure::{QueryResult, RedisFailure, decode};
 use super::hello::Hello;
-use super::patience::{Delivery, Patience};
-use super::server::Server;
+use super::retry_policy::{Delivery, RetryPolicy};
 
 #[derive(Clone)]
 pub enum Redis {
     Standalone(MultiplexedConnection, Address),
-    Cluster(Rc<Cluster>),
+    Cluster(Rc<ClusterClient>),
 }
 
-impl Server {
+impl Connector {
     /// Connects for a command that runs once.
     pub async fn connect(&self) -> Result<Redis> {
         let connected = async {
-            let redis = self.connect_with(Patience::BULK).await?;
+            let redis = self.connect_with(RetryPolicy::BULK).await?;
             if let Redis::Cluster(cluster) = &redis {
                 cluster.connect_to_primaries().await?;
             }
-            Reply::Ok(redis)
+            QueryResult::Ok(redis)
         };
         connected.await.with_context(|| self.cannot_use())
     }
 
-    pub async fn connect_with(&self, patience: Patience) -> Reply<Redis> {
-        let address = self.entry(patience).await?;
-        let mut connection = self.open(&address, patience).await?;
+    pub async fn connect_with(&self, retry_policy: RetryPolicy) -> QueryResult<Redis> {
+        let address = self.entry(retry_policy).await?;
+        let mut connection = self.open(&address, retry_policy).await?;
         let hello = Hello::ask(&mut connection).await?;
         if hello.is_cluster {
             let map = SlotMap::ask(&mut connection, &address).await?;
-            return Ok(Redis::Cluster(Cluster::new(self.clone(), patience, map)));
+            return Ok(Redis::Cluster(ClusterClient::new(self.clone(), retry_policy, map)));
         }
         // A replica may have none of the links yet.
         if self.is_behind_sentinel() && !hello.is_primary {
@@ -64,7 +64,7 @@ async fn awaits_first_sync(replica: &Redis) -> bool {
 
 impl Redis {
     /// Runs a command whose first argument, a code, a URL or a key, decides its slot.
-    pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Reply<T> {
+    pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> QueryResult<T> {
         self.query_by(1, command, Delivery::AtLeastOnce).await
     }
 
@@ -73,7 +73,7 @@ impl Redis {
         position: usize,
         command: &Cmd,
         delivery: Delivery,
-    ) -> Reply<T> {
+    ) -> QueryResult<T> {
         match self {
             Self::Standalone(server, _) => {
                 decode(server.clone().send_packed_command(command).await)
@@ -90,7 +90,11 @@ impl Redis {
     }
 
     /// Runs a command without a key on one of [`Self::primaries`].
-    pub async fn query_on<T: FromRedisValue>(&self, node: &Address, command: &Cmd) -> Reply<T> {
+    pub async fn query_on<T: FromRedisValue>(
+        &self,
+        node: &Address,
+        command: &Cmd,
+    ) -> QueryResult<T> {
         match self {
             Self::Standalone(..) => self.query(command).await,
             Self::Cluster(cluster) => decode(Ok(cluster.query_on(node, command).await?)),
@@ -98,7 +102,10 @@ impl Redis {
     }
 
     /// Pipelines `commands`. Each has a reply of its own, which may be a refusal.
-    pub async fn batch<T: FromRedisValue>(&self, commands: Vec<Cmd>) -> Reply<Vec<Reply<T>>> {
+    pub async fn batch<T: FromRedisValue>(
+        &self,
+        commands: Vec<Cmd>,
+    ) -> QueryResult<Vec<QueryResult<T>>> {
         self.batch_by(1, commands).await
     }
 
@@ -107,7 +114,7 @@ impl Redis {
         &self,
         position: usize,
         commands: Vec<Cmd>,
-    ) -> Reply<Vec<Reply<T>>> {
+    ) -> QueryResult<Vec<QueryResult<T>>> {
         match self {
             Self::Standalone(server, _) if !commands.is_empty() => {
                 let count = commands.len();
@@ -127,7 +134,7 @@ impl Redis {
     }
 
     /// As the cluster has them now. A standalone server is its only primary.
-    pub async fn primaries(&self) -> Reply<BTreeSet<Address>> {
+    pub async fn primaries(&self) -> QueryResult<BTreeSet<Address>> {
         if let Self::Cluster(cluster) = self {
             cluster.refresh(None).await?;
         }
@@ -142,7 +149,7 @@ impl Redis {
     }
 
     /// Fails if this is a replica that may lack some of its primary's links.
-    pub async fn check_is_in_sync(&self) -> Reply<()> {
+    pub async fn check_is_in_sync(&self) -> QueryResult<()> {
         let Self::Standalone(server, _) = self else { return Ok(()) };
         if Hello::ask(&mut server.clone()).await?.is_primary {
             return Ok(());
@@ -154,9 +161,9 @@ impl Redis {
 
     /// A setting of the module, if this user may read it. In a cluster, `near` chooses the node:
     /// it is a code or a key.
-    pub async fn setting(&self, name: &str, near: &str) -> Reply<Option<String>> {
-        let question = cmd("CONFIG").arg("GET").arg(format!("shorten.{name}")).take();
-        match self.query_near::<Vec<(String, String)>>(near, &question).await {
+    pub async fn setting(&self, name: &str, near: &str) -> QueryResult<Option<String>> {
+        let request = cmd("CONFIG").arg("GET").arg(format!("shorten.{name}")).take();
+        match self.query_near::<Vec<(String, String)>>(near, &request).await {
             Ok(mut found) => Ok(found.pop().map(|(_, value)| value)),
             Err(failure) if failure.is_one_of(&["ERR", "NOPERM"]) => Ok(None),
             Err(failure) => Err(failure),
@@ -164,13 +171,13 @@ impl Redis {
     }
 
     /// What every key of the module starts with.
-    pub async fn prefix(&self) -> Reply<String> {
+    pub async fn prefix(&self) -> QueryResult<String> {
         let info: String = self.query(cmd("INFO").arg("shorten")).await?;
         let prefix = info.lines().find_map(|line| line.strip_prefix("shorten_prefix:"));
         prefix.map(str::to_owned).ok_or(RedisFailure::NoModule)
     }
 
-    async fn query_near<T: FromRedisValue>(&self, near: &str, command: &Cmd) -> Reply<T> {
+    async fn query_near<T: FromRedisValue>(&self, near: &str, command: &Cmd) -> QueryResult<T> {
         match self {
             Self::Standalone(..) => self.query(command).await,
             Self::Cluster(cluster) => decode(Ok(cluster

@@ -9,8 +9,8 @@ use redis::{Client, FromRedisValue, cmd};
 use tokio::time::{Instant, timeout_at};
 
 use super::address::Address;
-use super::failure::{RedisFailure, Reply, decode};
-use super::patience::Patience;
+use super::failure::{QueryResult, RedisFailure, decode};
+use super::retry_policy::RetryPolicy;
 
 /// Once one Sentinel has answered, a silent one is waited for this long.
 const GRACE: Duration = Duration::from_millis(200);
@@ -23,16 +23,18 @@ pub struct Sentinels {
 
 impl Sentinels {
     /// The one that most of them name, since a Sentinel that was cut off still names the old one.
-    pub async fn primary(&self, patience: Patience) -> Reply<Address> {
-        let answers = self.ask_all::<(String, u16)>("GET-MASTER-ADDR-BY-NAME", patience).await?;
+    pub async fn primary(&self, retry_policy: RetryPolicy) -> QueryResult<Address> {
+        let answers =
+            self.ask_all::<(String, u16)>("GET-MASTER-ADDR-BY-NAME", retry_policy).await?;
         let votes = |one: &&(String, u16)| answers.iter().filter(|other| other == one).count();
         let (host, port) = answers.iter().rev().max_by_key(votes).cloned().unwrap_or_default();
         Ok(Address::Tcp(host, port))
     }
 
     /// Also those that are down, which the primary does not list.
-    pub async fn replicas(&self, patience: Patience) -> Reply<Vec<Address>> {
-        let answers = self.ask_all::<Vec<HashMap<String, String>>>("REPLICAS", patience).await?;
+    pub async fn replicas(&self, retry_policy: RetryPolicy) -> QueryResult<Vec<Address>> {
+        let answers =
+            self.ask_all::<Vec<HashMap<String, String>>>("REPLICAS", retry_policy).await?;
         let address = |replica: &HashMap<String, String>| {
             Some(Address::Tcp(replica.get("ip")?.clone(), replica.get("port")?.parse().ok()?))
         };
@@ -42,19 +44,20 @@ impl Sentinels {
     /// At least one answer, in the order in which the Sentinels were given.
     async fn ask_all<T: FromRedisValue>(
         &self,
-        question: &str,
-        patience: Patience,
-    ) -> Reply<Vec<T>> {
-        let ask = async |client: &Client| -> Reply<T> {
-            let mut sentinel = patience.connect(client, None).await?;
+        request: &str,
+        retry_policy: RetryPolicy,
+    ) -> QueryResult<Vec<T>> {
+        let ask = async |client: &Client| -> QueryResult<T> {
+            let mut sentinel = retry_policy.connect(client, None).await?;
             let answer =
-                sentinel.send_packed_command(cmd("SENTINEL").arg(question).arg(&self.name)).await;
+                sentinel.send_packed_command(cmd("SENTINEL").arg(request).arg(&self.name)).await;
             decode::<Option<T>>(answer)?.ok_or(RedisFailure::UnknownToSentinel)
         };
         let numbered = async |(number, client)| (number, ask(client).await);
         let mut pending: FuturesUnordered<_> =
             self.clients.iter().enumerate().map(numbered).collect();
-        let (mut answers, mut deadline) = (Vec::new(), Instant::now() + patience.timeout);
+        let mut answers = Vec::new();
+        let mut deadline = Instant::now() + retry_policy.timeout;
         let mut failure = RedisFailure::timed_out();
         while let Ok(Some((number, answer))) = timeout_at(deadline, pending.next()).await {
             match answer {

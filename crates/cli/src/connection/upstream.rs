@@ -6,31 +6,31 @@ use std::time::Duration;
 use redis::{Cmd, FromRedisValue};
 use tokio::task::spawn_local;
 
-use super::failure::{RedisFailure, Reply};
+use super::connector::Connector;
+use super::failure::{QueryResult, RedisFailure};
 use super::hello::Hello;
-use super::lazy::Lazy;
-use super::patience::{Delivery, Patience};
+use super::reconnecting::Reconnecting;
 use super::redis::Redis;
-use super::server::Server;
+use super::retry_policy::{Delivery, RetryPolicy};
 use super::throttle::Throttle;
 
 /// The least time between two searches for a new primary.
 const SEARCH_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Upstream {
-    server: Server,
-    patience: Patience,
-    redis: Rc<Lazy<Redis>>,
+    server: Connector,
+    retry_policy: RetryPolicy,
+    redis: Rc<Reconnecting<Redis>>,
     asked_sentinels: Throttle,
     reconnected_for_writing: Throttle,
 }
 
 impl Upstream {
-    pub fn new(server: &Server, timeout: Duration) -> Self {
+    pub fn new(server: &Connector, timeout: Duration) -> Self {
         Self {
             server: server.clone(),
             // Enough for MOVED and then ASK. A visitor does not wait out a TRYAGAIN.
-            patience: Patience {
+            retry_policy: RetryPolicy {
                 timeout,
                 retries: 3,
                 resends: 1,
@@ -43,23 +43,23 @@ impl Upstream {
         }
     }
 
-    pub async fn connection(&self) -> Reply<Rc<Redis>> {
+    pub async fn connection(&self) -> QueryResult<Rc<Redis>> {
         if self.server.is_behind_sentinel() && self.asked_sentinels.is_due() {
             self.follow_sentinels();
         }
-        self.redis.get(async || self.server.connect_with(self.patience).await).await
+        self.redis.get(async || self.server.connect_with(self.retry_policy).await).await
     }
 
-    pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Reply<T> {
+    pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> QueryResult<T> {
         self.send(command, Delivery::AtLeastOnce).await
     }
 
     /// For a command whose second run would have another effect or reply.
-    pub async fn query_at_most_once<T: FromRedisValue>(&self, command: &Cmd) -> Reply<T> {
+    pub async fn query_at_most_once<T: FromRedisValue>(&self, command: &Cmd) -> QueryResult<T> {
         self.send(command, Delivery::AtMostOnce).await
     }
 
-    async fn send<T: FromRedisValue>(&self, command: &Cmd, delivery: Delivery) -> Reply<T> {
+    async fn send<T: FromRedisValue>(&self, command: &Cmd, delivery: Delivery) -> QueryResult<T> {
         let redis = self.connection().await?;
         let reply = redis.query_by(1, command, delivery).await;
         let Err(failure) = &reply else { return reply };
@@ -71,8 +71,9 @@ impl Upstream {
         self.connection().await?.query_by(1, command, delivery).await
     }
 
-    /// Work of several commands is not done again, but a failure mends the connection for the next.
-    pub async fn run<T>(&self, work: impl AsyncFnOnce(&Redis) -> Reply<T>) -> Reply<T> {
+    /// Work of several commands is not done again, but a failure restores the connection for the
+    /// next.
+    pub async fn run<T>(&self, work: impl AsyncFnOnce(&Redis) -> QueryResult<T>) -> QueryResult<T> {
         let redis = self.connection().await?;
         let reply = work(&redis).await;
         if let Err(failure) = &reply {
@@ -81,12 +82,12 @@ impl Upstream {
         reply
     }
 
-    /// Returns whether another attempt may succeed. A cluster connection mends itself.
+    /// Returns whether another attempt may succeed. A cluster connection reconnects by itself.
     async fn recover(&self, redis: &Rc<Redis>, failure: &RedisFailure) -> bool {
         match (&**redis, failure) {
             (Redis::Cluster(_), _) => false,
             (_, RedisFailure::Broken(error)) if error.is_io_error() => {
-                self.redis.forget(redis);
+                self.redis.invalidate(redis);
                 // Redis closes idle connections, which shows only on their next use.
                 error.is_connection_dropped()
             }
@@ -94,9 +95,9 @@ impl Upstream {
             _ if failure.is_one_of(&["READONLY", "MASTERDOWN"])
                 && self.reconnected_for_writing.is_due() =>
             {
-                match self.server.connect_with(self.patience).await {
+                match self.server.connect_with(self.retry_policy).await {
                     Ok(fresh) => self.redis.replace(fresh),
-                    Err(RedisFailure::NotPrimary(_)) => self.redis.forget(redis),
+                    Err(RedisFailure::NotPrimary(_)) => self.redis.invalidate(redis),
                     Err(_) => return false,
                 }
                 true
@@ -107,17 +108,19 @@ impl Upstream {
 
     /// A demoted primary takes writes until the Sentinels reach it, and those writes are lost.
     fn follow_sentinels(&self) {
-        let (server, patience, redis) = (self.server.clone(), self.patience, self.redis.clone());
+        let server = self.server.clone();
+        let retry_policy = self.retry_policy;
+        let redis = self.redis.clone();
         spawn_local(async move {
-            let Ok(primary) = server.entry(patience).await else { return };
+            let Ok(primary) = server.entry(retry_policy).await else { return };
             let Some(current) = redis.current() else { return };
             let Redis::Standalone(connection, address) = &*current else { return };
             if primary != *address
-                && let Ok(fresh) = server.connect_with(patience).await
+                && let Ok(fresh) = server.connect_with(retry_policy).await
             {
                 redis.replace(fresh);
             } else if Hello::ask(&mut connection.clone()).await.is_ok_and(|it| !it.is_primary) {
-                redis.forget(&current);
+                redis.invalidate(&current);
             }
         });
     }

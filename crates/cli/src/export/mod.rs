@@ -1,7 +1,7 @@
 //! `shorten-cli export`.
 
 mod record;
-mod source;
+mod scanner;
 
 use std::path::PathBuf;
 
@@ -12,13 +12,13 @@ use shorten_core::arguments::parse_number;
 use shorten_core::url::looks_like_url;
 use tokio::signal::ctrl_c;
 
-use crate::connection::{Redis, Server};
-use crate::links::link::Link;
+use crate::connection::{Connector, Redis};
+use crate::links::link::LinkInfo;
 use crate::links::namespace;
 use crate::text::output::{Output, has_extension};
 use crate::text::terminal::{self, counted, quoted};
 use record::{Format, Record};
-use source::{Batch, CounterName, LinkName, Source};
+use scanner::{CounterName, ExportBatch, LinkId, Scanner};
 
 /// A cluster has counters for every slot, and all commands of a batch share one deadline.
 const COUNTERS_AT_ONCE: usize = 1000;
@@ -51,7 +51,7 @@ struct Export {
 }
 
 /// Returns how many keys could not be exported.
-pub async fn run(args: Args, server: &Server) -> Result<u64> {
+pub async fn run(args: Args, server: &Connector) -> Result<u64> {
     // Unlike death by the signal, an error removes the unfinished file.
     tokio::select! {
         refused = export_all(&args, server) => refused,
@@ -59,25 +59,25 @@ pub async fn run(args: Args, server: &Server) -> Result<u64> {
     }
 }
 
-async fn export_all(args: &Args, server: &Server) -> Result<u64> {
+async fn export_all(args: &Args, server: &Connector) -> Result<u64> {
     let path = args.output.as_deref();
     let is_json = has_extension(path, &["jsonl", "ndjson", "json"]);
     let format = args.format.unwrap_or(if is_json { Format::Jsonl } else { Format::Csv });
     let redis = server.connect().await?;
-    let mut source = Source::open(&redis, args.ns.as_deref()).await?;
+    let mut scanner = Scanner::open(&redis, args.ns.as_deref()).await?;
     let mut export = Export {
         redis,
-        prefix: source.prefix.clone(),
+        prefix: scanner.prefix.clone(),
         format,
         output: Output::open_private(path)?,
-        progress: source.pages.progress.clone(),
+        progress: scanner.pages.progress.clone(),
         links: 0,
         counters: 0,
         refused: 0,
-        misses_counters: source.prefix.is_none(),
+        misses_counters: scanner.prefix.is_none(),
     };
     export.output.write(format.header().as_bytes())?;
-    while let Some(batch) = source.next().await? {
+    while let Some(batch) = scanner.next().await? {
         export.write(batch).await?;
     }
 
@@ -95,7 +95,7 @@ async fn export_all(args: &Args, server: &Server) -> Result<u64> {
 }
 
 impl Export {
-    async fn write(&mut self, Batch { links, counters }: Batch) -> Result<()> {
+    async fn write(&mut self, ExportBatch { links, counters }: ExportBatch) -> Result<()> {
         let mut records = self.link_records(&links).await?;
         for some in counters.chunks(COUNTERS_AT_ONCE) {
             records.extend(self.counter_records(some).await?);
@@ -105,11 +105,11 @@ impl Export {
         self.output.write_lines(&lines)
     }
 
-    async fn link_records(&mut self, links: &[LinkName]) -> Result<Vec<Record>> {
+    async fn link_records(&mut self, links: &[LinkId]) -> Result<Vec<Record>> {
         let describe =
-            |link: &LinkName| namespace::command("SHORTEN.INFO", &link.code, &link.namespace);
+            |link: &LinkId| namespace::command("SHORTEN.INFO", &link.code, &link.namespace);
         let replies =
-            self.redis.batch::<Option<Link>>(links.iter().map(describe).collect()).await?;
+            self.redis.batch::<Option<LinkInfo>>(links.iter().map(describe).collect()).await?;
         let mut records = Vec::new();
         for (link, reply) in links.iter().zip(replies) {
             match reply.map(|found| found.map(|found| Record::link(link, found))) {
@@ -134,7 +134,7 @@ impl Export {
     }
 
     /// Of the commands that an export needs anyway, only GET tells a key that exists from none.
-    async fn holds_no_link(&self, link: &LinkName) -> bool {
+    async fn holds_no_link(&self, link: &LinkId) -> bool {
         let read = cmd("GET").arg(self.key_of(link)).take();
         self.prefix.is_some()
             && match self.redis.query::<Option<Vec<u8>>>(&read).await {
@@ -166,7 +166,7 @@ impl Export {
         Ok(records)
     }
 
-    fn key_of(&self, link: &LinkName) -> String {
+    fn key_of(&self, link: &LinkId) -> String {
         let scope = namespace::scope(self.prefix.as_deref().unwrap_or_default(), &link.namespace);
         String::from_utf8_lossy(&scope.name(link.code.as_bytes(), b"")).into()
     }

@@ -5,13 +5,13 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use shorten_core::link::{Rule, RuleType, RuleValue, Rules};
 
-use super::source::{CounterName, LinkName};
-use crate::links::link::{Link, targets_as_json, time_of};
+use super::scanner::{CounterName, LinkId};
+use crate::links::link::{LinkInfo, targets_as_json, time_of};
 use crate::text::spreadsheet::guard;
-use Column::{Of, Own};
+use ExportColumn::{Of, Own};
 
 /// The columns of format 1 come first, for programs that read them by position.
-const COLUMNS: [Column; 11 + Rule::ALL.len()] = [
+const COLUMNS: [ExportColumn; 11 + Rule::ALL.len()] = [
     Own("kind"),
     Own("namespace"),
     Own("code"),
@@ -34,7 +34,7 @@ const COLUMNS: [Column; 11 + Rule::ALL.len()] = [
 ];
 
 #[derive(Clone, Copy)]
-enum Column {
+enum ExportColumn {
     Own(&'static str),
     Of(Rule),
 }
@@ -57,7 +57,7 @@ pub struct Record([Value; COLUMNS.len()]);
 
 impl Record {
     /// `None` if a URL is not UTF-8.
-    pub fn link(key: &LinkName, link: Link) -> Option<Self> {
+    pub fn link(key: &LinkId, link: LinkInfo) -> Option<Self> {
         link.rules.urls().try_for_each(|url| str::from_utf8(url).ok().map(drop))?;
         let status = link.status_without_blocking();
         let id = match link.id.map(String::from_utf8).transpose() {

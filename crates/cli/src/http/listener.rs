@@ -14,11 +14,11 @@ use tokio::net::TcpListener;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
-use super::seat::Seat;
-use super::worker::{Accepted, Port};
+use super::permit::ConnectionPermit;
+use super::worker::{AcceptedConnection, ListenerKind};
 use crate::connection::Throttle;
 
-/// At the cap, a client has this long to send its request before a newcomer may take its seat.
+/// At the cap, a client has this long to send its request before a newcomer may take its permit.
 const GRACE_AT_CAP: Duration = Duration::from_millis(250);
 const RETRY_AT_CAP: Duration = Duration::from_millis(10);
 
@@ -28,16 +28,16 @@ const SOCKET_BUFFER_BYTES: usize = 64 * 1024;
 pub struct Listener {
     socket: TcpListener,
     pub address: SocketAddr,
-    port: Port,
+    port: ListenerKind,
     cap: usize,
-    free_seats: Arc<Semaphore>,
-    seats: RefCell<Vec<Weak<Seat>>>,
+    free_slots: Arc<Semaphore>,
+    permits: RefCell<Vec<Weak<ConnectionPermit>>>,
     is_crowded: Arc<AtomicBool>,
-    complaints: Throttle,
+    log_throttle: Throttle,
 }
 
 impl Listener {
-    pub async fn bind(address: &str, port: Port, cap: usize) -> Result<Self> {
+    pub async fn bind(address: &str, port: ListenerKind, cap: usize) -> Result<Self> {
         let socket = TcpListener::bind(address).await;
         let socket = socket.with_context(|| format!("cannot listen on {address} (HOST:PORT)"))?;
         set_socket_recv_buffer_size(&socket, SOCKET_BUFFER_BYTES)?;
@@ -47,15 +47,19 @@ impl Listener {
             socket,
             port,
             cap,
-            free_seats: Arc::new(Semaphore::new(cap)),
-            seats: RefCell::default(),
+            free_slots: Arc::new(Semaphore::new(cap)),
+            permits: RefCell::default(),
             is_crowded: Arc::default(),
-            complaints: Throttle::for_log(),
+            log_throttle: Throttle::for_log(),
         })
     }
 
     /// Hands each connection to `take`, until it is dropped.
-    pub async fn run(self, client_timeout: Duration, mut take: impl FnMut(Accepted)) -> Infallible {
+    pub async fn run(
+        self,
+        client_timeout: Duration,
+        mut take: impl FnMut(AcceptedConnection),
+    ) -> Infallible {
         let accepting = async {
             loop {
                 match self.accept().await {
@@ -74,35 +78,40 @@ impl Listener {
         }
     }
 
-    async fn accept(&self) -> io::Result<Accepted> {
+    async fn accept(&self) -> io::Result<AcceptedConnection> {
         let (stream, peer) = self.socket.accept().await?;
-        let permit = match self.free_seats.clone().try_acquire_owned() {
-            Ok(permit) => permit,
+        let slot = match self.free_slots.clone().try_acquire_owned() {
+            Ok(slot) => slot,
             Err(_) => self.make_room().await,
         };
-        let seat = Arc::new(Seat::new(permit, self.is_crowded.clone()));
-        self.seats.borrow_mut().push(Arc::downgrade(&seat));
-        Ok(Accepted { stream: stream.into_std()?, peer: peer.ip(), port: self.port, seat })
+        let permit = Arc::new(ConnectionPermit::new(slot, self.is_crowded.clone()));
+        self.permits.borrow_mut().push(Arc::downgrade(&permit));
+        Ok(AcceptedConnection {
+            stream: stream.into_std()?,
+            peer: peer.ip(),
+            port: self.port,
+            permit,
+        })
     }
 
-    /// Only waiting for a free seat would let idle connections keep every visitor out.
+    /// Only waiting for a free permit would let idle connections keep every visitor out.
     async fn make_room(&self) -> OwnedSemaphorePermit {
-        if self.complaints.is_due() {
+        if self.log_throttle.is_due() {
             let Self { address, cap, .. } = self;
             tracing::warn!("At the cap of {cap} connections on {address}: closing idle ones");
         }
         self.is_crowded.store(true, Relaxed);
         loop {
-            let longest_waiting = (self.taken_seats().into_iter())
-                .filter_map(|seat| Some((seat.waiting_since()?, seat)))
+            let longest_waiting = (self.live_permits().into_iter())
+                .filter_map(|permit| Some((permit.waiting_since()?, permit)))
                 .min_by_key(|(since, _)| *since);
-            if let Some((_, seat)) = longest_waiting {
-                seat.close_if_waited(GRACE_AT_CAP);
+            if let Some((_, permit)) = longest_waiting {
+                permit.close_if_waited(GRACE_AT_CAP);
             }
-            let freed = self.free_seats.clone().acquire_owned();
-            if let Ok(Ok(permit)) = timeout(RETRY_AT_CAP, freed).await {
+            let freed = self.free_slots.clone().acquire_owned();
+            if let Ok(Ok(slot)) = timeout(RETRY_AT_CAP, freed).await {
                 self.is_crowded.store(false, Relaxed);
-                return permit;
+                return slot;
             }
         }
     }
@@ -112,15 +121,15 @@ impl Listener {
         let pause = (client_timeout / 20).clamp(Duration::from_millis(10), Duration::from_secs(1));
         loop {
             sleep(pause).await;
-            for seat in self.taken_seats() {
-                seat.close_if_waited(client_timeout);
+            for permit in self.live_permits() {
+                permit.close_if_waited(client_timeout);
             }
         }
     }
 
-    fn taken_seats(&self) -> Vec<Arc<Seat>> {
-        let mut seats = self.seats.borrow_mut();
-        seats.retain(|seat| seat.strong_count() > 0);
-        seats.iter().filter_map(Weak::upgrade).collect()
+    fn live_permits(&self) -> Vec<Arc<ConnectionPermit>> {
+        let mut permits = self.permits.borrow_mut();
+        permits.retain(|permit| permit.strong_count() > 0);
+        permits.iter().filter_map(Weak::upgrade).collect()
     }
 }

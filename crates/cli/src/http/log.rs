@@ -42,6 +42,7 @@ pub fn logs_access() -> bool {
 
 /// Any code may be a secret, so `route` is a pattern such as `/{code}`, never the request's path.
 pub fn access(client: IpAddr, method: &Method, route: &str, status: StatusCode, took: Duration) {
-    let (status, us) = (status.as_u16(), took.as_micros());
+    let status = status.as_u16();
+    let us = took.as_micros();
     tracing::info!(target: ACCESS, %client, %method, %route, status, us);
 }

@@ -1,16 +1,16 @@
 //! What the gateway and the admin server share: listeners, threads that serve connections, and
 //! the log.
 
-mod caps;
+mod limits;
 mod listener;
 pub mod log;
+mod permit;
 mod proxy;
-mod seat;
 #[cfg(test)]
 mod tests;
 mod worker;
 
-pub use caps::Caps;
+pub use limits::ConnectionLimits;
 pub use listener::Listener;
 pub use proxy::{Proxies, entry_from_end};
-pub use worker::{Port, Site, Worker};
+pub use worker::{HttpHandler, ListenerKind, Worker};

@@ -1,4 +1,4 @@
-//! With a site that waits for a request's body, which the gateway never does.
+//! With a handler that waits for a request's body, which the gateway never does.
 
 use std::io::{Read, Write};
 use std::net::{IpAddr, TcpStream};
@@ -9,16 +9,21 @@ use hyper::body::Incoming;
 use hyper::{Request, Response};
 use shorten_testkit::wait_until;
 
-use super::{Listener, Port, Site, Worker};
+use super::{HttpHandler, Listener, ListenerKind, Worker};
 
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(1);
 
 struct SlowEcho;
 
-impl Site for SlowEcho {
+impl HttpHandler for SlowEcho {
     type Body = String;
 
-    async fn answer(&self, request: Request<Incoming>, _: IpAddr, _: Port) -> Response<String> {
+    async fn answer(
+        &self,
+        request: Request<Incoming>,
+        _: IpAddr,
+        _: ListenerKind,
+    ) -> Response<String> {
         let body = request.into_body().collect().await.unwrap_or_default().to_bytes();
         tokio::time::sleep(2 * CLIENT_TIMEOUT).await;
         Response::new(String::from_utf8_lossy(&body).into())
@@ -26,7 +31,7 @@ impl Site for SlowEcho {
 }
 
 async fn with_client(client: impl FnOnce(TcpStream) + Send + 'static) {
-    let listener = Listener::bind("127.0.0.1:0", Port::Admin, 1).await.unwrap();
+    let listener = Listener::bind("127.0.0.1:0", ListenerKind::Admin, 1).await.unwrap();
     let stream = TcpStream::connect(listener.address).unwrap();
     let worker = Worker::spawn("echo", || SlowEcho).unwrap();
     tokio::select! {

@@ -1,4 +1,4 @@
-//! A thread that serves its share of the connections with a [`Site`] of its own.
+//! A thread that serves its share of the connections with an [`HttpHandler`] of its own.
 
 use std::io;
 use std::net::{IpAddr, TcpStream};
@@ -17,28 +17,28 @@ use hyper_util::server::graceful::GracefulShutdown;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::{LocalSet, spawn_local};
 
-use super::seat::{Seat, Watched};
+use super::permit::{ConnectionPermit, TrackedStream};
 
 const MAX_REQUEST_HEAD_BYTES: usize = 64 * 1024;
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 
 /// Which listener a request came to.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Port {
+pub enum ListenerKind {
     Links,
     Monitoring,
     Admin,
 }
 
 /// What answers one thread's requests.
-pub trait Site: 'static {
+pub trait HttpHandler: 'static {
     type Body: Body<Error: std::error::Error + Send + Sync>;
 
     async fn answer(
         &self,
         request: Request<Incoming>,
         peer: IpAddr,
-        port: Port,
+        port: ListenerKind,
     ) -> Response<Self::Body>;
 
     /// Finishes the work that its answers have left.
@@ -49,33 +49,34 @@ pub trait Site: 'static {
     }
 }
 
-pub struct Accepted {
+pub struct AcceptedConnection {
     pub(super) stream: TcpStream,
     pub(super) peer: IpAddr,
-    pub(super) port: Port,
-    pub(super) seat: Arc<Seat>,
+    pub(super) port: ListenerKind,
+    pub(super) permit: Arc<ConnectionPermit>,
 }
 
 pub struct Worker {
-    inbox: UnboundedSender<Accepted>,
+    inbox: UnboundedSender<AcceptedConnection>,
     thread: JoinHandle<()>,
 }
 
 impl Worker {
-    /// `site` runs in the new thread.
-    pub fn spawn<S: Site>(
+    /// `handler` runs in the new thread.
+    pub fn spawn<S: HttpHandler>(
         name: &str,
-        site: impl FnOnce() -> S + Send + 'static,
+        handler: impl FnOnce() -> S + Send + 'static,
     ) -> io::Result<Self> {
         let (inbox, connections) = unbounded_channel();
         let runtime = crate::runtime()?;
-        let work =
-            move || LocalSet::new().block_on(&runtime, async { serve(site(), connections).await });
+        let work = move || {
+            LocalSet::new().block_on(&runtime, async { serve(handler(), connections).await })
+        };
         let thread = thread::Builder::new().name(name.into()).spawn(work)?;
         Ok(Self { inbox, thread })
     }
 
-    pub fn take(&self, connection: Accepted) {
+    pub fn take(&self, connection: AcceptedConnection) {
         // The thread listens for as long as this sender lives.
         let _ = self.inbox.send(connection);
     }
@@ -89,7 +90,7 @@ impl Worker {
     }
 }
 
-async fn serve(site: impl Site, mut connections: UnboundedReceiver<Accepted>) {
+async fn serve(handler: impl HttpHandler, mut connections: UnboundedReceiver<AcceptedConnection>) {
     let mut http = http1::Builder::new();
     // The listener enforces the timeout.
     http.header_read_timeout(None)
@@ -98,37 +99,37 @@ async fn serve(site: impl Site, mut connections: UnboundedReceiver<Accepted>) {
         .title_case_headers(true)
         .half_close(true)
         .writev(false);
-    let site = Rc::new(site);
+    let handler = Rc::new(handler);
     let shutdown = GracefulShutdown::new();
 
-    while let Some(Accepted { stream, peer, port, seat }) = connections.recv().await {
+    while let Some(AcceptedConnection { stream, peer, port, permit }) = connections.recv().await {
         let _ = stream.set_nodelay(true);
         let Ok(stream) = tokio::net::TcpStream::from_std(stream) else {
             continue;
         };
-        let stream = TokioIo::new(Watched { stream, seat: seat.clone() });
-        let served = Rc::new((site.clone(), seat.clone()));
+        let stream = TokioIo::new(TrackedStream { stream, permit: permit.clone() });
+        let served = Rc::new((handler.clone(), permit.clone()));
         let service = service_fn(move |request| {
             let served = served.clone();
             async move {
-                let (site, seat) = &*served;
-                if !seat.begin_answer() {
+                let (handler, permit) = &*served;
+                if !permit.begin_answer() {
                     return Err(io::Error::from(io::ErrorKind::TimedOut));
                 }
-                let mut response = site.answer(request, peer, port).await;
-                seat.end_answer();
+                let mut response = handler.answer(request, peer, port).await;
+                permit.end_answer();
                 // Clients that are never idle take turns with the newcomers.
-                if seat.is_wanted() {
+                if permit.is_wanted() {
                     response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
                 }
                 Ok(response)
             }
         });
         let task = spawn_local(shutdown.watch(http.serve_connection(stream, service)));
-        seat.served_by(task.abort_handle());
+        permit.served_by(task.abort_handle());
     }
     let _ = tokio::time::timeout(SHUTDOWN_GRACE, shutdown.shutdown()).await;
-    if let Some(site) = Rc::into_inner(site) {
-        let _ = tokio::time::timeout(SHUTDOWN_GRACE, site.close()).await;
+    if let Some(handler) = Rc::into_inner(handler) {
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE, handler.close()).await;
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::columns::{Column, Columns, Lock};
+use super::columns::{Column, Columns, RestrictingColumn};
 use crate::text::spreadsheet;
 use crate::text::terminal::quoted;
 
@@ -26,11 +26,10 @@ impl<'a> Cells<'a> {
     pub fn exact_text(&self, column: impl Column) -> &'a str {
         let Some(place) = self.columns.place(column) else { return "" };
         let value = self.at(place);
-        match self.columns.is_own_export() {
-            true if self.is_csv => spreadsheet::unguard(value),
-            true => value,
-            false => tidy(value),
+        if !self.columns.is_own_export() {
+            return tidy(value);
         }
+        if self.is_csv { spreadsheet::unguard(value) } else { value }
     }
 
     /// Just as the file has it.
@@ -67,10 +66,10 @@ impl<'a> Cells<'a> {
 
     /// Why the link was not open to everyone, if a column that is no field says so.
     pub fn lock(&self) -> Option<Reason> {
-        let closes = |lock: &&Lock| {
+        let closes = |lock: &&RestrictingColumn| {
             let cell = tidy(self.at(lock.place));
             lock.restriction.closes(cell)
-                && lock.twin.is_none_or(|twin| tidy(self.at(twin)) != cell)
+                && lock.duplicate_of.is_none_or(|duplicate_of| tidy(self.at(duplicate_of)) != cell)
         };
         let lock = self.columns.locks.iter().find(closes)?;
         let name = quoted(&self.columns.names()[lock.place]);

@@ -6,7 +6,7 @@ use redis::{Arg, Cmd};
 use shorten_core::arguments::{Keyword, Options, parse_number};
 use shorten_core::link::{ALIAS_GRAMMAR, Availability, Rules};
 
-use crate::connection::Reply;
+use crate::connection::QueryResult;
 use crate::links::{link, namespace};
 use crate::text::terminal::quoted;
 
@@ -15,7 +15,7 @@ pub const BATCH_BYTES: usize = 256 * 1024;
 
 pub struct Entry {
     pub origin: Origin,
-    pub step: Step,
+    pub step: ImportAction,
 }
 
 #[derive(Clone)]
@@ -35,9 +35,9 @@ impl fmt::Display for Origin {
     }
 }
 
-pub enum Step {
-    Link(Link),
-    Counter(Counter),
+pub enum ImportAction {
+    Link(ImportLink),
+    Counter(ImportCounter),
     /// A link that had expired before the import.
     Expired(String),
     /// A number that another shortener keeps beside its links.
@@ -46,44 +46,44 @@ pub enum Step {
     Note(String),
 }
 
-pub struct Link {
+pub struct ImportLink {
     /// SHORTEN.ALIAS, or SHORTEN if there is no `code`.
     pub command: Cmd,
     /// Makes the link closed and without its fallback and targets, should the server refuse those.
-    pub spare: Option<Cmd>,
+    pub without_rule_urls: Option<Cmd>,
     pub namespace: String,
     pub code: Option<String>,
     pub url: String,
     /// The file gave no code, so the user must be told which one the link got.
     pub has_new_code: bool,
     /// The first release gave this row a plain link, under another code.
-    pub may_have_twin: bool,
+    pub may_have_open_copy: bool,
     pub is_retired: bool,
     /// Why a link that was not open to everyone arrives disabled.
-    pub locked: Option<String>,
+    pub disabled_reason: Option<String>,
 }
 
 /// The options of a link's SHORTEN.ALIAS, as the server reads them.
-pub struct Wanted {
+pub struct AliasOptions {
     pub rules: Rules,
     pub is_disabled: bool,
     pub is_used_up: bool,
     pub id: Option<Vec<u8>>,
 }
 
-impl Link {
+impl ImportLink {
     /// Asks what its code leads to now.
-    pub fn question(&self) -> Option<Cmd> {
+    pub fn request(&self) -> Option<Cmd> {
         Some(namespace::command("SHORTEN.INFO", self.code.as_ref()?, &self.namespace))
     }
 
     /// Only for a link with a `code`. The URLs of its rules are not checked.
-    pub fn wanted(&self, now_ms: u64) -> shorten_core::Result<Wanted> {
+    pub fn wanted(&self, now_ms: u64) -> shorten_core::Result<AliasOptions> {
         let words: Vec<&[u8]> = words(&self.command).skip(3).collect();
         let options = Options::parse(ALIAS_GRAMMAR, &words)?;
         let rules = Rules::parse(&options, now_ms, |url| Ok(url.trim_ascii()))?;
         let visits = options.get(Keyword::Visits).and_then(parse_number).unwrap_or(0);
-        Ok(Wanted {
+        Ok(AliasOptions {
             is_used_up: is_used_up(&rules, visits),
             rules,
             is_disabled: options.has(Keyword::Disabled),
@@ -97,16 +97,16 @@ pub fn is_used_up(rules: &Rules, visits: u64) -> bool {
 }
 
 /// A link's code or its refusal, and the link that had that code before.
-pub type Answer = (Reply<String>, Option<link::Link>);
+pub type LinkResult = (QueryResult<String>, Option<link::LinkInfo>);
 
-pub struct Counter {
+pub struct ImportCounter {
     pub namespace: String,
     pub name: String,
     pub last_id: i64,
 }
 
-impl Step {
-    pub fn link(&self) -> Option<&Link> {
+impl ImportAction {
+    pub fn link(&self) -> Option<&ImportLink> {
         match self {
             Self::Link(link) => Some(link),
             _ => None,

@@ -9,10 +9,10 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use tokio::sync::mpsc::Sender;
 
-use super::entry::{BATCH_BYTES, BATCH_ENTRIES, Entry, Origin, Step};
-use super::folder;
-use super::read::{self, Found};
-use super::row::{Dates, Interpreter};
+use super::entry::{BATCH_BYTES, BATCH_ENTRIES, Entry, ImportAction, Origin};
+use super::path_prefix;
+use super::read::{self, ReadEvent};
+use super::row::{DateParser, RowParser};
 use crate::links::namespace::Namespaces;
 use crate::text::terminal::quoted;
 
@@ -41,48 +41,46 @@ impl Input {
         }
     }
 
-    fn with_shared_folder(self, is_list: bool) -> Result<(String, Box<dyn Read>)> {
+    fn with_shared_prefix(self, is_list: bool) -> Result<(String, Box<dyn Read>)> {
         match self {
             Self::File(mut file, _) => {
-                let folder = folder::shared(&file, is_list)?;
+                let path_prefix = path_prefix::shared(&file, is_list)?;
                 file.rewind()?;
-                Ok((folder, Box::new(file)))
+                Ok((path_prefix, Box::new(file)))
             }
             Self::Stream(stream) => {
-                let (folder, stream) = folder::shared_in_stream(stream, is_list)?;
-                Ok((folder, Box::new(stream)))
+                let (path_prefix, stream) = path_prefix::shared_in_stream(stream, is_list)?;
+                Ok((path_prefix, Box::new(stream)))
             }
         }
     }
 }
 
-pub struct Reader {
+pub struct FileImporter {
     pub namespaces: Namespaces,
-    pub dates: Dates,
+    pub dates: DateParser,
     pub is_list: bool,
     pub progress: ProgressBar,
 }
 
-impl Reader {
+impl FileImporter {
     pub fn read(&self, input: Input, sender: &Sender<Vec<Entry>>) -> Result<()> {
-        let (folder, input) = input.with_shared_folder(self.is_list)?;
-        let interpreter = Interpreter {
+        let (path_prefix, input) = input.with_shared_prefix(self.is_list)?;
+        let parser = RowParser {
             namespaces: &self.namespaces,
             dates: &self.dates,
-            shared_folder: &folder,
+            shared_prefix: &path_prefix,
         };
-        let mut batch = Batch { entries: Vec::new(), bytes: 0, sender };
-        if !folder.is_empty() {
-            let note = format!("the folder {} is no part of the codes", quoted(&folder));
-            batch.add(1, Step::Note(note));
+        let mut batch = EntryBatch { entries: Vec::new(), bytes: 0, sender };
+        if !path_prefix.is_empty() {
+            let note = format!("the path prefix {} is no part of the codes", quoted(&path_prefix));
+            batch.add(1, ImportAction::Note(note));
         }
         let read = read::read(self.progress.wrap_read(input), self.is_list, &mut |line, found| {
             match found {
-                Found::Row(cells) => {
-                    interpreter.interpret(&cells, &mut |step| batch.add(line, step))
-                }
-                Found::Unreadable(reason) => batch.add(line, Step::Refuse(reason)),
-                Found::Note(note) => batch.add(line, Step::Note(note)),
+                ReadEvent::Row(cells) => parser.parse(&cells, &mut |step| batch.add(line, step)),
+                ReadEvent::Unreadable(reason) => batch.add(line, ImportAction::Refuse(reason)),
+                ReadEvent::Note(note) => batch.add(line, ImportAction::Note(note)),
             }
             if sender.is_closed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
@@ -91,15 +89,15 @@ impl Reader {
     }
 }
 
-struct Batch<'a> {
+struct EntryBatch<'a> {
     entries: Vec<Entry>,
     bytes: usize,
     sender: &'a Sender<Vec<Entry>>,
 }
 
-impl Batch<'_> {
+impl EntryBatch<'_> {
     /// A batch may end within a row, which can have thousands of codes.
-    fn add(&mut self, line: u64, step: Step) {
+    fn add(&mut self, line: u64, step: ImportAction) {
         self.bytes += step.bytes();
         self.entries.push(Entry { origin: Origin::Line(line), step });
         if self.entries.len() >= BATCH_ENTRIES || self.bytes >= BATCH_BYTES {

@@ -1,12 +1,12 @@
 //! `shorten-cli import`. A file or another shortener's keys give entries, which `load` writes.
 
-mod adopt;
 mod cells;
 mod columns;
 mod entry;
 mod file;
-mod folder;
+mod from_redis;
 mod load;
+mod path_prefix;
 mod read;
 mod report;
 mod row;
@@ -17,12 +17,12 @@ use std::thread;
 use anyhow::{Context, Result, anyhow, bail};
 use tokio::sync::mpsc::channel;
 
-use crate::connection::Server;
+use crate::connection::Connector;
 use crate::links::namespace::Namespaces;
 use crate::text::terminal;
-use adopt::Old;
-use file::{Input, Reader};
-use load::Target;
+use file::{FileImporter, Input};
+use from_redis::KeySource;
+use load::Loader;
 use report::Report;
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ pub struct Args {
     namespaces: Namespaces,
 
     #[command(flatten)]
-    dates: row::Dates,
+    dates: row::DateParser,
 
     /// Take every line as one URL, even if the lines look like rows of a table
     #[arg(long)]
@@ -58,42 +58,46 @@ pub struct Args {
 const FILE_FLAGS: [&str; 4] = ["list", "domains", "date_order", "timezone"];
 
 /// Returns how many rows were refused.
-pub async fn run(mut args: Args, server: &Server) -> Result<u64> {
+pub async fn run(mut args: Args, server: &Connector) -> Result<u64> {
     match (args.file.take(), &args.from_keys, &args.from_hash) {
-        (Some(path), ..) => from_file(path, args, server).await,
-        (_, Some(prefix), _) => from_redis(Old::Keys(prefix), &args, server).await,
-        (.., Some(key)) => from_redis(Old::Hash(key), &args, server).await,
+        (Some(path), ..) => import_file(path, args, server).await,
+        (_, Some(prefix), _) => import_keys(KeySource::Keys(prefix), &args, server).await,
+        (.., Some(key)) => import_keys(KeySource::Hash(key), &args, server).await,
         _ => bail!("name a file, or pass --from-keys or --from-hash"),
     }
 }
 
 /// One thread reads the file while this one talks to Redis.
-async fn from_file(path: PathBuf, args: Args, server: &Server) -> Result<u64> {
+async fn import_file(path: PathBuf, args: Args, server: &Connector) -> Result<u64> {
     let cannot_read = || format!("cannot read {}", path.display());
     let input = Input::open(&path).with_context(cannot_read)?;
     let redis = server.connect().await?;
     let progress = terminal::progress(input.size());
     let mut report = Report::new(progress.clone(), args.dry_run)?;
-    let target = Target::new(redis, args.dry_run).await?;
+    let loader = Loader::new(redis, args.dry_run).await?;
 
     let (sender, batches) = channel(2);
-    let reader =
-        Reader { namespaces: args.namespaces, dates: args.dates, is_list: args.list, progress };
+    let reader = FileImporter {
+        namespaces: args.namespaces,
+        dates: args.dates,
+        is_list: args.list,
+        progress,
+    };
     let reading = thread::Builder::new().spawn(move || reader.read(input, &sender))?;
-    let outcome = target.load(batches, &mut report).await.and_then(|()| {
+    let outcome = loader.load(batches, &mut report).await.and_then(|()| {
         reading.join().map_err(|_| anyhow!("the reader failed"))?.with_context(cannot_read)
     });
     report.finish(outcome)
 }
 
-async fn from_redis(old: Old<'_>, args: &Args, server: &Server) -> Result<u64> {
+async fn import_keys(old: KeySource<'_>, args: &Args, server: &Connector) -> Result<u64> {
     let redis = server.connect().await?;
     let mut report = Report::new(terminal::progress(None), args.dry_run)?;
-    let target = Target::new(redis.clone(), args.dry_run).await?;
+    let loader = Loader::new(redis.clone(), args.dry_run).await?;
     let namespace = args.namespaces.of("").unwrap_or_default();
 
     let (sender, batches) = channel(2);
     let (read, loaded) =
-        tokio::join!(old.read(&redis, namespace, sender), target.load(batches, &mut report));
+        tokio::join!(old.read(&redis, namespace, sender), loader.load(batches, &mut report));
     report.finish(loaded.and(read))
 }

@@ -3,18 +3,18 @@
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use super::entry::{Link, Origin};
-use crate::text::output::{Output, ReaderLeft};
+use super::entry::{ImportLink, Origin};
+use crate::text::output::{BrokenPipe, Output};
 use crate::text::terminal::{self, counted, printable, quoted};
 
 /// There may be one beside every link.
 const NUMBERS_NAMED: u64 = 10;
 
 #[derive(Default)]
-struct Tally {
+struct ImportTotals {
     links: u64,
     new_codes: u64,
-    locked: u64,
+    disabled: u64,
     counters: u64,
     expired: u64,
     numbers: u64,
@@ -25,21 +25,26 @@ pub struct Report {
     progress: ProgressBar,
     new_codes: Output,
     is_dry_run: bool,
-    tally: Tally,
+    totals: ImportTotals,
 }
 
 impl Report {
     pub fn new(progress: ProgressBar, is_dry_run: bool) -> Result<Self> {
-        Ok(Self { progress, new_codes: Output::open(None)?, is_dry_run, tally: Tally::default() })
+        Ok(Self {
+            progress,
+            new_codes: Output::open(None)?,
+            is_dry_run,
+            totals: ImportTotals::default(),
+        })
     }
 
-    pub fn imported(&mut self, origin: &Origin, link: &Link, code: &str) -> Result<()> {
-        self.tally.links += 1;
-        if let Some(reason) = &link.locked {
-            self.tally.locked += 1;
+    pub fn imported(&mut self, origin: &Origin, link: &ImportLink, code: &str) -> Result<()> {
+        self.totals.links += 1;
+        if let Some(reason) = &link.disabled_reason {
+            self.totals.disabled += 1;
             self.note(origin, &format!("{} was {reason}, so it is disabled here", quoted(code)));
         }
-        self.tally.new_codes += u64::from(link.has_new_code);
+        self.totals.new_codes += u64::from(link.has_new_code);
         if link.has_new_code && !self.is_dry_run {
             let pair = format!("{code}\t{}\n", printable(&link.url));
             return unless_unread(self.new_codes.write(pair.as_bytes()));
@@ -48,23 +53,23 @@ impl Report {
     }
 
     pub fn counter(&mut self) {
-        self.tally.counters += 1;
+        self.totals.counters += 1;
     }
 
     pub fn expired(&mut self, origin: &Origin, name: &str) {
-        self.tally.expired += 1;
+        self.totals.expired += 1;
         self.note(origin, &format!("{name} has expired, so it is left out"));
     }
 
     pub fn number(&mut self, origin: &Origin) {
-        self.tally.numbers += 1;
-        if self.tally.numbers <= NUMBERS_NAMED {
-            self.note(origin, "passed over, as it holds a number");
+        self.totals.numbers += 1;
+        if self.totals.numbers <= NUMBERS_NAMED {
+            self.note(origin, "skipped, as it holds a number");
         }
     }
 
     pub fn refused(&mut self, origin: &Origin, code: Option<&str>, reason: &str) {
-        self.tally.refused += 1;
+        self.totals.refused += 1;
         let subject = code.map(|code| format!(" {}", quoted(code))).unwrap_or_default();
         self.note(origin, &format!("refused{subject}: {reason}"));
     }
@@ -74,23 +79,24 @@ impl Report {
     }
 
     pub fn show_progress(&self) {
-        self.progress.set_message(counted(self.tally.links, "link"));
+        self.progress.set_message(counted(self.totals.links, "link"));
     }
 
     /// Sums up, also after a failure part of the way. Returns how many rows were refused.
     pub fn finish(self, outcome: Result<()>) -> Result<u64> {
         self.progress.finish_and_clear();
         let flushed = unless_unread(self.new_codes.finish());
-        let Tally { links, new_codes, locked, counters, expired, numbers, refused } = self.tally;
+        let ImportTotals { links, new_codes, disabled, counters, expired, numbers, refused } =
+            self.totals;
         if outcome.is_ok() || links > 0 {
             let verb = if self.is_dry_run { "Would import" } else { "Imported" };
             let mut summary = format!("{verb} {}", counted(links, "link"));
             for (count, noun, fate) in [
                 (new_codes, "link", " under a new code"),
-                (locked, "restricted link", " disabled"),
+                (disabled, "restricted link", " disabled"),
                 (counters, "id counter", ""),
                 (expired, "expired link", " left out"),
-                (numbers, "number", " passed over"),
+                (numbers, "number", " skipped"),
                 (refused, "row", " refused"),
             ] {
                 if count > 0 {
@@ -106,7 +112,7 @@ impl Report {
 /// `import … | head` must not end the import half way.
 fn unless_unread(written: Result<()>) -> Result<()> {
     match written {
-        Err(error) if error.is::<ReaderLeft>() => Ok(()),
+        Err(error) if error.is::<BrokenPipe>() => Ok(()),
         written => written,
     }
 }

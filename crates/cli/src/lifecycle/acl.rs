@@ -5,21 +5,22 @@ use redis::Cmd;
 use super::command;
 
 /// Not text: a key pattern may hold any byte but white space and NUL.
-type Rule = Vec<u8>;
+type AclRule = Vec<u8>;
 
 /// One line of `ACL LIST`.
 #[derive(Clone, PartialEq)]
-pub struct User {
+pub struct AclUser {
     name: Vec<u8>,
-    rules: Vec<Rule>,
-    selectors: Vec<Vec<Rule>>,
+    rules: Vec<AclRule>,
+    selectors: Vec<Vec<AclRule>>,
 }
 
-impl User {
+impl AclUser {
     pub fn parse(line: &[u8]) -> Self {
         let mut words = line.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
         let name = words.nth(1).unwrap_or_default().to_vec();
-        let (mut rules, mut selectors) = (Vec::new(), Vec::<Vec<Rule>>::new());
+        let mut rules = Vec::new();
+        let mut selectors = Vec::<Vec<AclRule>>::new();
         // A pattern may end in a parenthesis, but only a selector starts with one.
         for word in words {
             match word.strip_prefix(b"(") {
@@ -76,7 +77,7 @@ impl User {
         self.name == other.name && sorted(self) == sorted(other)
     }
 
-    fn all_rules(&self) -> impl Iterator<Item = &Rule> {
+    fn all_rules(&self) -> impl Iterator<Item = &AclRule> {
         self.rules.iter().chain(self.selectors.iter().flatten())
     }
 
@@ -110,9 +111,12 @@ fn names_one_of(rule: &[u8], commands: &[String]) -> bool {
 /// The server splits a selector as redis-cli splits a line, but lists it without the quotes.
 fn quoted(word: &[u8]) -> String {
     let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"'\\".contains(byte);
-    let spelled = |byte: &u8| match is_plain(byte) || *byte == b' ' {
-        true => char::from(*byte).to_string(),
-        false => format!("\\x{byte:02x}"),
+    let spelled = |byte: &u8| {
+        if is_plain(byte) || *byte == b' ' {
+            char::from(*byte).to_string()
+        } else {
+            format!("\\x{byte:02x}")
+        }
     };
     let text: String = word.iter().map(spelled).collect();
     if word.iter().all(is_plain) { text } else { format!("\"{text}\"") }

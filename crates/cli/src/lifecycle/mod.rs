@@ -11,8 +11,8 @@ use std::fmt;
 
 use redis::{Cmd, ToRedisArgs, Value};
 
-use crate::connection::{Reply, next_reply};
-use state::Settings;
+use crate::connection::{QueryResult, next_reply};
+use state::ModuleSettings;
 
 const MODULE: &str = "shorten";
 const CHECK_MODULE: &str = "shorten-check";
@@ -20,15 +20,15 @@ const UNCHANGED: &str = "nothing was changed";
 
 /// The server's state forbids the work, or is not what the work should have left.
 #[derive(Debug)]
-pub struct Obstacle(String);
+pub struct LifecycleError(String);
 
-impl fmt::Display for Obstacle {
+impl fmt::Display for LifecycleError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.0)
     }
 }
 
-impl std::error::Error for Obstacle {}
+impl std::error::Error for LifecycleError {}
 
 fn command(words: impl ToRedisArgs) -> Cmd {
     let mut command = Cmd::new();
@@ -43,7 +43,7 @@ fn close_clients() -> [Cmd; 2] {
 }
 
 /// Takes the replies to [`close_clients`].
-fn count_closed(replies: &mut impl Iterator<Item = Reply<Value>>) -> u64 {
+fn count_closed(replies: &mut impl Iterator<Item = QueryResult<Value>>) -> u64 {
     close_clients().iter().map(|_| next_reply::<u64>(replies).unwrap_or_default()).sum()
 }
 
@@ -51,7 +51,7 @@ fn unload_module(name: &str) -> Cmd {
     command(&["MODULE", "UNLOAD", name])
 }
 
-fn load_module(path: &str, name: &str, settings: &Settings) -> Cmd {
+fn load_module(path: &str, name: &str, settings: &ModuleSettings) -> Cmd {
     let mut load = command(&["MODULE", "LOADEX", path]);
     for (setting, value) in settings {
         load.arg("CONFIG").arg(format!("{name}.{setting}")).arg(value);

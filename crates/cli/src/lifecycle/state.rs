@@ -6,32 +6,32 @@ use anyhow::{Context, Result};
 use redis::{Cmd, Value};
 use shorten_core::host::version::Version;
 
-use super::acl::User;
+use super::acl::AclUser;
 use super::{MODULE, command};
-use crate::connection::{Direct, LoadedModule, RedisFailure, Reply, next_reply};
+use crate::connection::{LoadedModule, NodeConnection, QueryResult, RedisFailure, next_reply};
 
 /// By name, without the module's name and the dot.
-pub type Settings = BTreeMap<String, String>;
+pub type ModuleSettings = BTreeMap<String, String>;
 
 /// A module as it is loaded.
-pub struct Loaded {
+pub struct ModuleState {
     pub path: String,
     pub version: Version,
-    pub settings: Settings,
+    pub settings: ModuleSettings,
 }
 
-impl Loaded {
-    pub fn questions(name: &str) -> [Cmd; 2] {
+impl ModuleState {
+    pub fn requests(name: &str) -> [Cmd; 2] {
         [command(&["MODULE", "LIST"]), command(&["CONFIG", "GET", &format!("{name}.*")])]
     }
 
-    /// Takes the replies to [`Self::questions`].
+    /// Takes the replies to [`Self::requests`].
     pub fn from_replies(
         name: &str,
-        replies: &mut impl Iterator<Item = Reply<Value>>,
-    ) -> Reply<Self> {
+        replies: &mut impl Iterator<Item = QueryResult<Value>>,
+    ) -> QueryResult<Self> {
         let modules: Vec<LoadedModule> = next_reply(replies)?;
-        let settings: Settings = next_reply(replies)?;
+        let settings: ModuleSettings = next_reply(replies)?;
         let module = modules.into_iter().find(|module| module.name == name);
         let LoadedModule { path, version, .. } = module.ok_or(RedisFailure::NoModule)?;
         let unprefixed = |(setting, value): (String, String)| {
@@ -47,26 +47,30 @@ impl Loaded {
     }
 }
 
-pub struct State {
-    pub module: Loaded,
+pub struct ServerState {
+    pub module: ModuleState,
     pub commands: Vec<String>,
-    pub users: Vec<User>,
+    pub users: Vec<AclUser>,
 }
 
-impl State {
-    pub async fn read(redis: &mut Direct) -> Result<Self> {
-        let mut questions = Vec::from(Loaded::questions(MODULE));
-        questions.push(command(&["COMMAND", "LIST", "FILTERBY", "MODULE", MODULE]));
-        questions.push(command(&["ACL", "LIST"]));
-        let replies = &mut redis.transact(&questions).await?.into_iter();
-        let module = Loaded::from_replies(MODULE, replies)?;
+impl ServerState {
+    pub async fn read(redis: &mut NodeConnection) -> Result<Self> {
+        let mut requests = Vec::from(ModuleState::requests(MODULE));
+        requests.push(command(&["COMMAND", "LIST", "FILTERBY", "MODULE", MODULE]));
+        requests.push(command(&["ACL", "LIST"]));
+        let replies = &mut redis.transact(&requests).await?.into_iter();
+        let module = ModuleState::from_replies(MODULE, replies)?;
         let commands = next_reply(replies).context("cannot list the module's commands")?;
         let users: Vec<Vec<u8>> = next_reply(replies).context("cannot list the ACL users")?;
-        Ok(Self { module, commands, users: users.iter().map(|line| User::parse(line)).collect() })
+        Ok(Self {
+            module,
+            commands,
+            users: users.iter().map(|line| AclUser::parse(line)).collect(),
+        })
     }
 
     /// The users whose rules keep the module from being unloaded.
-    pub fn users_in_the_way(&self) -> impl Iterator<Item = &User> {
+    pub fn users_blocking_unload(&self) -> impl Iterator<Item = &AclUser> {
         self.users.iter().filter(|user| self.commands.iter().any(|command| user.names(command)))
     }
 }

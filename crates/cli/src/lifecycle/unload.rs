@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, bail};
 use redis::Cmd;
 
-use super::state::State;
-use super::{MODULE, Obstacle, UNCHANGED, close_clients, count_closed, unload_module};
-use crate::connection::{Direct, Server, next_reply};
+use super::state::ServerState;
+use super::{LifecycleError, MODULE, UNCHANGED, close_clients, count_closed, unload_module};
+use crate::connection::{Connector, NodeConnection, next_reply};
 use crate::text::terminal::{counted, report};
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub async fn run(args: Args, server: &Server) -> Result<()> {
+pub async fn run(args: Args, server: &Connector) -> Result<()> {
     let redis = &mut server.connect_directly().await?;
     let steps = [&close_clients()[..], &[unload_module(MODULE)]].concat();
     prepare(redis, &steps).await.context(UNCHANGED)?;
@@ -39,18 +39,18 @@ pub async fn run(args: Args, server: &Server) -> Result<()> {
     Ok(())
 }
 
-async fn prepare(redis: &mut Direct, steps: &[Cmd]) -> Result<()> {
-    let state = State::read(redis).await?;
+async fn prepare(redis: &mut NodeConnection, steps: &[Cmd]) -> Result<()> {
+    let state = ServerState::read(redis).await?;
     let in_the_way: Vec<String> = state
-        .users_in_the_way()
+        .users_blocking_unload()
         .map(|user| format!("{} has {}", user.name(), user.rules_naming(&state.commands).join(" ")))
         .collect();
     if !in_the_way.is_empty() {
-        bail!(Obstacle(format!(
+        bail!(LifecycleError(format!(
             "ACL rules name the module's commands: {}. Delete those users, or set their rules \
              again without these",
             in_the_way.join("; ")
         )));
     }
-    redis.rehearse(steps).await
+    redis.dry_run(steps).await
 }

@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, bail, ensure};
 use redis::Cmd;
 
-use super::acl::User;
-use super::state::State;
+use super::acl::AclUser;
+use super::state::ServerState;
 use super::{
-    MODULE, Obstacle, UNCHANGED, check, close_clients, count_closed, file, load_module,
+    LifecycleError, MODULE, UNCHANGED, check, close_clients, count_closed, file, load_module,
     unload_module,
 };
-use crate::connection::{Direct, Server, next_reply};
+use crate::connection::{Connector, NodeConnection, next_reply};
 use crate::text::terminal::{counted, report};
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub async fn run(Args { file, dry_run }: Args, server: &Server) -> Result<()> {
+pub async fn run(Args { file, dry_run }: Args, server: &Connector) -> Result<()> {
     ensure!(file.starts_with('/'), "{file} is not an absolute path on the server's machine");
     file::inspect(&file)?;
     let redis = &mut server.connect_directly().await?;
@@ -55,15 +55,15 @@ pub async fn run(Args { file, dry_run }: Args, server: &Server) -> Result<()> {
 }
 
 /// Returns the server's state, if it would take every step.
-async fn prepare(redis: &mut Direct, file: &str) -> Result<State> {
-    let old = State::read(redis).await?;
-    redis.rehearse(&steps(file, &old)).await?;
+async fn prepare(redis: &mut NodeConnection, file: &str) -> Result<ServerState> {
+    let old = ServerState::read(redis).await?;
+    redis.dry_run(&steps(file, &old)).await?;
     Ok(old)
 }
 
 /// No client runs between these, so none meets the looser rules or the missing module.
-fn steps(file: &str, old: &State) -> Vec<Cmd> {
-    let strip = old.users_in_the_way().map(|user| user.without(&old.commands).apply());
+fn steps(file: &str, old: &ServerState) -> Vec<Cmd> {
+    let strip = old.users_blocking_unload().map(|user| user.without(&old.commands).apply());
     strip
         .chain(close_clients())
         .chain([unload_module(MODULE)])
@@ -71,24 +71,24 @@ fn steps(file: &str, old: &State) -> Vec<Cmd> {
         .collect()
 }
 
-fn load_steps(file: &str, old: &State) -> Vec<Cmd> {
+fn load_steps(file: &str, old: &ServerState) -> Vec<Cmd> {
     let load = load_module(file, MODULE, &old.module.settings);
-    [load].into_iter().chain(old.users_in_the_way().map(User::apply)).collect()
+    [load].into_iter().chain(old.users_blocking_unload().map(AclUser::apply)).collect()
 }
 
 /// Returns the number of connections that it closed.
-async fn swap(redis: &mut Direct, file: &str, old: &State) -> Result<u64> {
+async fn swap(redis: &mut NodeConnection, file: &str, old: &ServerState) -> Result<u64> {
     let replies = redis.transact(&steps(file, old)).await;
     let replies = replies.context("the upgrade may or may not have happened; see MODULE LIST")?;
-    let replies = &mut replies.into_iter().skip(old.users_in_the_way().count());
+    let replies = &mut replies.into_iter().skip(old.users_blocking_unload().count());
     let closed = count_closed(replies);
     if let Err(refusal) = next_reply::<()>(replies) {
         compare(redis, old).await.context("the unload was refused, and the server needs a look")?;
         return Err(refusal).context("client connections were closed, but the old module stays");
     }
     if next_reply::<()>(replies).is_err() {
-        let outcome = go_back(redis, old).await;
-        bail!(Obstacle(format!(
+        let outcome = roll_back(redis, old).await;
+        bail!(LifecycleError(format!(
             "{file} passed the check but did not load, and the server's log says why; {outcome}"
         )));
     }
@@ -96,7 +96,7 @@ async fn swap(redis: &mut Direct, file: &str, old: &State) -> Result<u64> {
 }
 
 /// For what no check can see, such as a file that changes after it. Returns how it went.
-async fn go_back(redis: &mut Direct, old: &State) -> String {
+async fn roll_back(redis: &mut NodeConnection, old: &ServerState) -> String {
     let path = &old.module.path;
     let attempt = redis.transact(&load_steps(path, old)).await;
     if attempt.is_ok() && compare(redis, old).await.is_ok() {
@@ -105,7 +105,7 @@ async fn go_back(redis: &mut Direct, old: &State) -> String {
     for (name, value) in &old.module.settings {
         report(format_args!("{MODULE}.{name} \"{value}\""));
     }
-    old.users_in_the_way().for_each(|user| report(user.typed()));
+    old.users_blocking_unload().for_each(|user| report(user.typed()));
     format!(
         "going back to {path} failed too. Restart the server with a file that works, or load one \
          and restore the settings and ACL rules above"
@@ -113,12 +113,12 @@ async fn go_back(redis: &mut Direct, old: &State) -> String {
 }
 
 /// Fails unless every setting and every user is as in `old`.
-async fn compare(redis: &mut Direct, old: &State) -> Result<()> {
-    let new = State::read(redis).await?;
+async fn compare(redis: &mut NodeConnection, old: &ServerState) -> Result<()> {
+    let new = ServerState::read(redis).await?;
     let mut lost = new.module.lost_settings(&old.module);
-    let has_changed = |user: &&User| !new.users.iter().any(|now| now.is_same_as(user));
-    let describe = |user: &User| format!("the user {} (it had: {})", user.name(), user.typed());
+    let has_changed = |user: &&AclUser| !new.users.iter().any(|now| now.is_same_as(user));
+    let describe = |user: &AclUser| format!("the user {} (it had: {})", user.name(), user.typed());
     lost.extend(old.users.iter().filter(has_changed).map(describe));
-    ensure!(lost.is_empty(), Obstacle(format!("not as before: {}", lost.join(", "))));
+    ensure!(lost.is_empty(), LifecycleError(format!("not as before: {}", lost.join(", "))));
     Ok(())
 }

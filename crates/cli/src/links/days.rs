@@ -5,15 +5,15 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
 /// Names, such as days, with their counts.
-pub type Series = Vec<(String, u64)>;
+pub type DailyVisits = Vec<(String, u64)>;
 
 /// The server leaves out the days without visits; a chart needs them.
-pub fn every_day(visited: &Series, days: u16) -> Series {
+pub fn every_day(visited: &DailyVisits, days: u16) -> DailyVisits {
     let today = Timestamp::now().to_zoned_datetime(TimeZone::UTC).date();
     // The server's clock may be past midnight already.
     let latest = visited.last().and_then(|(day, _)| day.parse::<Date>().ok());
     let last = latest.map_or(today, |latest| latest.max(today));
-    let mut series: Series = last
+    let mut series: DailyVisits = last
         .series((-1).day())
         .take(days.into())
         .map(|day| {

@@ -6,7 +6,7 @@ use shorten_core::link::field;
 use shorten_core::mint::counter;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum KeyKind {
     Link,
     Counter,
     Statistics,
@@ -18,25 +18,25 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub struct Key<'a> {
-    pub kind: Kind,
+pub struct ModuleKey<'a> {
+    pub kind: KeyKind,
     pub whole: &'a str,
     pub namespace: &'a str,
     pub name: LocalName<'a>,
 }
 
-impl<'a> Key<'a> {
+impl<'a> ModuleKey<'a> {
     /// `None` for a key that the module cannot have written.
     pub fn parse(prefix: &str, whole: &'a [u8]) -> Option<Self> {
         let whole = str::from_utf8(whole).ok()?;
         let (namespace, name) = key::split(prefix, whole)?;
         let kind = match name.suffix.as_bytes() {
-            b"" => Kind::Link,
-            key::STATS => Kind::Statistics,
-            key::VISITORS => Kind::Visitors,
-            suffix if key::is_reverse_suffix(suffix) => Kind::Reverse,
-            _ if key::id::is_suffix(name.suffix) => Kind::Id,
-            _ if counter::is_counter(name) => Kind::Counter,
+            b"" => KeyKind::Link,
+            key::STATS => KeyKind::Statistics,
+            key::VISITORS => KeyKind::Visitors,
+            suffix if key::is_reverse_suffix(suffix) => KeyKind::Reverse,
+            _ if key::id::is_suffix(name.suffix) => KeyKind::Id,
+            _ if counter::is_counter(name) => KeyKind::Counter,
             _ => return None,
         };
         Some(Self { kind, whole, namespace, name })

@@ -7,20 +7,20 @@ use std::time::{Duration, Instant};
 use redis::cmd;
 use shorten_core::key::slot;
 
-use crate::connection::{Address, Redis, RedisFailure, Reply};
+use crate::connection::{Address, QueryResult, Redis, RedisFailure};
 
 const MIGRATION_WAIT: Duration = Duration::from_secs(30);
 
 /// The slots of each primary. A standalone server has none.
 #[derive(PartialEq)]
-pub struct Layout(BTreeMap<Address, String>);
+pub struct SlotLayout(BTreeMap<Address, String>);
 
 /// Waits for open slot migrations to end.
-pub async fn settled_layout(redis: &Redis) -> Reply<Layout> {
+pub async fn settled_layout(redis: &Redis) -> QueryResult<SlotLayout> {
     redis.check_is_in_sync().await?;
     let deadline = Instant::now() + MIGRATION_WAIT;
     loop {
-        match Layout::read(redis).await {
+        match SlotLayout::read(redis).await {
             Err(RedisFailure::SlotsMoving) if Instant::now() < deadline => {
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
@@ -29,12 +29,12 @@ pub async fn settled_layout(redis: &Redis) -> Reply<Layout> {
     }
 }
 
-impl Layout {
+impl SlotLayout {
     pub fn primaries(&self) -> Vec<Address> {
         self.0.keys().cloned().collect()
     }
 
-    pub async fn confirm(&self, redis: &Redis) -> Reply<()> {
+    pub async fn confirm(&self, redis: &Redis) -> QueryResult<()> {
         match Self::read(redis).await {
             Ok(now) if now == *self => Ok(()),
             Ok(_) | Err(RedisFailure::SlotsUnreached(_)) => Err(RedisFailure::SlotsMoving),
@@ -46,7 +46,7 @@ impl Layout {
         murmur3::murmur3_32_of_slice(format!("{:?}", self.0).as_bytes(), 0)
     }
 
-    pub async fn read(redis: &Redis) -> Reply<Self> {
+    pub async fn read(redis: &Redis) -> QueryResult<Self> {
         let mut primaries = BTreeMap::new();
         for address in redis.primaries().await? {
             let slots = match redis {
@@ -78,7 +78,7 @@ impl Layout {
 }
 
 /// Only a node's own line shows its open migrations, as `[slot->-id]`.
-async fn own_slots(redis: &Redis, node: &Address) -> Reply<String> {
+async fn own_slots(redis: &Redis, node: &Address) -> QueryResult<String> {
     let nodes: String = redis.query_on(node, cmd("CLUSTER").arg("NODES")).await?;
     let own_line = nodes.lines().find(|line| line.contains("myself,master"));
     let slots = own_line.and_then(|line| line.splitn(9, ' ').nth(8));

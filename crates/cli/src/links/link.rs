@@ -11,7 +11,7 @@ use shorten_core::link::{
     Availability, Destination, EXACT_EXPIRY, Purpose, Rule, RuleType, RuleValue, Rules, Status,
 };
 
-pub struct Link {
+pub struct LinkInfo {
     pub code: String,
     /// Only with `FULL`, and if the namespace has a base URL.
     pub short_url: Option<String>,
@@ -25,9 +25,9 @@ pub struct Link {
     pub id: Option<Vec<u8>>,
 }
 
-impl FromRedisValue for Link {
+impl FromRedisValue for LinkInfo {
     fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
-        let mut fields = Fields::from_redis_value(value)?;
+        let mut fields = ReplyFields::from_redis_value(value)?;
         let status: String = fields.take("status")?;
         Ok(Self {
             code: fields.take("code")?,
@@ -44,7 +44,7 @@ impl FromRedisValue for Link {
     }
 }
 
-impl Link {
+impl LinkInfo {
     /// `blocked` comes from the server's settings, not from the link.
     pub fn status_without_blocking(&self) -> Status {
         if self.status != Status::Blocked {
@@ -92,9 +92,9 @@ pub fn targets_as_json<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>) ->
 }
 
 /// A map reply whose entries differ in type.
-pub struct Fields(HashMap<String, Value>);
+pub struct ReplyFields(HashMap<String, Value>);
 
-impl Fields {
+impl ReplyFields {
     pub fn take<T: FromRedisValue>(&mut self, name: &str) -> Result<T, ParsingError> {
         T::from_redis_value(self.0.remove(name).unwrap_or(Value::Nil))
     }
@@ -119,16 +119,16 @@ impl Fields {
     }
 }
 
-impl FromRedisValue for Fields {
+impl FromRedisValue for ReplyFields {
     fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
         HashMap::from_redis_value(value).map(Self)
     }
 }
 
-/// The parts of `https://host/folder/code`, `host/code`, `/code/` or a bare `code`.
+/// The parts of `https://host/prefix/code`, `host/code`, `/code/` or a bare `code`.
 pub struct ShortLink<'a> {
     pub host: &'a str,
-    pub folder: &'a str,
+    pub path_prefix: &'a str,
     pub code: String,
 }
 
@@ -144,8 +144,8 @@ impl<'a> ShortLink<'a> {
             _ => ("", rest),
         };
         let path = path.trim_matches('/');
-        let (folder, code) = path.rsplit_once('/').unwrap_or(("", path));
+        let (path_prefix, code) = path.rsplit_once('/').unwrap_or(("", path));
         let code = percent_decode_str(code).decode_utf8_lossy().into_owned();
-        Self { host, folder, code }
+        Self { host, path_prefix, code }
     }
 }

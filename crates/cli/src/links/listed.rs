@@ -9,15 +9,15 @@ use super::namespace;
 
 /// Whatever entries the module gave, in its order. Text that is not UTF-8 is shown as best it can
 /// be.
-pub struct Listed(Vec<(String, Value)>);
+pub struct ListedLink(Vec<(String, Value)>);
 
-impl FromRedisValue for Listed {
+impl FromRedisValue for ListedLink {
     fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
         Vec::from_redis_value(value).map(Self)
     }
 }
 
-impl Listed {
+impl ListedLink {
     /// A link of which no more is known.
     pub fn bare(entries: &[(&str, &str)]) -> Self {
         Self(
@@ -71,7 +71,7 @@ impl Listed {
     }
 }
 
-impl Serialize for Listed {
+impl Serialize for ListedLink {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer
             .collect_map(self.0.iter().map(|(name, value)| (name, entry_as_json(name, value))))

@@ -1,6 +1,6 @@
 //! Links and namespaces as the module's commands show them, and going through all of them.
 
-pub mod bookmark;
+pub mod cursor;
 pub mod days;
 pub mod keys;
 pub mod layout;

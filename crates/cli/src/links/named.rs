@@ -8,7 +8,7 @@ use shorten_core::key::code;
 use shorten_core::link::Status;
 use shorten_core::url::BaseUrls;
 
-use super::link::{Link, ShortLink};
+use super::link::{LinkInfo, ShortLink};
 use super::namespace;
 use crate::connection::Redis;
 use crate::text::terminal::quoted;
@@ -36,13 +36,13 @@ pub struct LinkArgs {
 }
 
 /// How commands name the link.
-pub struct LinkName {
+pub struct LinkRef {
     /// Its code, or a whole short URL for the module to resolve.
     subject: String,
     pub namespace: String,
 }
 
-impl LinkName {
+impl LinkRef {
     pub fn command(&self, name: &str) -> Cmd {
         namespace::command(name, &self.subject, &self.namespace)
     }
@@ -57,9 +57,9 @@ impl LinkName {
 }
 
 impl LinkArgs {
-    pub async fn find(&self, redis: &Redis) -> Result<(LinkName, Link)> {
+    pub async fn find(&self, redis: &Redis) -> Result<(LinkRef, LinkInfo)> {
         let name = self.resolve(redis).await?;
-        match redis.query::<Option<Link>>(&name.command("SHORTEN.INFO")).await? {
+        match redis.query::<Option<LinkInfo>>(&name.command("SHORTEN.INFO")).await? {
             Some(link) if link.status != Status::Deleted => Ok((name, link)),
             Some(link) => {
                 Err(NoSuchLink(format!("the link {} was deleted", quoted(&link.code))).into())
@@ -69,15 +69,15 @@ impl LinkArgs {
     }
 
     /// A cluster takes no whole short URL, so it is resolved here if the base URLs can be read.
-    async fn resolve(&self, redis: &Redis) -> Result<LinkName> {
+    async fn resolve(&self, redis: &Redis) -> Result<LinkRef> {
         let ShortLink { host, code, .. } = ShortLink::split(&self.typed);
-        let mut name = LinkName { subject: code, namespace: self.ns.clone().unwrap_or_default() };
+        let mut name = LinkRef { subject: code, namespace: self.ns.clone().unwrap_or_default() };
         if !host.is_empty() {
             let scheme = if self.typed.contains("://") { "" } else { "https://" };
             let url = format!("{scheme}{}", self.typed);
             let setting = redis.setting("base-url", &name.subject).await?;
             let Some(bases) = setting.and_then(|list| BaseUrls::parse(&list).ok()) else {
-                return Ok(LinkName { subject: url, ..name });
+                return Ok(LinkRef { subject: url, ..name });
             };
             let chosen = self.ns.as_deref().map(str::as_bytes);
             let Some((namespace, code)) = bases.resolve(url.as_bytes(), chosen) else {

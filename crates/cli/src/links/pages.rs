@@ -3,22 +3,22 @@
 use indicatif::ProgressBar;
 use redis::{FromRedisValue, cmd};
 
-use super::bookmark::Bookmark;
-use super::layout::{Layout, settled_layout};
-use crate::connection::{Address, Redis, Reply};
+use super::cursor::Cursor;
+use super::layout::{SlotLayout, settled_layout};
+use crate::connection::{Address, QueryResult, Redis};
 use crate::text::terminal;
 
 /// SHORTEN.SCAN limits its own time, but SCAN does not.
 const KEYS_IN_A_PAGE: u64 = 1000;
 pub const LINKS_IN_A_PAGE: u64 = 100_000;
 
-pub struct Pages {
+pub struct PagedScan {
     /// The caller may add a message to it.
     pub progress: ProgressBar,
     /// The most keys to look at for the next page.
     pub count: u64,
     redis: Redis,
-    layout: Layout,
+    layout: SlotLayout,
     nodes: Vec<Address>,
     finished_nodes: usize,
     cursor: u64,
@@ -26,16 +26,16 @@ pub struct Pages {
     options: Vec<Vec<u8>>,
 }
 
-impl Pages {
+impl PagedScan {
     /// The names of the keys that match `glob`. This needs `+scan`.
-    pub async fn of_keys(redis: &Redis, glob: &[u8]) -> Reply<Self> {
+    pub async fn of_keys(redis: &Redis, glob: &[u8]) -> QueryResult<Self> {
         let layout = settled_layout(redis).await?;
         let pages = Self::start(redis, layout, "SCAN", &[b"MATCH".as_slice(), glob]);
         Ok(Self { progress: terminal::progress(None), count: KEYS_IN_A_PAGE, ..pages })
     }
 
     /// What SHORTEN.SCAN lists with these options.
-    pub async fn of_links(redis: &Redis, options: &[&str]) -> Reply<Self> {
+    pub async fn of_links(redis: &Redis, options: &[&str]) -> QueryResult<Self> {
         let pages = Self::start(redis, settled_layout(redis).await?, "SHORTEN.SCAN", options);
         Ok(Self { progress: terminal::progress(None), ..pages })
     }
@@ -44,11 +44,11 @@ impl Pages {
     pub async fn of_links_from(
         redis: &Redis,
         options: &[&str],
-        from: Option<Bookmark>,
-    ) -> Reply<Option<Self>> {
+        from: Option<Cursor>,
+    ) -> QueryResult<Option<Self>> {
         redis.check_is_in_sync().await?;
-        let pages = Self::start(redis, Layout::read(redis).await?, "SHORTEN.SCAN", options);
-        let Some(Bookmark { layout, finished_nodes, cursor }) = from else {
+        let pages = Self::start(redis, SlotLayout::read(redis).await?, "SHORTEN.SCAN", options);
+        let Some(Cursor { layout, finished_nodes, cursor }) = from else {
             return Ok(Some(pages));
         };
         let is_current = layout == pages.layout.digest() && finished_nodes < pages.nodes.len();
@@ -57,7 +57,7 @@ impl Pages {
 
     fn start(
         redis: &Redis,
-        layout: Layout,
+        layout: SlotLayout,
         command: &'static str,
         options: &[impl AsRef<[u8]>],
     ) -> Self {
@@ -75,28 +75,28 @@ impl Pages {
     }
 
     /// `None` after the last page, unless slots have moved meanwhile, which is an error.
-    pub async fn next<T: FromRedisValue>(&mut self) -> Reply<Option<Vec<T>>> {
+    pub async fn next<T: FromRedisValue>(&mut self) -> QueryResult<Option<Vec<T>>> {
         let Some(node) = self.nodes.get(self.finished_nodes) else {
             self.progress.finish_and_clear();
             return self.layout.confirm(&self.redis).await.map(|()| None);
         };
-        let question = cmd(self.command)
+        let request = cmd(self.command)
             .arg(self.cursor)
             .arg(&self.options)
             .arg("COUNT")
             .arg(self.count)
             .take();
         let page;
-        (self.cursor, page) = self.redis.query_on(node, &question).await?;
+        (self.cursor, page) = self.redis.query_on(node, &request).await?;
         self.progress.set_prefix(self.position());
         self.finished_nodes += usize::from(self.cursor == 0);
         Ok(Some(page))
     }
 
     /// `None` after the last page.
-    pub fn bookmark(&self) -> Option<Bookmark> {
+    pub fn next_cursor(&self) -> Option<Cursor> {
         let Self { finished_nodes, cursor, .. } = *self;
-        (finished_nodes < self.nodes.len()).then(|| Bookmark {
+        (finished_nodes < self.nodes.len()).then(|| Cursor {
             layout: self.layout.digest(),
             finished_nodes,
             cursor,

@@ -4,8 +4,8 @@ use redis::{FromRedisValue, ParsingError, Value};
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
-use super::days::Series;
-use super::link::Fields;
+use super::days::DailyVisits;
+use super::link::ReplyFields;
 
 #[derive(Serialize, ToSchema)]
 pub struct Stats {
@@ -16,26 +16,26 @@ pub struct Stats {
     /// UTC days that had visits, oldest first.
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
-    pub days: Series,
+    pub days: DailyVisits,
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
-    pub referrers: Series,
+    pub referrers: DailyVisits,
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
-    pub browsers: Series,
+    pub browsers: DailyVisits,
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
-    pub countries: Series,
+    pub countries: DailyVisits,
 }
 
 impl FromRedisValue for Stats {
     fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
-        let mut fields = Fields::from_redis_value(value)?;
+        let mut fields = ReplyFields::from_redis_value(value)?;
         let mut series = |name| {
             let entries: Vec<(Vec<u8>, u64)> = fields.take(name)?;
             let as_text =
                 |(name, count): (Vec<u8>, _)| (String::from_utf8_lossy(&name).into(), count);
-            Ok::<Series, ParsingError>(entries.into_iter().map(as_text).collect())
+            Ok::<DailyVisits, ParsingError>(entries.into_iter().map(as_text).collect())
         };
         Ok(Self {
             days: series("days")?,
@@ -49,6 +49,6 @@ impl FromRedisValue for Stats {
     }
 }
 
-fn as_object<S: Serializer>(series: &Series, serializer: S) -> Result<S::Ok, S::Error> {
+fn as_object<S: Serializer>(series: &DailyVisits, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(series.iter().map(|(name, count)| (name, count)))
 }

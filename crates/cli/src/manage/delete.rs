@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 
 use crate::connection::Redis;
-use crate::links::listed::Listed;
-use crate::links::pages::Pages;
+use crate::links::listed::ListedLink;
+use crate::links::pages::PagedScan;
 use crate::text::terminal::{counted, report};
 
 #[derive(Default)]
@@ -19,11 +19,12 @@ pub async fn delete_all(
     redis: &Redis,
     options: &[&str],
     how: Option<&str>,
-    mut is_wanted: impl FnMut(&Listed) -> bool,
+    mut is_wanted: impl FnMut(&ListedLink) -> bool,
 ) -> Result<Deleted> {
     const STOPPED: &str = "stopped part of the way (running it again is safe)";
-    let (mut pages, mut deleted) = (Pages::of_links(redis, options).await?, Deleted::default());
-    while let Some(mut links) = pages.next::<Listed>().await.context(STOPPED)? {
+    let mut pages = PagedScan::of_links(redis, options).await?;
+    let mut deleted = Deleted::default();
+    while let Some(mut links) = pages.next::<ListedLink>().await.context(STOPPED)? {
         links.retain(&mut is_wanted);
         let Some(how) = how else {
             deleted.links += links.len() as u64;

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use shorten_core::link::RuleType;
 
-use crate::connection::Server;
+use crate::connection::Connector;
 use crate::links::link::time_of;
-use crate::links::listed::Listed;
+use crate::links::listed::ListedLink;
 use crate::links::namespace;
-use crate::links::pages::Pages;
+use crate::links::pages::PagedScan;
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, report};
 
@@ -55,16 +55,18 @@ enum Sort {
 }
 
 /// Returns how many links were damaged.
-pub async fn run(args: Args, server: &Server) -> Result<u64> {
+pub async fn run(args: Args, server: &Connector) -> Result<u64> {
     let redis = server.connect().await?;
-    let mut pages = Pages::of_links(&redis, &args.options()).await?;
-    let (mut output, limit) = (Output::open(None)?, args.limit.unwrap_or(u64::MAX));
+    let mut pages = PagedScan::of_links(&redis, &args.options()).await?;
+    let mut output = Output::open(None)?;
+    let limit = args.limit.unwrap_or(u64::MAX);
     // The smallest comes first, and is dropped when there is one too many.
     let mut ranked = BTreeMap::new();
-    let (mut found, mut damaged) = (0, 0);
+    let mut found = 0;
+    let mut damaged = 0;
 
     while (args.sort.is_some() || found < limit)
-        && let Some(links) = pages.next::<Listed>().await?
+        && let Some(links) = pages.next::<ListedLink>().await?
     {
         let mut lines = String::new();
         for link in links {
@@ -123,7 +125,7 @@ impl Args {
     }
 
     /// The columns have fixed widths, so that a row can be shown before the next is known.
-    fn line(&self, link: &Listed, is_first: bool) -> Result<String> {
+    fn line(&self, link: &ListedLink, is_first: bool) -> Result<String> {
         if self.json {
             return Ok(serde_json::to_string(link)? + "\n");
         }

@@ -35,13 +35,13 @@ const DEVICES: &[(&str, &str)] = &[
 ];
 
 #[derive(Clone, Copy)]
-pub struct Agent {
+pub struct UserAgent {
     pub is_bot: bool,
     pub browser: &'static str,
     pub device: Option<&'static str>,
 }
 
-impl Agent {
+impl UserAgent {
     fn parse(text: &str) -> Self {
         let first_in = |table: &[(&str, &'static str)]| {
             table.iter().find(|(token, _)| text.contains(token)).map(|(_, name)| *name)
@@ -54,16 +54,16 @@ impl Agent {
     }
 }
 
-pub struct Agents(RefCell<HashMap<Box<[u8]>, Agent>>);
+pub struct UserAgentCache(RefCell<HashMap<Box<[u8]>, UserAgent>>);
 
-impl Agents {
+impl UserAgentCache {
     pub fn new() -> Self {
         // Compiles the list before the first visitor comes.
         bots::is_bot("");
         Self(RefCell::default())
     }
 
-    pub fn get(&self, text: &[u8]) -> Agent {
+    pub fn get(&self, text: &[u8]) -> UserAgent {
         let mut known = self.0.borrow_mut();
         if let Some(agent) = known.get(text) {
             return *agent;
@@ -71,6 +71,6 @@ impl Agents {
         if known.len() == MOST_REMEMBERED {
             known.clear();
         }
-        *known.entry(text.into()).or_insert(Agent::parse(&String::from_utf8_lossy(text)))
+        *known.entry(text.into()).or_insert(UserAgent::parse(&String::from_utf8_lossy(text)))
     }
 }

@@ -10,7 +10,7 @@ use hyper::header::{HeaderName, HeaderValue};
 
 use super::location;
 use crate::admin;
-use crate::connection::Server;
+use crate::connection::Connector;
 use crate::http::Proxies;
 use crate::links::namespace::Namespaces;
 
@@ -116,20 +116,20 @@ pub struct Args {
     pub(super) threads: Option<u8>,
 
     #[command(flatten)]
-    pub(super) admin: admin::Args,
+    pub(super) admin: admin::AdminArgs,
 }
 
 impl Args {
     /// `listener` and `gateway` are the addresses that the two servers have got.
     pub(super) fn admin_setup(
         &self,
-        server: &Server,
+        server: &Connector,
         listener: SocketAddr,
         gateway: SocketAddr,
-    ) -> anyhow::Result<admin::Setup> {
+    ) -> anyhow::Result<admin::AdminConfig> {
         let namespace = self.namespaces.of(&gateway.to_string()).unwrap_or_default().into();
         let base = format!("http://{gateway}{}/", self.path_prefix);
-        Ok(admin::Setup {
+        Ok(admin::AdminConfig {
             server: server.clone(),
             redis_timeout: self.redis_timeout,
             proxies: self.proxies.clone(),
@@ -149,9 +149,12 @@ fn path_prefix(text: &str) -> Result<String, &'static str> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
     let segments = text.split('/').filter(|segment| !segment.is_empty());
     segments
-        .map(|segment| match segment.bytes().all(is_plain) && !matches!(segment, "." | "..") {
-            true => Ok(format!("/{segment}")),
-            false => Err("give a path such as /s, of ASCII letters, digits, '-', '.', '_' and '~'"),
+        .map(|segment| {
+            if segment.bytes().all(is_plain) && !matches!(segment, "." | "..") {
+                Ok(format!("/{segment}"))
+            } else {
+                Err("give a path such as /s, of ASCII letters, digits, '-', '.', '_' and '~'")
+            }
         })
         .collect()
 }

@@ -7,24 +7,25 @@ use redis::{Cmd, cmd};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::task::{JoinHandle, spawn_local};
 
-use super::shared::Shared;
+use super::shared::SharedState;
 use super::visitor::Visitor;
-use crate::connection::{Reply, Throttle, Upstream};
+use crate::connection::{QueryResult, Throttle, Upstream};
 
 const MOST_WAITING: usize = 10_000;
 const MOST_IN_A_BATCH: usize = 256;
 
-pub struct Clicks {
-    shared: Arc<Shared>,
+pub struct ClickStream {
+    shared: Arc<SharedState>,
     queue: Sender<Cmd>,
     /// XADD, up to the fields.
     start: Cmd,
     writer: JoinHandle<()>,
 }
 
-impl Clicks {
-    pub fn start(shared: &Arc<Shared>) -> Option<Self> {
-        let (key, length) = (shared.args.click_stream.as_ref()?, shared.args.click_stream_length);
+impl ClickStream {
+    pub fn start(shared: &Arc<SharedState>) -> Option<Self> {
+        let key = shared.args.click_stream.as_ref()?;
+        let length = shared.args.click_stream_length;
         let start = cmd("XADD").arg(key).arg(&["MAXLEN", "~"]).arg(length).arg("*").take();
         let (queue, waiting) = channel(MOST_WAITING);
         let writer = spawn_local(write_all(shared.clone(), waiting));
@@ -53,19 +54,20 @@ impl Clicks {
     }
 }
 
-async fn write_all(shared: Arc<Shared>, mut waiting: Receiver<Cmd>) {
+async fn write_all(shared: Arc<SharedState>, mut waiting: Receiver<Cmd>) {
     let upstream = Upstream::new(&shared.server, shared.args.redis_timeout);
-    let (complaints, mut batch) = (Throttle::for_log(), Vec::new());
+    let log_throttle = Throttle::for_log();
+    let mut batch = Vec::new();
     while waiting.recv_many(&mut batch, MOST_IN_A_BATCH).await > 0 {
         let writes = batch.iter().map(|entry| upstream.query::<redis::Value>(entry));
-        let replies: Vec<Reply<_>> = futures_util::future::join_all(writes).await;
+        let replies: Vec<QueryResult<_>> = futures_util::future::join_all(writes).await;
         for reply in replies {
             let Err(failure) = reply else {
                 shared.metrics.clicks_written.inc();
                 continue;
             };
             shared.metrics.clicks_lost.inc();
-            if complaints.is_due() {
+            if log_throttle.is_due() {
                 tracing::error!("Losing clicks: Redis at {}: {failure}", shared.server);
             }
         }

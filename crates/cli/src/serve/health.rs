@@ -5,7 +5,7 @@ use redis::Value;
 use shorten_core::key::slot;
 
 use super::args::Args;
-use crate::connection::{Redis, RedisFailure, Reply, Upstream};
+use crate::connection::{QueryResult, Redis, RedisFailure, Upstream};
 use crate::links::namespace::command;
 
 /// More than enough to meet even a primary that has a single slot.
@@ -19,10 +19,10 @@ pub enum Health {
     Uncounted(RedisFailure),
 }
 
-pub async fn check(upstream: &Upstream, args: &Args) -> Reply<Health> {
+pub async fn check(upstream: &Upstream, args: &Args) -> QueryResult<Health> {
     match probe_all(upstream, args, "EXPAND").await {
         Err(failure) if failure.is_forbidden_key() => return Ok(Health::Unproven),
-        outcome => outcome?,
+        result => result?,
     }
     if args.no_count {
         return Ok(Health::Good);
@@ -32,21 +32,21 @@ pub async fn check(upstream: &Upstream, args: &Args) -> Reply<Health> {
     }
     match probe_all(upstream, args, "SHORTEN.VISIT").await {
         Err(failure @ RedisFailure::Refused { .. }) => Ok(Health::Uncounted(failure)),
-        outcome => outcome.map(|()| Health::Good),
+        result => result.map(|()| Health::Good),
     }
 }
 
-async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> Reply<()> {
+async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> QueryResult<()> {
     let probe = async |code: String| {
-        let mut outcome = Ok(());
+        let mut result = Ok(());
         // A user may be limited to some of the namespaces.
         for namespace in args.namespaces.all() {
-            outcome = upstream.query::<Value>(&command(name, &code, namespace)).await.map(drop);
-            if !outcome.as_ref().is_err_and(RedisFailure::is_forbidden_key) {
+            result = upstream.query::<Value>(&command(name, &code, namespace)).await.map(drop);
+            if !result.as_ref().is_err_and(RedisFailure::is_forbidden_key) {
                 break;
             }
         }
-        outcome
+        result
     };
     let codes = probe_codes(&*upstream.connection().await?);
     try_join_all(codes.into_iter().map(probe)).await.map(drop)
@@ -56,7 +56,8 @@ async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> Reply<()> {
 fn probe_codes(redis: &Redis) -> Vec<String> {
     let mut codes = (0..MOST_PROBES).map(|number| format!("healthz:{number}"));
     let Redis::Cluster(cluster) = redis else { return codes.take(1).collect() };
-    let (mut unprobed, mut chosen) = (cluster.primaries(), Vec::new());
+    let mut unprobed = cluster.primaries();
+    let mut chosen = Vec::new();
     while !unprobed.is_empty()
         && let Some(code) = codes.next()
     {

@@ -29,28 +29,28 @@ struct RefusalPage {
 
 #[derive(Template)]
 #[template(path = "gateway/confirm.html")]
-struct ConfirmPage;
+struct OpenLinkPage;
 
-struct Page {
+struct StaticPage {
     body: Bytes,
     /// One from `--pages` may load what it likes.
     is_built_in: bool,
 }
 
-pub struct Html {
-    refusals: Vec<(Refusal, Page)>,
-    confirm: Page,
+pub struct HtmlPages {
+    refusals: Vec<(Refusal, StaticPage)>,
+    confirm: StaticPage,
 }
 
-impl Html {
+impl HtmlPages {
     /// A file in `folder` replaces the built-in page of its name.
     pub fn load(folder: Option<&Path>) -> Result<Self> {
         let mut refusals = Vec::new();
         for refusal in Refusal::ALL {
             let name = refusal.status().as_u16().to_string();
-            refusals.push((refusal, Page::load(folder, &name, RefusalPage::of(refusal))?));
+            refusals.push((refusal, StaticPage::load(folder, &name, RefusalPage::of(refusal))?));
         }
-        let confirm = Page::load(folder, "confirm", ConfirmPage)?;
+        let confirm = StaticPage::load(folder, "confirm", OpenLinkPage)?;
         if let Some(folder) = folder {
             fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
             ensure!(
@@ -78,7 +78,7 @@ impl Html {
     }
 }
 
-impl Page {
+impl StaticPage {
     fn load(folder: Option<&Path>, name: &str, built_in: impl Template) -> Result<Self> {
         if let Some(path) = folder.map(|folder| folder.join(format!("{name}.html")))
             && let Some(body) =

@@ -9,17 +9,17 @@ use hyper::{Method, StatusCode};
 use qrcode::QrCode;
 use shorten_core::link::{Purpose, Rule, Status};
 
-use super::address::Address;
 use super::gateway::Gateway;
+use super::link_path::LinkPath;
 use super::location;
 use super::pages::{self, Refusal, Response};
-use super::resolve::Outcome;
+use super::resolve::Resolution;
 use super::visitor::Visitor;
-use crate::connection::Reply;
+use crate::connection::QueryResult;
 use crate::qr;
 
 impl Gateway {
-    pub async fn link(&self, request: &Request, peer: IpAddr) -> Reply<Response> {
+    pub async fn link(&self, request: &Request, peer: IpAddr) -> QueryResult<Response> {
         let args = &self.shared.args;
         let is_post = request.method == Method::POST;
         let path = request.uri.path();
@@ -29,17 +29,17 @@ impl Gateway {
         {
             return Ok(pages::redirect(StatusCode::FOUND, url.clone()));
         }
-        let Some(address) = within.and_then(Address::parse) else {
+        let Some(link_path) = within.and_then(LinkPath::parse) else {
             return Ok(self.not_found(request));
         };
         let namespace = args.namespaces.of(host(request)).unwrap_or_default();
-        match (address.rest, address.exact()) {
+        match (link_path.rest, link_path.exact()) {
             ("", _) => {}
             ("qr.svg", Some(_)) if is_post => return Ok(self.refuse(request, Refusal::Method)),
             ("qr.svg", Some(code)) => {
                 return Box::pin(self.qr_code(request, code, namespace)).await;
             }
-            _ if args.forward_path && !address.climbs() => {}
+            _ if args.forward_path && !link_path.has_parent_segment() => {}
             _ => return Ok(self.not_found(request)),
         }
 
@@ -51,14 +51,14 @@ impl Gateway {
             }
             _ => self.resolve(code, namespace, &visitor).await,
         };
-        let mut outcome = match address.exact() {
+        let mut resolution = match link_path.exact() {
             Some(code) => resolve(code).await?,
-            None => Outcome::Free,
+            None => Resolution::Free,
         };
-        if matches!(outcome, Outcome::Free) {
-            for code in address.fallbacks(args) {
-                outcome = resolve(&code).await?;
-                if !matches!(outcome, Outcome::Free) {
+        if matches!(resolution, Resolution::Free) {
+            for code in link_path.fallbacks(args) {
+                resolution = resolve(&code).await?;
+                if !matches!(resolution, Resolution::Free) {
                     break;
                 }
             }
@@ -67,16 +67,16 @@ impl Gateway {
         let query = request.uri.query().filter(|_| !args.no_forward_query).unwrap_or_default();
         // After a 307 or a 308, the browser would POST to the destination.
         let status = if is_post { StatusCode::SEE_OTHER } else { args.status };
-        Ok(match outcome {
-            Outcome::Url(url) => {
-                match location::build(url, address.rest, query, args.override_query) {
+        Ok(match resolution {
+            Resolution::Url(url) => {
+                match location::build(url, link_path.rest, query, args.override_query) {
                     Some(location) => pages::redirect(status, location),
                     None => self.refuse(request, Refusal::Unsafe),
                 }
             }
-            Outcome::Refused(Refusal::Withheld) if asks_first => self.shared.html.confirm(),
-            Outcome::Refused(Refusal::Unknown) | Outcome::Free => self.not_found(request),
-            Outcome::Refused(refusal) => self.refuse(request, refusal),
+            Resolution::Refused(Refusal::Withheld) if asks_first => self.shared.html.confirm(),
+            Resolution::Refused(Refusal::Unknown) | Resolution::Free => self.not_found(request),
+            Resolution::Refused(refusal) => self.refuse(request, refusal),
         })
     }
 
@@ -102,7 +102,12 @@ impl Gateway {
         }
     }
 
-    async fn qr_code(&self, request: &Request, code: &str, namespace: &str) -> Reply<Response> {
+    async fn qr_code(
+        &self,
+        request: &Request,
+        code: &str,
+        namespace: &str,
+    ) -> QueryResult<Response> {
         let link = self.describe(code, namespace).await?;
         match link.map(|link| (link.status, link.rules.get(Rule::Fallback).is_some())) {
             // A poster is printed before its campaign starts, and may outlive it.

@@ -1,6 +1,5 @@
 //! `shorten-cli serve`: the redirect gateway.
 
-mod address;
 mod agent;
 mod args;
 mod bots;
@@ -9,6 +8,7 @@ mod gateway;
 mod health;
 mod html;
 mod link;
+mod link_path;
 mod location;
 mod metrics;
 mod pages;
@@ -29,20 +29,20 @@ use anyhow::{Context, Result};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::admin::Admin;
-use crate::connection::{Server, Upstream};
-use crate::http::{Caps, Listener, Port, Worker, log};
+use crate::connection::{Connector, Upstream};
+use crate::http::{ConnectionLimits, Listener, ListenerKind, Worker, log};
 use crate::text::output::Output;
 use gateway::Gateway;
-use html::Html;
+use html::HtmlPages;
 use metrics::Metrics;
-use shared::Shared;
+use shared::SharedState;
 
 /// Boxed, because it is far larger than the flags of any other command.
 pub type Args = Box<args::Args>;
 
-pub async fn run(args: Args, mut server: Server) -> Result<()> {
+pub async fn run(args: Args, mut server: Connector) -> Result<()> {
     log::init(args.access_log);
-    let html = Html::load(args.pages.as_deref())?;
+    let html = HtmlPages::load(args.pages.as_deref())?;
     server.reads_from_replicas = args.read_replicas;
     match health::check(&Upstream::new(&server, args.redis_timeout), &args).await {
         Err(failure) if failure.is_misconfiguration() => {
@@ -55,25 +55,26 @@ pub async fn run(args: Args, mut server: Server) -> Result<()> {
     // Few busy connections make longer pipelines than many, which spares Redis's one thread.
     let cores = available_parallelism().map_or(1, NonZeroUsize::get);
     let threads = args.threads.map_or((cores / 2).clamp(1, 8), usize::from);
-    let caps = Caps::new(
+    let limits = ConnectionLimits::new(
         args.max_connections.map(|cap| cap as usize),
         threads,
         args.metrics_listen.is_some(),
         args.admin.listen.is_some(),
     )?;
 
-    let links = Listener::bind(&args.listen, Port::Links, caps.links).await?;
+    let links = Listener::bind(&args.listen, ListenerKind::Links, limits.links).await?;
     let mut banner = format!("Listening on http://{}\n", links.address);
     let mut monitoring = None;
     if let Some(address) = &args.metrics_listen {
-        let listener = Listener::bind(address, Port::Monitoring, caps.monitoring).await?;
+        let listener = Listener::bind(address, ListenerKind::Monitoring, limits.monitoring).await?;
         banner += &format!("Metrics on http://{}/metrics\n", listener.address);
         monitoring = Some(listener);
     }
 
-    let (mut admin_listener, mut admin_worker) = (None, None);
+    let mut admin_listener = None;
+    let mut admin_worker = None;
     if let Some(address) = &args.admin.listen {
-        let listener = Listener::bind(address, Port::Admin, caps.admin).await?;
+        let listener = Listener::bind(address, ListenerKind::Admin, limits.admin).await?;
         banner += &format!("Console on http://{}/\n", listener.address);
         let setup = args.admin_setup(&server, listener.address, links.address)?;
         admin_worker = Some(Worker::spawn("admin", || Admin::new(setup))?);
@@ -81,7 +82,7 @@ pub async fn run(args: Args, mut server: Server) -> Result<()> {
     }
 
     let client_timeout = args.client_timeout;
-    let shared = Arc::new(Shared { args: *args, server, metrics: Metrics::new()?, html });
+    let shared = Arc::new(SharedState { args: *args, server, metrics: Metrics::new()?, html });
     let workers = (0..threads).map(|_| {
         let shared = shared.clone();
         Worker::spawn("gateway", || Gateway::new(shared))
@@ -95,9 +96,9 @@ pub async fn run(args: Args, mut server: Server) -> Result<()> {
     output.finish()?;
 
     tokio::select! {
-        _ = feed(Some(links), &workers, client_timeout) => {}
-        _ = feed(monitoring, &workers, client_timeout) => {}
-        _ = feed(admin_listener, admin_worker.as_slice(), client_timeout) => {}
+        _ = distribute(Some(links), &workers, client_timeout) => {}
+        _ = distribute(monitoring, &workers, client_timeout) => {}
+        _ = distribute(admin_listener, admin_worker.as_slice(), client_timeout) => {}
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
@@ -106,7 +107,11 @@ pub async fn run(args: Args, mut server: Server) -> Result<()> {
 }
 
 /// Gives the listener's connections to the workers in turn.
-async fn feed(listener: Option<Listener>, workers: &[Worker], timeout: Duration) -> Infallible {
+async fn distribute(
+    listener: Option<Listener>,
+    workers: &[Worker],
+    timeout: Duration,
+) -> Infallible {
     let Some(listener) = listener else { return pending().await };
     let mut workers = workers.iter().cycle();
     let take = |accepted| {

@@ -5,11 +5,11 @@ use shorten_core::link::{Purpose, Rule, Status};
 use super::gateway::Gateway;
 use super::pages::Refusal;
 use super::visitor::Visitor;
-use crate::connection::{RedisFailure, Reply};
-use crate::links::link::Link;
+use crate::connection::{QueryResult, RedisFailure};
+use crate::links::link::LinkInfo;
 use crate::links::namespace::command;
 
-pub enum Outcome {
+pub enum Resolution {
     Url(Vec<u8>),
     Refused(Refusal),
     /// Neither a link nor a retired mark, so another spelling may be tried.
@@ -18,21 +18,26 @@ pub enum Outcome {
 
 impl Gateway {
     /// Follows `code`, counting the visit if it is one and Redis takes writes.
-    pub async fn resolve(&self, code: &str, namespace: &str, visitor: &Visitor) -> Reply<Outcome> {
+    pub async fn resolve(
+        &self,
+        code: &str,
+        namespace: &str,
+        visitor: &Visitor,
+    ) -> QueryResult<Resolution> {
         let counts = visitor.purpose != Purpose::Expand;
         if counts {
             match self.visit(code, namespace, visitor).await {
                 Err(failure @ RedisFailure::Refused { .. }) => {
-                    self.complain("Cannot count visits", &failure);
+                    self.log_failure("Cannot count visits", &failure);
                 }
-                outcome => return outcome,
+                result => return result,
             }
         }
-        let outcome = self.expand(code, namespace, visitor).await?;
-        if counts && matches!(outcome, Outcome::Url(_)) {
+        let result = self.expand(code, namespace, visitor).await?;
+        if counts && matches!(result, Resolution::Url(_)) {
             self.shared.metrics.uncounted.inc();
         }
-        Ok(outcome)
+        Ok(result)
     }
 
     /// Like [`Self::resolve`], but withholds a link that has a visit limit.
@@ -44,22 +49,27 @@ impl Gateway {
         code: &str,
         namespace: &str,
         visitor: &Visitor,
-    ) -> Reply<Outcome> {
-        let Some(link) = self.describe(code, namespace).await? else { return Ok(Outcome::Free) };
+    ) -> QueryResult<Resolution> {
+        let Some(link) = self.describe(code, namespace).await? else { return Ok(Resolution::Free) };
         if !link.expands() {
             return Ok(without_visit(link, Refusal::Withheld));
         }
-        let outcome = match link.rules.get(Rule::Targets) {
+        let result = match link.rules.get(Rule::Targets) {
             Some(_) => self.expand(code, namespace, visitor).await?,
-            None => Outcome::Url(link.url),
+            None => Resolution::Url(link.url),
         };
-        if matches!(outcome, Outcome::Url(_)) {
+        if matches!(result, Resolution::Url(_)) {
             self.resolve(code, namespace, visitor).await?;
         }
-        Ok(outcome)
+        Ok(result)
     }
 
-    async fn visit(&self, code: &str, namespace: &str, visitor: &Visitor) -> Reply<Outcome> {
+    async fn visit(
+        &self,
+        code: &str,
+        namespace: &str,
+        visitor: &Visitor,
+    ) -> QueryResult<Resolution> {
         let mut visit = command("SHORTEN.VISIT", code, namespace);
         visitor.add_counts(&mut visit);
         visitor.add_audience(visit.arg("WITHSTATUS"));
@@ -71,54 +81,64 @@ impl Gateway {
             clicks.add(namespace, code, visitor);
         }
         Ok(match (url, status) {
-            (Some(url), _) => Outcome::Url(url),
-            (None, Some(status)) => Outcome::Refused(refusal(status, Refusal::Withheld)),
-            (None, None) => Outcome::Free,
+            (Some(url), _) => Resolution::Url(url),
+            (None, Some(status)) => Resolution::Refused(refusal(status, Refusal::Withheld)),
+            (None, None) => Resolution::Free,
         })
     }
 
-    async fn expand(&self, code: &str, namespace: &str, visitor: &Visitor) -> Reply<Outcome> {
+    async fn expand(
+        &self,
+        code: &str,
+        namespace: &str,
+        visitor: &Visitor,
+    ) -> QueryResult<Resolution> {
         let mut expand = command("EXPAND", code, namespace);
         visitor.add_audience(&mut expand);
         let url = self.upstream.query(&expand).await?;
         // 503 tells a person to retry: a visit-limited link opens again once Redis can count.
         match (url, visitor.purpose) {
-            (Some(url), _) => Ok(Outcome::Url(url)),
+            (Some(url), _) => Ok(Resolution::Url(url)),
             (None, Purpose::Visit) => self.explain(code, namespace, Refusal::Unavailable).await,
             (None, _) => self.explain(code, namespace, Refusal::Withheld).await,
         }
     }
 
     /// Finds out why `code` gave no URL.
-    async fn explain(&self, code: &str, namespace: &str, if_limited: Refusal) -> Reply<Outcome> {
+    async fn explain(
+        &self,
+        code: &str,
+        namespace: &str,
+        if_limited: Refusal,
+    ) -> QueryResult<Resolution> {
         let link = match self.describe(code, namespace).await {
             Ok(Some(link)) => link,
-            Ok(None) => return Ok(Outcome::Free),
+            Ok(None) => return Ok(Resolution::Free),
             // A user with EXPAND alone cannot tell a retired code from a free one.
             Err(failure) if failure.is_one_of(&["NOPERM"]) => {
-                return Ok(Outcome::Refused(Refusal::Unknown));
+                return Ok(Resolution::Refused(Refusal::Unknown));
             }
             Err(failure) => return Err(failure),
         };
         Ok(without_visit(link, if_limited))
     }
 
-    pub async fn describe(&self, code: &str, namespace: &str) -> Reply<Option<Link>> {
+    pub async fn describe(&self, code: &str, namespace: &str) -> QueryResult<Option<LinkInfo>> {
         let info = command("SHORTEN.INFO", code, namespace);
         Box::pin(self.upstream.query(&info)).await
     }
 }
 
 /// What a link gives to a request that is not counted.
-fn without_visit(link: Link, if_limited: Refusal) -> Outcome {
+fn without_visit(link: LinkInfo, if_limited: Refusal) -> Resolution {
     match (link.status, link.rules.get(Rule::Fallback)) {
-        (Status::Ended | Status::Exhausted, Some(url)) => Outcome::Url(url.to_bytes()),
+        (Status::Ended | Status::Exhausted, Some(url)) => Resolution::Url(url.to_bytes()),
         // It became active between the two questions.
         _ if link.expands() && link.rules.get(Rule::Targets).is_some() => {
-            Outcome::Refused(Refusal::Unavailable)
+            Resolution::Refused(Refusal::Unavailable)
         }
-        _ if link.expands() => Outcome::Url(link.url),
-        (status, _) => Outcome::Refused(refusal(status, if_limited)),
+        _ if link.expands() => Resolution::Url(link.url),
+        (status, _) => Resolution::Refused(refusal(status, if_limited)),
     }
 }
 

@@ -11,20 +11,20 @@ use hyper::{Method, StatusCode};
 use super::gateway::Gateway;
 use super::health::{self, Health};
 use super::pages::{self, Refusal, Response};
-use crate::connection::Reply;
-use crate::http::{Port, Site, log};
+use crate::connection::QueryResult;
+use crate::http::{HttpHandler, ListenerKind, log};
 
 /// They stay at the root under `--path-prefix`.
 const OWN_PATHS: [&str; 4] = ["/healthz", "/metrics", "/favicon.ico", "/robots.txt"];
 
-impl Site for Gateway {
+impl HttpHandler for Gateway {
     type Body = Full<Bytes>;
 
     async fn answer(
         &self,
         request: hyper::Request<Incoming>,
         peer: IpAddr,
-        port: Port,
+        port: ListenerKind,
     ) -> Response {
         let (request, _) = request.into_parts();
         let start = Instant::now();
@@ -45,10 +45,16 @@ impl Site for Gateway {
 }
 
 impl Gateway {
-    async fn route(&self, request: &Request, peer: IpAddr, port: Port, start: Instant) -> Response {
+    async fn route(
+        &self,
+        request: &Request,
+        peer: IpAddr,
+        port: ListenerKind,
+        start: Instant,
+    ) -> Response {
         let metrics = &self.shared.metrics;
         let path = request.uri.path();
-        if port == Port::Links && !OWN_PATHS.contains(&path) {
+        if port == ListenerKind::Links && !OWN_PATHS.contains(&path) {
             if let Some(refusal) = self.refuse_method(request) {
                 return refusal;
             }
@@ -61,18 +67,20 @@ impl Gateway {
         }
         match path {
             "/healthz" => self.or_unavailable(request, Box::pin(self.health()).await),
-            "/metrics" if port == Port::Monitoring => match metrics.render() {
+            "/metrics" if port == ListenerKind::Monitoring => match metrics.render() {
                 Ok(text) => pages::document(prometheus::TEXT_FORMAT, text),
                 Err(_) => pages::empty(StatusCode::INTERNAL_SERVER_ERROR),
             },
-            "/favicon.ico" if port == Port::Links => pages::empty(StatusCode::NO_CONTENT),
+            "/favicon.ico" if port == ListenerKind::Links => pages::empty(StatusCode::NO_CONTENT),
             // Previews and search engines must be free to follow a link.
-            "/robots.txt" if port == Port::Links => pages::text("User-agent: *\nAllow: /\n"),
+            "/robots.txt" if port == ListenerKind::Links => {
+                pages::text("User-agent: *\nAllow: /\n")
+            }
             _ => self.refuse(request, Refusal::Unknown),
         }
     }
 
-    async fn health(&self) -> Reply<Response> {
+    async fn health(&self) -> QueryResult<Response> {
         let failure = match health::check(&self.upstream, &self.shared.args).await? {
             Health::Good => return Ok(pages::text("ok\n")),
             Health::Unproven => {
@@ -82,7 +90,7 @@ impl Gateway {
             }
             Health::Uncounted(failure) => failure,
         };
-        self.complain("Cannot count visits", &failure);
+        self.log_failure("Cannot count visits", &failure);
         // Another gateway may have the primary. Any other refusal is the same for all of them.
         if !failure.is_one_of(&["READONLY"]) {
             return Ok(pages::text("Links work, but Redis refuses to count visits.\n"));
@@ -96,9 +104,9 @@ impl Gateway {
         self.shared.html.refusal(refusal, request)
     }
 
-    fn or_unavailable(&self, request: &Request, answer: Reply<Response>) -> Response {
+    fn or_unavailable(&self, request: &Request, answer: QueryResult<Response>) -> Response {
         answer.unwrap_or_else(|failure| {
-            self.complain("Answering 503", &failure);
+            self.log_failure("Answering 503", &failure);
             self.refuse(request, Refusal::Unavailable)
         })
     }

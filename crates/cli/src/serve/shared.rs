@@ -1,13 +1,13 @@
 //! What all threads of the gateway share.
 
 use super::args::Args;
-use super::html::Html;
+use super::html::HtmlPages;
 use super::metrics::Metrics;
-use crate::connection::Server;
+use crate::connection::Connector;
 
-pub struct Shared {
+pub struct SharedState {
     pub args: Args,
-    pub server: Server,
+    pub server: Connector,
     pub metrics: Metrics,
-    pub html: Html,
+    pub html: HtmlPages,
 }

@@ -9,7 +9,7 @@ use hyper::{HeaderMap, Method};
 use redis::Cmd;
 use shorten_core::link::Purpose;
 
-use super::agent::{Agents, MAX_AGENT_BYTES};
+use super::agent::{MAX_AGENT_BYTES, UserAgentCache};
 use super::args::Args;
 use crate::http::entry_from_end;
 
@@ -32,7 +32,7 @@ pub struct Visitor {
 }
 
 impl Visitor {
-    pub fn describe(request: &Request, peer: IpAddr, args: &Args, agents: &Agents) -> Self {
+    pub fn describe(request: &Request, peer: IpAddr, args: &Args, agents: &UserAgentCache) -> Self {
         let headers = &request.headers;
         let text = headers.get(USER_AGENT).map_or(&[][..], |agent| agent.as_bytes());
         let text = &text[..text.len().min(MAX_AGENT_BYTES)];

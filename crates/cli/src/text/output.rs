@@ -13,9 +13,9 @@ use crate::text::terminal::printable;
 
 /// Whoever read the output has had enough, as `head` does.
 #[derive(Debug)]
-pub struct ReaderLeft;
+pub struct BrokenPipe;
 
-impl fmt::Display for ReaderLeft {
+impl fmt::Display for BrokenPipe {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("the output was closed")
     }
@@ -24,11 +24,11 @@ impl fmt::Display for ReaderLeft {
 pub struct Output {
     writer: BufWriter<Box<dyn Write>>,
     name: String,
-    draft: Option<Draft>,
+    draft: Option<TempOutput>,
     is_terminal: bool,
 }
 
-struct Draft {
+struct TempOutput {
     file: File,
     path: TempPath,
     destination: PathBuf,
@@ -77,7 +77,7 @@ impl Output {
                 let mode = if has_group { mode } else { mode & !0o070 };
                 file.set_permissions(Permissions::from_mode(mode))?;
             }
-            let draft = Draft { file: file.try_clone()?, path, destination };
+            let draft = TempOutput { file: file.try_clone()?, path, destination };
             (file, Some(draft))
         };
         Ok(Self {
@@ -117,7 +117,7 @@ impl Output {
     fn explain(&self, result: io::Result<()>) -> Result<()> {
         match result {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                Err(anyhow::Error::msg(ReaderLeft))
+                Err(anyhow::Error::msg(BrokenPipe))
             }
             result => result.with_context(|| format!("cannot write {}", self.name)),
         }

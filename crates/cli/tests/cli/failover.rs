@@ -70,7 +70,7 @@ fn behind_sentinel_the_gateway_and_every_command_follow_a_failover() {
 }
 
 #[test]
-fn a_sentinel_that_is_down_is_passed_over_and_a_wrong_name_is_told() {
+fn a_sentinel_that_is_down_is_skipped_and_a_wrong_name_is_told() {
     let group = SentinelGroup::start(&[]);
     let (down, up) = (format!("redis://127.0.0.1:{}", free_port()), group.sentinel.url());
     let list = |flags: &[&str]| run(&down, &[&["list"], flags].concat());

@@ -36,7 +36,7 @@ fn a_client_that_never_reads_is_dropped() {
 }
 
 #[test]
-fn an_answer_under_way_outlasts_the_timeout_and_keeps_its_seat() {
+fn an_answer_under_way_outlasts_the_timeout_and_keeps_its_permit() {
     let (_server, mut client, gateway) =
         start(&["--client-timeout", "1", "--redis-timeout", "600", "--max-connections", "2"]);
     client.run("CLIENT PAUSE 600000 WRITE");
@@ -49,7 +49,7 @@ fn an_answer_under_way_outlasts_the_timeout_and_keeps_its_seat() {
 }
 
 #[test]
-fn at_the_cap_a_visitor_takes_the_seat_that_has_been_idle_longest() {
+fn at_the_cap_a_visitor_takes_the_permit_that_has_been_idle_longest() {
     let (_server, _client, gateway) = start(&["--max-connections", "3", "--client-timeout", "600"]);
     let held = [(); 3].map(|()| hold(&gateway.address, "GET /do"));
     assert_eq!(gateway.location("/docs"), format!("{E}/p"));

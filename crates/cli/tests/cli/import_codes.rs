@@ -53,7 +53,7 @@ fn codes_keep_their_signs_and_digits() {
 }
 
 #[test]
-fn only_the_last_row_may_show_that_a_folder_is_not_shared() {
+fn only_the_last_row_may_show_that_a_path_prefix_is_not_shared() {
     let server = Server::start();
     let padding = "p".repeat(2000);
     let rows: String =
@@ -100,13 +100,13 @@ fn an_open_link_that_the_first_release_made_of_a_restricted_row_is_named() {
     let server = Server::start();
     let file = format!("url,private\n{E},1\n");
     // What that release sent for the row.
-    let twin = server.client().text(cmd!("SHORTEN", E, "DEDUPE"));
+    let open_copy = server.client().text(cmd!("SHORTEN", E, "DEDUPE"));
     for flags in [&["--dry-run"][..], &[]] {
-        import(&server.url(), &file, flags).ends(1, &["already here and open", &twin]);
+        import(&server.url(), &file, flags).ends(1, &["already here and open", &open_copy]);
     }
-    server.client().run(cmd!("SHORTEN.EDIT", twin, "DISABLE", "FORCE"));
+    server.client().run(cmd!("SHORTEN.EDIT", open_copy, "DISABLE", "FORCE"));
     import(&server.url(), &file, &[]).ends(0, &["1 restricted link disabled"]);
-    // A plain link that is made later is no twin.
+    // A plain link that is made later is not the copy of a row.
     server.client().run(cmd!("SHORTEN", E));
     import(&server.url(), &file, &[]).ends(0, &[]);
 

@@ -62,7 +62,7 @@ fn shlink_has_rules_in_nested_objects() {
 
 #[test]
 fn yourls_numbers_its_links_in_an_object() {
-    let said = ["holds 2 of 5 links", "the folder \"go\"", "ignoring the keys \"ip\""];
+    let said = ["holds 2 of 5 links", "the path prefix \"go\"", "ignoring the keys \"ip\""];
     let server = imported("yourls-api.json", 0, &said);
     assert_leads(&server, &[("docs", "docs"), ("007", "bond")]);
     assert_eq!(info::<u64>(&server, "docs", "visits"), 7);
@@ -110,7 +110,7 @@ fn an_unknown_key_is_named_and_an_unknown_limit_closes_the_link() {
 }
 
 #[test]
-fn folders_that_differ_are_part_of_the_code() {
+fn path_prefixes_that_differ_are_part_of_the_code() {
     let server =
         imported("nested.csv", 1, &["\"2024/report\": a code cannot hold a '/'", "2 rows refused"]);
     assert_leads(&server, &[("report", "latest")]);
@@ -125,7 +125,7 @@ fn two_columns_need_no_header() {
 #[test]
 fn descriptive_cells_and_totals_cost_no_link() {
     let said =
-        ["line 2: leaving out the visits", "line 3: the title is shortened", "line 4: passed over"];
+        ["line 2: leaving out the visits", "line 3: the title is shortened", "line 4: skipped"];
     let server = imported("soft-cells.csv", 0, &said);
     assert_leads(&server, &[("docs", "guide"), ("long", "long")]);
     assert_eq!(info::<String>(&server, "long", "title"), "word ".repeat(205).trim_end());
@@ -153,10 +153,10 @@ fn all_pages_together_lack_nothing() {
 }
 
 #[test]
-fn a_total_is_passed_over_in_any_column_but_a_link_named_total_is_not() {
+fn a_total_is_skipped_in_any_column_but_a_link_named_total_is_not() {
     let server = Server::start();
     let file = "clicks,title,url,code\n1,Sum,https://example.com/,total\n4,all links,,Total:\n";
-    import(&server.url(), file, &[]).ends(0, &["line 3: passed over", "Imported 1 link."]);
+    import(&server.url(), file, &[]).ends(0, &["line 3: skipped", "Imported 1 link."]);
     import(&server.url(), "code,url\ntotal,example.com\n", &[]).ends(1, &["BADURL"]);
 }
 

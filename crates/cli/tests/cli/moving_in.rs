@@ -95,11 +95,11 @@ fn what_is_no_link_is_named_and_the_modules_own_keys_are_left_alone() {
         "key \"link:held\": refused \"held\": TAKEN",
         "key \"link:a:b\": refused: BADCODE",
         "key \"link:text\": refused \"text\": BADURL",
-        "key \"link:next_id\": passed over",
+        "key \"link:next_id\": skipped",
         "key \"link:queue\": refused: WRONGTYPE",
         "key \"link:huge\": refused: BADURL the value is over 1 MiB",
         "key \"link:binary\": refused: BADURL",
-        " 1 link; 1 number passed over; 6 rows refused.",
+        " 1 link; 1 number skipped; 6 rows refused.",
     ];
     for flags in [&["--dry-run"][..], &[], &[]] {
         run(&server.url(), &[&["import", "--from-keys", "link:"], flags].concat()).ends(1, &said);

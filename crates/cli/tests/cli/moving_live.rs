@@ -57,9 +57,10 @@ impl App {
         for turn in (0..).take_while(|_| !self.stops_reading.load(SeqCst)) {
             let before = self.rounds.load(SeqCst);
             let number = turn * 7919 % (OLD_LINKS + before);
-            let found = redis.optional_text(match self.reads_module.load(SeqCst) {
-                true => cmd!("EXPAND", number),
-                false => cmd!("GET", format!("url:{number}")),
+            let found = redis.optional_text(if self.reads_module.load(SeqCst) {
+                cmd!("EXPAND", number)
+            } else {
+                cmd!("GET", format!("url:{number}"))
             });
             let allowed =
                 [before, self.rounds.load(SeqCst) + 1].map(|rounds| expected(number, rounds));

@@ -18,7 +18,7 @@ fn nodes_that_announce_one_address_are_not_taken_for_the_whole_cluster() {
             first.port
         ));
     }
-    wait_until("the first node has heard of it", || {
+    wait_until("the first node knows it", || {
         first.client().text("CLUSTER NODES").matches(&format!(":{}@", first.port)).count() == 3
     });
     for args in SCANS {

@@ -31,7 +31,7 @@ impl<'a> Options<'a> {
         Ok(options)
     }
 
-    /// Passes over mistakes: routing needs the namespace even of a command that will be refused.
+    /// Skips mistakes: routing needs the namespace even of a command that will be refused.
     #[inline]
     pub fn parse_lenient(grammar: &'static Grammar, words: &'a [&'a [u8]]) -> Self {
         let mut options = Self::empty(grammar, words);
@@ -153,7 +153,9 @@ impl<'a> Options<'a> {
     }
 
     fn entries(&self) -> impl Iterator<Item = ParsedOption<'a>> + use<'a> {
-        let (known, words, mut next) = (self.grammar.bits, self.words, 0);
+        let known = self.grammar.bits;
+        let words = self.words;
+        let mut next = 0;
         std::iter::from_fn(move || {
             let &word = words.get(next)?;
             let keyword = Keyword::parse(word).filter(|keyword| known & keyword.bit() != 0);

@@ -79,9 +79,10 @@ impl Digests {
         for &[a, b, c, d, e] in &bucket[cursor.index..end] {
             visit(Digest(u64::from_le_bytes([a, b, c, d, e, cursor.bucket as u8, 0, 0])));
         }
-        *cursor = match end == bucket.len() {
-            true => DigestCursor { bucket: cursor.bucket + 1, index: 0 },
-            false => DigestCursor { index: end, ..*cursor },
+        *cursor = if end == bucket.len() {
+            DigestCursor { bucket: cursor.bucket + 1, index: 0 }
+        } else {
+            DigestCursor { index: end, ..*cursor }
         };
         true
     }

@@ -1,6 +1,6 @@
 //! Which slots a scan of one database is proven to have read whole.
 //!
-//! A cluster node scans slot after slot, and passes over one that it hides, without saying so. What
+//! A cluster node scans slot after slot, and skips one that it hides, without saying so. What
 //! it hides cannot change while the module holds the server, which it does for one slice at a time.
 //! So a slot is proven only if every slice that may have worked on it was given one of its keys.
 

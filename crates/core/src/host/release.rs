@@ -17,7 +17,7 @@ impl Release {
     }
 
     /// On some Valkey releases, a module that listens to keys leaves other clients in the wrong
-    /// database after MOVE and COPY (valkey#1819, mended by valkey#4024).
+    /// database after MOVE and COPY (valkey#1819, fixed by valkey#4024).
     pub fn supports_keyspace_events(self) -> bool {
         let Self::Valkey(version) = self else { return true };
         let is_before_fault = matches!(version, [7, 2, ..=7] | [8, 0, ..=1]);

@@ -57,7 +57,9 @@ impl Settings {
     /// Equal on servers that give a URL the same code.
     pub fn fingerprint(&self) -> String {
         let MintSettings { strategy, length, tuning, .. } = &self.mint;
-        let (prefix, seed, modulus) = (&self.prefix, tuning.seed, tuning.polynomial_modulus);
+        let prefix = &self.prefix;
+        let seed = tuning.seed;
+        let modulus = tuning.polynomial_modulus;
         let text = format!("{prefix} {} {length} {seed} {modulus}", strategy.name);
         format!("{:08x}", murmur3::murmur3_32_of_slice(text.as_bytes(), 0))
     }

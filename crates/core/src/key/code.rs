@@ -41,7 +41,9 @@ fn is_script_mark(c: char) -> bool {
 pub fn from_short_url(text: &[u8]) -> Option<Cow<'_, [u8]>> {
     let address = text.split(|byte| matches!(byte, b'?' | b'#')).next()?;
     let mut segments = address.split(|&byte| byte == b'/');
-    let (scheme, between_slashes, _host) = (segments.next()?, segments.next()?, segments.next()?);
+    let scheme = segments.next()?;
+    let between_slashes = segments.next()?;
+    let _host = segments.next()?;
     if !scheme.ends_with(b":") || !between_slashes.is_empty() {
         return None;
     }

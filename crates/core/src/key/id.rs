@@ -1,4 +1,5 @@
-//! The id that a caller of `SHORTEN.CREATE` gives a link, and the key that leads from it to the code.
+//! The id that a caller of `SHORTEN.CREATE` gives a link, and the key that leads from it to the
+//! code.
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 

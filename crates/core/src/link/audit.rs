@@ -55,10 +55,12 @@ impl AuditEntry<'_> {
 /// The most that one value may take, so that long ones get what short ones leave.
 fn fair_share(mut lengths: Vec<usize>) -> Option<usize> {
     lengths.sort_unstable();
-    let (mut left, mut share) = (VALUE_BYTES, None);
+    let mut left = VALUE_BYTES;
+    let mut share = None;
     for (done, &length) in lengths.iter().enumerate() {
         let even = left / (lengths.len() - done);
-        (left, share) = (left - length.min(even), Some(even));
+        left -= length.min(even);
+        share = Some(even);
         if length > even {
             break;
         }

@@ -1,7 +1,7 @@
 //! Each rule that an owner can put on a link: its keywords, its name, its type and its limits.
 //!
-//! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`RuleType`]. To
-//! add a rule, add its variant. The compiler then lists every match that has to decide about it.
+//! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`RuleType`].
+//! To add a rule, add its variant. The compiler then lists every match that has to decide about it.
 
 use super::field::LIST_SEPARATOR;
 use super::targets::Targets;
@@ -70,9 +70,11 @@ impl Rule {
 
     /// The part of a command's grammar that sets rules.
     pub const GRAMMAR: &Grammar = &{
-        let (mut grammar, mut rules) = (Grammar::of(&[]), Self::ALL);
+        let mut grammar = Grammar::of(&[]);
+        let mut rules = Self::ALL;
         while let [rule, rest @ ..] = rules {
-            (grammar, rules) = (grammar.and(&[rule.keywords()]), rest);
+            grammar = grammar.and(&[rule.keywords()]);
+            rules = rest;
         }
         grammar
     };

@@ -125,7 +125,7 @@ impl Availability {
         Self { visits_left: self.visits_left.map(|left| left.saturating_sub(visits)), ..self }
     }
 
-    /// Whether these terms let anyone through, now or later, whom `old` would have turned away.
+    /// Whether this lets anyone through, now or later, whom `old` would have turned away.
     pub fn is_looser_than(self, old: Self, now_ms: u64) -> bool {
         let Self { state, is_blocked: _, not_before, not_after, visits_left } = self;
         let start = |not_before: Option<u64>| not_before.unwrap_or(0).max(now_ms / 1000);
@@ -161,7 +161,8 @@ impl Availability {
     pub fn decide(self, purpose: Purpose, now_ms: impl Fn() -> u64) -> Decision {
         let status = self.status(now_ms);
         if status != Status::Active {
-            // EXPAND does not read the statistics, so it cannot always tell that a link is exhausted.
+            // EXPAND does not read the statistics, so it cannot always tell that a link is
+            // exhausted.
             let falls_back = status == Status::Ended
                 || (status == Status::Exhausted && purpose != Purpose::Expand);
             let destination = falls_back.then_some(Destination::Fallback);

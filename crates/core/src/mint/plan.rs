@@ -82,7 +82,8 @@ impl<'a> Plan<'a> {
         settings: &'a MintSettings,
         in_cluster: bool,
     ) -> Result<Self> {
-        let (strategy, sharing) = (strategy::RANDOM, Sharing::Owned);
+        let strategy = strategy::RANDOM;
+        let sharing = Sharing::Owned;
         let (encoding, length) = encoding_and_length(options, settings, strategy)?;
         let personal = if encoding == Encoding::Base32 { 12 } else { 10 };
         let length = if options.has(Keyword::Length) { length } else { length.max(personal) };

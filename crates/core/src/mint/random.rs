@@ -1,4 +1,5 @@
-//! Bits for random codes. The server's generator takes a microsecond a call, so it only gives a key.
+//! Bits for random codes. The server's generator takes a microsecond a call, so it only gives a
+//! key.
 
 use bloomfilter::reexports::siphasher::sip128::SipHasher24;
 

@@ -38,7 +38,8 @@ impl Totals {
             self.visits_that_day = self.visits_that_day.saturating_add(1);
             return None;
         }
-        (self.day, self.visits_that_day) = (today, 1);
+        self.day = today;
+        self.visits_that_day = 1;
         (closed.1 > 0).then_some(closed)
     }
 }

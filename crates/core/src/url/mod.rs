@@ -85,7 +85,8 @@ impl UrlPolicy {
     #[inline]
     pub fn trim_or_refuse<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
         let Some(url) = self.trim(given) else {
-            let (length, limit) = (given.len(), self.max_bytes);
+            let length = given.len();
+            let limit = self.max_bytes;
             refuse!(
                 BADURL,
                 "the URL is too long: {length} bytes, and shorten.max-url-bytes is {limit}"

@@ -8,7 +8,7 @@ const STEP_WORDS: usize = 2048;
 #[derive(Default)]
 pub struct Prefilter {
     words: Vec<u64>,
-    /// A power of two, or 0 for a sieve that lets everything through.
+    /// A power of two, or 0 for a prefilter that lets everything through.
     wanted_words: usize,
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use redis::{Cmd, cmd};
 
-use crate::connection::{Redis, RedisFailure, Reply, Server, Upstream};
+use crate::connection::{Connector, QueryResult, Redis, RedisFailure, Upstream};
 
 /// Redis keeps a connection signed in after its password has changed, so it is asked again.
 const TRUST: Duration = Duration::from_secs(2);
@@ -36,7 +36,7 @@ pub fn secret() -> String {
     hex::encode(bytes)
 }
 
-pub struct Login {
+pub struct UserConnection {
     pub credentials: Credentials,
     pub upstream: Upstream,
     pub used: Cell<Instant>,
@@ -44,15 +44,15 @@ pub struct Login {
     /// Where the right password has come from.
     addresses: RefCell<HashSet<IpAddr>>,
     confirmed: Cell<Instant>,
-    was_seen_to_need_password: Cell<Option<Instant>>,
+    password_required_at: Cell<Option<Instant>>,
 }
 
-impl Login {
+impl UserConnection {
     pub async fn open(
-        server: &Server,
+        server: &Connector,
         credentials: &Credentials,
         timeout: Duration,
-    ) -> Reply<Self> {
+    ) -> QueryResult<Self> {
         let now = Instant::now();
         let upstream =
             Upstream::new(&server.as_user(&credentials.user, &credentials.password), timeout);
@@ -64,7 +64,7 @@ impl Login {
             is_revoked: false.into(),
             addresses: RefCell::default(),
             confirmed: now.into(),
-            was_seen_to_need_password: None.into(),
+            password_required_at: None.into(),
         })
     }
 
@@ -80,7 +80,7 @@ impl Login {
     }
 
     /// After this, no command runs on a password that was wrong [`TRUST`] ago.
-    pub async fn confirm(&self) -> Reply<()> {
+    pub async fn confirm(&self) -> QueryResult<()> {
         let now = Instant::now();
         self.used.set(now);
         if now - self.confirmed.get() < TRUST {
@@ -99,14 +99,15 @@ impl Login {
     }
 
     /// A user that needs none is let in with any password, so one that is surely wrong tells.
-    pub async fn needs_password(&self) -> Reply<bool> {
-        let seen = self.was_seen_to_need_password.get();
+    pub async fn needs_password(&self) -> QueryResult<bool> {
+        let seen = self.password_required_at.get();
         if seen.is_some_and(|seen| seen.elapsed() < TRUST_IN_HAVING_A_PASSWORD) {
             return Ok(true);
         }
         // Requests that come meanwhile go by the last answer, if there is one.
-        self.was_seen_to_need_password.set(seen.map(|_| Instant::now()));
-        let (redis, wrong) = (self.upstream.connection().await?, self.auth(&secret()));
+        self.password_required_at.set(seen.map(|_| Instant::now()));
+        let redis = self.upstream.connection().await?;
+        let wrong = self.auth(&secret());
         let nodes = redis.known_primaries();
         let replies = join_all(nodes.iter().map(|node| redis.query_on::<()>(node, &wrong))).await;
         if replies.iter().any(Result::is_ok) {
@@ -120,14 +121,14 @@ impl Login {
             .max_by_key(RedisFailure::is_refused_sign_in)
         {
             Some(failure) if failure.is_refused_sign_in() => {
-                self.was_seen_to_need_password.set(Some(Instant::now()));
+                self.password_required_at.set(Some(Instant::now()));
                 Ok(true)
             }
             failure => Err(failure.unwrap_or(RedisFailure::NoNode)),
         }
     }
 
-    pub fn note<T>(&self, reply: &Reply<T>) {
+    pub fn note<T>(&self, reply: &QueryResult<T>) {
         if reply.as_ref().is_err_and(|failure| failure.is_refused_sign_in()) {
             self.is_revoked.set(true);
         }

@@ -13,39 +13,39 @@ use std::rc::Rc;
 use redis::{Cmd, FromRedisValue};
 use send_wrapper::SendWrapper;
 
-use super::problem::{Outcome, Problem};
-use super::setup::Setup;
-use crate::connection::{Redis, Reply};
-use login::Login;
+use super::problem::{AdminResult, Problem};
+use super::setup::AdminConfig;
+use crate::connection::{QueryResult, Redis};
+use login::UserConnection;
 pub use login::{Credentials, secret};
-use pool::Pool;
+use pool::ConnectionPool;
 
 #[derive(Clone, Copy)]
-pub struct Peer(pub IpAddr);
+pub struct ClientIp(pub IpAddr);
 
 #[derive(Clone)]
-pub struct Access(SendWrapper<Rc<Pool>>);
+pub struct Authenticator(SendWrapper<Rc<ConnectionPool>>);
 
-impl Access {
-    pub fn new(setup: &Setup) -> Self {
-        Self(SendWrapper::new(Pool::start(setup)))
+impl Authenticator {
+    pub fn new(setup: &AdminConfig) -> Self {
+        Self(SendWrapper::new(ConnectionPool::start(setup)))
     }
 
     /// Failures count against `peer`. Give none for credentials that were right before.
-    pub fn admit(
+    pub fn authenticate(
         &self,
         credentials: Option<&Credentials>,
-        peer: Option<Peer>,
-    ) -> impl Future<Output = Outcome<Caller>> + Send {
+        peer: Option<ClientIp>,
+    ) -> impl Future<Output = AdminResult<Caller>> + Send {
         SendWrapper::new(async move {
-            let login = self.0.admit(credentials, peer.map(|peer| peer.0)).await?;
+            let login = self.0.authenticate(credentials, peer.map(|peer| peer.0)).await?;
             Ok(Caller(SendWrapper::new(login)))
         })
     }
 }
 
 #[derive(Clone)]
-pub struct Caller(SendWrapper<Rc<Login>>);
+pub struct Caller(SendWrapper<Rc<UserConnection>>);
 
 impl Caller {
     pub fn name(&self) -> &str {
@@ -55,28 +55,28 @@ impl Caller {
     pub fn query<T: FromRedisValue>(
         &self,
         command: &Cmd,
-    ) -> impl Future<Output = Outcome<T>> + Send {
-        SendWrapper::new(async move { self.judge(self.0.upstream.query(command).await) })
+    ) -> impl Future<Output = AdminResult<T>> + Send {
+        SendWrapper::new(async move { self.check_reply(self.0.upstream.query(command).await) })
     }
 
     pub fn write<T: FromRedisValue>(
         &self,
         command: &Cmd,
-    ) -> impl Future<Output = Outcome<T>> + Send {
-        SendWrapper::new(
-            async move { self.judge(self.0.upstream.query_at_most_once(command).await) },
-        )
+    ) -> impl Future<Output = AdminResult<T>> + Send {
+        SendWrapper::new(async move {
+            self.check_reply(self.0.upstream.query_at_most_once(command).await)
+        })
     }
 
     /// For work of several commands.
     pub fn with_redis<T>(
         &self,
-        work: impl AsyncFnOnce(&Redis) -> Reply<T>,
-    ) -> impl Future<Output = Outcome<T>> + Send {
-        SendWrapper::new(async move { self.judge(self.0.upstream.run(work).await) })
+        work: impl AsyncFnOnce(&Redis) -> QueryResult<T>,
+    ) -> impl Future<Output = AdminResult<T>> + Send {
+        SendWrapper::new(async move { self.check_reply(self.0.upstream.run(work).await) })
     }
 
-    fn judge<T>(&self, reply: Reply<T>) -> Outcome<T> {
+    fn check_reply<T>(&self, reply: QueryResult<T>) -> AdminResult<T> {
         self.0.note(&reply);
         reply.map_err(Problem::from)
     }

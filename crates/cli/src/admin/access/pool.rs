@@ -10,11 +10,11 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_local;
 use tokio::time::{sleep, timeout};
 
-use super::attempts::Attempts;
-use super::login::{Credentials, Login, secret};
-use crate::admin::problem::{Outcome, Problem};
-use crate::admin::setup::Setup;
-use crate::connection::Server;
+use super::attempts::SignInLimiter;
+use super::login::{Credentials, UserConnection, secret};
+use crate::admin::problem::{AdminResult, Problem};
+use crate::admin::setup::AdminConfig;
+use crate::connection::Connector;
 
 const MOST_LOGINS: usize = 64;
 const LONGEST_IDLE: Duration = Duration::from_secs(60);
@@ -22,20 +22,20 @@ const SWEEP_PAUSE: Duration = Duration::from_secs(5);
 const MOST_SIGN_INS_AT_ONCE: usize = 4;
 const MAX_CREDENTIAL_BYTES: usize = 4096;
 
-pub struct Pool {
-    server: Server,
+pub struct ConnectionPool {
+    server: Connector,
     redis_timeout: Duration,
     /// With `--admin-open`: the default user, which takes any password if it needs none.
     open: Option<Credentials>,
-    logins: RefCell<HashMap<Credentials, Rc<Login>>>,
-    attempts: RefCell<Attempts>,
+    logins: RefCell<HashMap<Credentials, Rc<UserConnection>>>,
+    attempts: RefCell<SignInLimiter>,
     /// Those being signed in, so that a burst with the same ones counts once.
     pending: RefCell<Vec<Weak<Credentials>>>,
     sign_ins: Semaphore,
 }
 
-impl Pool {
-    pub fn start(setup: &Setup) -> Rc<Self> {
+impl ConnectionPool {
+    pub fn start(setup: &AdminConfig) -> Rc<Self> {
         let pool = Rc::new(Self {
             server: setup.server.clone(),
             redis_timeout: setup.redis_timeout,
@@ -54,11 +54,11 @@ impl Pool {
         pool
     }
 
-    pub async fn admit(
+    pub async fn authenticate(
         &self,
         given: Option<&Credentials>,
         peer: Option<IpAddr>,
-    ) -> Outcome<Rc<Login>> {
+    ) -> AdminResult<Rc<UserConnection>> {
         let refusal = match given.filter(|given| !given.password.is_empty()) {
             Some(given) => match self.login(given, peer).await? {
                 Some(login) => {
@@ -83,13 +83,13 @@ impl Pool {
         &self,
         credentials: &Credentials,
         peer: Option<IpAddr>,
-    ) -> Outcome<Option<Rc<Login>>> {
+    ) -> AdminResult<Option<Rc<UserConnection>>> {
         let Credentials { user, password } = credentials;
         if user.len() + password.len() > MAX_CREDENTIAL_BYTES {
             return Err(Problem::new("NOAUTH", "the user and the password are too long"));
         }
         // Otherwise guessing could go on against the passwords of the open connections.
-        let may_try = |login: &Login, peer| {
+        let may_try = |login: &UserConnection, peer| {
             let attempts = self.attempts.borrow();
             attempts.allow_asking_redis(peer, user)
                 || (login.was_used_from(peer) && attempts.allow_user(peer, user))
@@ -109,7 +109,7 @@ impl Pool {
         &self,
         credentials: &Credentials,
         peer: Option<IpAddr>,
-    ) -> Outcome<Option<Rc<Login>>> {
+    ) -> AdminResult<Option<Rc<UserConnection>>> {
         let user = &credentials.user;
         let same =
             self.pending.borrow().iter().filter_map(Weak::upgrade).find(|it| **it == *credentials);
@@ -117,7 +117,7 @@ impl Pool {
         if let Some(peer) = peer {
             let mut attempts = self.attempts.borrow_mut();
             if !attempts.allow_asking_redis(peer, user) {
-                let could_get_in = |login: &Rc<Login>| {
+                let could_get_in = |login: &Rc<UserConnection>| {
                     login.credentials.user == *user && login.was_used_from(peer)
                 };
                 if self.logins.borrow().values().any(could_get_in) {
@@ -137,35 +137,36 @@ impl Pool {
             Err(problem) => problem.error == "NOAUTH",
         };
         if let Some(peer) = peer.filter(|_| !has_failed) {
-            self.attempts.borrow_mut().forgive(peer, user);
+            self.attempts.borrow_mut().decay(peer, user);
         }
         // Otherwise overlapping requests could repeat a wrong password for ever.
         self.pending.borrow_mut().retain(|it| it.as_ptr() != Rc::as_ptr(&pending));
         outcome
     }
 
-    async fn sign_in(&self, credentials: &Credentials) -> Outcome<Option<Rc<Login>>> {
+    async fn sign_in(&self, credentials: &Credentials) -> AdminResult<Option<Rc<UserConnection>>> {
         let turn = timeout(self.redis_timeout, self.sign_ins.acquire()).await;
         let _turn =
             turn.map_err(|_| Problem::new("UNAVAILABLE", "Redis is slow to sign users in"))?;
         if let Some(login) = self.pooled(credentials) {
             return Ok(Some(login));
         }
-        let login = Login::open(&self.server, credentials, self.redis_timeout).await?;
+        let login = UserConnection::open(&self.server, credentials, self.redis_timeout).await?;
         Ok(self.is_acceptable(&login).await?.then(|| self.keep(login)))
     }
 
-    async fn is_acceptable(&self, login: &Login) -> Outcome<bool> {
+    async fn is_acceptable(&self, login: &UserConnection) -> AdminResult<bool> {
         Ok(Some(&login.credentials) == self.open.as_ref() || login.needs_password().await?)
     }
 
-    fn pooled(&self, credentials: &Credentials) -> Option<Rc<Login>> {
+    fn pooled(&self, credentials: &Credentials) -> Option<Rc<UserConnection>> {
         self.logins.borrow().get(credentials).filter(|login| !login.is_revoked.get()).cloned()
     }
 
     /// In a full pool it takes the place of the one that has been idle longest.
-    fn keep(&self, login: Login) -> Rc<Login> {
-        let (login, mut logins) = (Rc::new(login), self.logins.borrow_mut());
+    fn keep(&self, login: UserConnection) -> Rc<UserConnection> {
+        let login = Rc::new(login);
+        let mut logins = self.logins.borrow_mut();
         logins.insert(login.credentials.clone(), login.clone());
         if logins.len() > MOST_LOGINS
             && let Some(idlest) = logins.values().min_by_key(|login| login.used.get()).cloned()
@@ -176,10 +177,11 @@ impl Pool {
     }
 
     fn sweep(&self) {
-        let is_wanted =
-            |login: &Login| !login.is_revoked.get() && login.used.get().elapsed() < LONGEST_IDLE;
+        let is_wanted = |login: &UserConnection| {
+            !login.is_revoked.get() && login.used.get().elapsed() < LONGEST_IDLE
+        };
         self.logins.borrow_mut().retain(|_, login| is_wanted(login));
-        self.attempts.borrow_mut().forget_forgiven();
+        self.attempts.borrow_mut().drop_expired();
     }
 }
 

@@ -30,12 +30,13 @@ const ERRORS: [(&str, &str); 9] = [
     security(("redis_user" = [])),
     components(schemas(Problem))
 )]
-struct General;
+struct ApiDoc;
 
 /// A link as SHORTEN.INFO describes it.
 #[derive(ToSchema)]
+#[schema(as = Link)]
 #[expect(dead_code, reason = "the module's reply is passed on as it comes")]
-pub struct Link {
+pub struct LinkSchema {
     code: String,
     /// This and what follows are missing for a user who may not read the link.
     url: Option<String>,
@@ -58,7 +59,7 @@ pub struct Link {
 }
 
 pub fn complete(routes: openapi::OpenApi) -> serde_json::Value {
-    let mut document = General::openapi().merge_from(routes);
+    let mut document = ApiDoc::openapi().merge_from(routes);
     let basic = SecurityScheme::Http(Http::new(HttpAuthScheme::Basic));
     document.components.get_or_insert_default().add_security_scheme("redis_user", basic);
     let paths = document.paths.paths.values_mut();

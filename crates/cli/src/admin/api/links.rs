@@ -9,11 +9,11 @@ use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::document::Link;
-use crate::admin::extract::{Asked, Body, Code};
-use crate::admin::links::{LinkChange, Links, NewLink, path_of};
-use crate::admin::problem::{Outcome, Problem};
-use crate::links::listed::Listed;
+use super::document::LinkSchema;
+use crate::admin::extract::{CodeParam, JsonBody, QueryParams};
+use crate::admin::links::{LinkChange, LinkService, NewLink, path_of};
+use crate::admin::problem::{AdminResult, Problem};
+use crate::links::listed::ListedLink;
 use crate::links::stats::Stats;
 
 const DEFAULT_COUNT: u64 = 100;
@@ -26,7 +26,7 @@ const BYTES_IN_A_PAGE: usize = 1 << 20;
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct InNamespace {
+pub struct NamespaceQuery {
     /// The namespace. Leave it out for the default one.
     #[serde(rename = "ns")]
     #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
@@ -34,20 +34,20 @@ pub struct InNamespace {
 }
 
 /// Create a link
-#[utoipa::path(post, path = "/links", params(InNamespace), request_body = NewLink,
-    responses((status = CREATED, description = "The link, also for a repeat.", body = Link,
+#[utoipa::path(post, path = "/links", params(NamespaceQuery), request_body = NewLink,
+    responses((status = CREATED, description = "The link, also for a repeat.", body = LinkSchema,
         headers(("Location" = String, description = "Where this API describes the link.")))))]
 pub async fn create(
-    links: Links,
-    _: Asked<InNamespace>,
-    new: Body<NewLink>,
-) -> Outcome<impl IntoResponse> {
+    links: LinkService,
+    _: QueryParams<NamespaceQuery>,
+    new: JsonBody<NewLink>,
+) -> AdminResult<impl IntoResponse> {
     let code = links.create(&new).await?;
     // The link has been made, so the caller must get its code even if no more can be read.
     let link = links
         .describe(&code)
         .await
-        .unwrap_or_else(|_| Listed::bare(&[("code", &code), ("url", new.url.trim())]));
+        .unwrap_or_else(|_| ListedLink::bare(&[("code", &code), ("url", new.url.trim())]));
     let query = if links.namespace.is_empty() { "" } else { "?ns=" };
     let location = format!("/api/v1{}{query}{}", path_of(&code), links.namespace);
     Ok((StatusCode::CREATED, [(LOCATION, location)], Json(link)))
@@ -56,7 +56,7 @@ pub async fn create(
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct Criteria {
+pub struct ListQuery {
     /// The namespace. Leave it out for the default one.
     #[serde(rename = "ns")]
     #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
@@ -79,19 +79,23 @@ pub struct Criteria {
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct Page {
+#[schema(as = Page)]
+pub struct ListResponse {
     /// It can be empty although more follow.
-    #[schema(value_type = Vec<Link>)]
-    links: Vec<Listed>,
+    #[schema(value_type = Vec<LinkSchema>)]
+    links: Vec<ListedLink>,
     /// Null at the end.
     #[schema(required)]
     cursor: Option<String>,
 }
 
 /// List links, in no order
-#[utoipa::path(get, path = "/links", params(Criteria),
-    responses((status = OK, description = "One page.", body = Page)))]
-pub async fn list(links: Links, asked: Asked<Criteria>) -> Outcome<Json<Page>> {
+#[utoipa::path(get, path = "/links", params(ListQuery),
+    responses((status = OK, description = "One page.", body = ListResponse)))]
+pub async fn list(
+    links: LinkService,
+    asked: QueryParams<ListQuery>,
+) -> AdminResult<Json<ListResponse>> {
     let count = asked.count.unwrap_or(DEFAULT_COUNT);
     if !(1..=MAX_COUNT).contains(&count) {
         return Err(Problem::bad_input(format!("count takes a number from 1 to {MAX_COUNT}")));
@@ -104,47 +108,52 @@ pub async fn list(links: Links, asked: Asked<Criteria>) -> Outcome<Json<Page>> {
             value.iter().filter(|value| !value.is_empty()).flat_map(|value| [keyword, value]),
         );
     }
-    let (mut found, mut bytes) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut bytes = 0;
     let cursor = asked.cursor.as_deref().unwrap_or_default();
-    let rest = links.scan(&criteria, cursor, TIME_FOR_A_PAGE, |page: Vec<Listed>| {
-        bytes += page.iter().map(Listed::bytes).sum::<usize>();
+    let rest = links.scan(&criteria, cursor, TIME_FOR_A_PAGE, |page: Vec<ListedLink>| {
+        bytes += page.iter().map(ListedLink::bytes).sum::<usize>();
         found.extend(page);
         // Filling the last places would take many small steps.
         Some(count.saturating_sub(found.len() as u64))
             .filter(|&room| room > count / 4 && bytes < BYTES_IN_A_PAGE)
     });
     let cursor = rest.await?.map(|rest| rest.to_string());
-    Ok(Json(Page { links: found, cursor }))
+    Ok(Json(ListResponse { links: found, cursor }))
 }
 
 /// Describe a link, whatever its status
-#[utoipa::path(get, path = "/links/{code}", params(("code" = String, Path), InNamespace),
-    responses((status = OK, description = "The link.", body = Link)))]
-pub async fn show(links: Links, _: Asked<InNamespace>, code: Code) -> Outcome<Json<Listed>> {
+#[utoipa::path(get, path = "/links/{code}", params(("code" = String, Path), NamespaceQuery),
+    responses((status = OK, description = "The link.", body = LinkSchema)))]
+pub async fn show(
+    links: LinkService,
+    _: QueryParams<NamespaceQuery>,
+    code: CodeParam,
+) -> AdminResult<Json<ListedLink>> {
     links.describe(&code).await.map(Json)
 }
 
 /// Change a link
-#[utoipa::path(patch, path = "/links/{code}", params(("code" = String, Path), InNamespace),
+#[utoipa::path(patch, path = "/links/{code}", params(("code" = String, Path), NamespaceQuery),
     request_body = LinkChange,
-    responses((status = OK, description = "The link as it is afterwards.", body = Link)))]
+    responses((status = OK, description = "The link as it is afterwards.", body = LinkSchema)))]
 pub async fn edit(
-    links: Links,
-    _: Asked<InNamespace>,
-    code: Code,
-    change: Body<LinkChange>,
-) -> Outcome<Json<Listed>> {
+    links: LinkService,
+    _: QueryParams<NamespaceQuery>,
+    code: CodeParam,
+    change: JsonBody<LinkChange>,
+) -> AdminResult<Json<ListedLink>> {
     if change.is_empty() {
         return Err(Problem::bad_input("nothing to change; give url, disabled or a rule"));
     }
     links.edit(&code, &change).await?;
-    Ok(Json(links.describe(&code).await.unwrap_or_else(|_| Listed::bare(&[("code", &code)]))))
+    Ok(Json(links.describe(&code).await.unwrap_or_else(|_| ListedLink::bare(&[("code", &code)]))))
 }
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct Deletion {
+pub struct DeleteQuery {
     /// The namespace. Leave it out for the default one.
     #[serde(rename = "ns")]
     #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
@@ -155,16 +164,20 @@ pub struct Deletion {
 }
 
 /// Delete a link and its statistics. Its code stays retired
-#[utoipa::path(delete, path = "/links/{code}", params(("code" = String, Path), Deletion),
+#[utoipa::path(delete, path = "/links/{code}", params(("code" = String, Path), DeleteQuery),
     responses((status = NO_CONTENT, description = "It is deleted.")))]
-pub async fn delete(links: Links, asked: Asked<Deletion>, code: Code) -> Outcome<StatusCode> {
+pub async fn delete(
+    links: LinkService,
+    asked: QueryParams<DeleteQuery>,
+    code: CodeParam,
+) -> AdminResult<StatusCode> {
     links.delete(&code, asked.force).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct Period {
+pub struct StatsQuery {
     /// The namespace. Leave it out for the default one.
     #[serde(rename = "ns")]
     #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
@@ -175,8 +188,12 @@ pub struct Period {
 }
 
 /// Give a link's statistics
-#[utoipa::path(get, path = "/links/{code}/stats", params(("code" = String, Path), Period),
+#[utoipa::path(get, path = "/links/{code}/stats", params(("code" = String, Path), StatsQuery),
     responses((status = OK, description = "As SHORTEN.STATS gives them.", body = Stats)))]
-pub async fn stats(links: Links, code: Code, period: Asked<Period>) -> Outcome<Json<Stats>> {
+pub async fn stats(
+    links: LinkService,
+    code: CodeParam,
+    period: QueryParams<StatsQuery>,
+) -> AdminResult<Json<Stats>> {
     links.stats(&code, period.days).await.map(Json)
 }

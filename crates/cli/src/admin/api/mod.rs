@@ -12,11 +12,11 @@ use axum_extra::headers::{Authorization, HeaderMapExt};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::access::{Access, Credentials, Peer};
-use super::links::{Links, namespace_in};
-use super::problem::{Outcome, Problem};
+use super::access::{Authenticator, ClientIp, Credentials};
+use super::links::{LinkService, namespace_in};
+use super::problem::{AdminResult, Problem};
 
-pub fn routes(access: Access) -> Router {
+pub fn routes(access: Authenticator) -> Router {
     let (router, routes) = OpenApiRouter::new()
         .routes(routes!(links::create, links::list))
         .routes(routes!(links::show, links::edit, links::delete))
@@ -29,14 +29,15 @@ pub fn routes(access: Access) -> Router {
     Router::new().nest("/v1", version_1).fallback(async || Problem::no_page()).with_state(access)
 }
 
-impl FromRequestParts<Access> for Links {
+impl FromRequestParts<Authenticator> for LinkService {
     type Rejection = Problem;
 
-    async fn from_request_parts(request: &mut Parts, access: &Access) -> Outcome<Self> {
+    async fn from_request_parts(request: &mut Parts, access: &Authenticator) -> AdminResult<Self> {
         let basic = request.headers.typed_try_get::<Authorization<Basic>>();
         let basic = basic.map_err(|_| Problem::new("NOAUTH", "use HTTP Basic authentication"))?;
         let credentials = basic.map(|basic| Credentials::new(basic.username(), basic.password()));
-        let caller = access.admit(credentials.as_ref(), request.extensions.get::<Peer>().copied());
+        let caller = access
+            .authenticate(credentials.as_ref(), request.extensions.get::<ClientIp>().copied());
         Ok(Self { caller: caller.await?, namespace: namespace_in(&request.uri)? })
     }
 }

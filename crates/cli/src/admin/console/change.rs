@@ -7,18 +7,18 @@ use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use shorten_core::link::Status;
 
-use super::form::{Field, LinkForm, field_at_fault};
-use super::frame::{Frame, page, sentence};
-use super::shown::number;
-use crate::admin::extract::{Code, Posted};
-use crate::admin::links::{LinkChange, Links, path_of};
-use crate::admin::problem::{Outcome, Problem};
-use crate::links::link::Link;
+use super::context::{PageContext, page, sentence};
+use super::display::number;
+use super::form::{FormField, LinkForm, field_at_fault};
+use crate::admin::extract::{CodeParam, FormBody};
+use crate::admin::links::{LinkChange, LinkService, path_of};
+use crate::admin::problem::{AdminResult, Problem};
+use crate::links::link::LinkInfo;
 
 #[derive(Template)]
 #[template(path = "console/form.html")]
 struct FormPage {
-    frame: Frame,
+    context: PageContext,
     /// `None` for a new link.
     edited: Option<String>,
     is_shared: bool,
@@ -27,11 +27,11 @@ struct FormPage {
 }
 
 impl FormPage {
-    fn url(&self) -> Field {
+    fn url(&self) -> FormField {
         self.form.field("url", "Destination URL", "", self.refusal.as_ref())
     }
 
-    fn alias(&self) -> Field {
+    fn alias(&self) -> FormField {
         self.form.field(
             "code",
             "Alias",
@@ -40,7 +40,7 @@ impl FormPage {
         )
     }
 
-    fn rules(&self) -> Vec<Field> {
+    fn rules(&self) -> Vec<FormField> {
         self.form.rule_fields(self.refusal.as_ref())
     }
 
@@ -60,7 +60,7 @@ impl FormPage {
             .map(|it| sentence(&it.message))
     }
 
-    fn send(self) -> Outcome<Response> {
+    fn send(self) -> AdminResult<Response> {
         match &self.refusal {
             Some(problem) if problem.status() == StatusCode::UNAUTHORIZED => Err(problem.clone()),
             refusal => Ok(page(refusal.as_ref().map_or(StatusCode::OK, Problem::status), self)),
@@ -68,118 +68,120 @@ impl FormPage {
     }
 }
 
-fn done(frame: &Frame, code: &str, what: &str) -> Outcome<Response> {
-    Ok(Redirect::to(&frame.with(&path_of(code), &[("done", what)])).into_response())
+fn done(context: &PageContext, code: &str, what: &str) -> AdminResult<Response> {
+    Ok(Redirect::to(&context.with(&path_of(code), &[("done", what)])).into_response())
 }
 
-async fn living(links: &Links, code: &str) -> Outcome<Link> {
-    let link: Link = links.describe(code).await?;
+async fn undeleted_link(links: &LinkService, code: &str) -> AdminResult<LinkInfo> {
+    let link: LinkInfo = links.describe(code).await?;
     if link.status == Status::Deleted { Err(Problem::no_link(code)) } else { Ok(link) }
 }
 
-pub async fn ask_new(Extension(frame): Extension<Frame>) -> Outcome<Response> {
-    FormPage { frame, edited: None, is_shared: false, form: LinkForm::default(), refusal: None }
+pub async fn new_page(Extension(context): Extension<PageContext>) -> AdminResult<Response> {
+    FormPage { context, edited: None, is_shared: false, form: LinkForm::default(), refusal: None }
         .send()
 }
 
 pub async fn create(
-    Extension(links): Extension<Links>,
-    Extension(frame): Extension<Frame>,
-    posted: Posted<LinkForm>,
-) -> Outcome<Response> {
+    Extension(links): Extension<LinkService>,
+    Extension(context): Extension<PageContext>,
+    posted: FormBody<LinkForm>,
+) -> AdminResult<Response> {
     let form = posted.0.0;
     match async { links.create(&form.new_link()?).await }.await {
-        Ok(code) => done(&frame, &code, "created"),
+        Ok(code) => done(&context, &code, "created"),
         Err(problem) => {
-            FormPage { frame, edited: None, is_shared: false, form, refusal: Some(problem) }.send()
+            FormPage { context, edited: None, is_shared: false, form, refusal: Some(problem) }
+                .send()
         }
     }
 }
 
-pub async fn ask_edit(
-    Extension(links): Extension<Links>,
-    Extension(frame): Extension<Frame>,
-    code: Code,
-) -> Outcome<Response> {
-    let link = living(&links, &code).await?;
-    let (is_shared, form) = (!link.owned, LinkForm::of(&link));
-    FormPage { frame, edited: Some(link.code), is_shared, form, refusal: None }.send()
+pub async fn edit_page(
+    Extension(links): Extension<LinkService>,
+    Extension(context): Extension<PageContext>,
+    code: CodeParam,
+) -> AdminResult<Response> {
+    let link = undeleted_link(&links, &code).await?;
+    let is_shared = !link.owned;
+    let form = LinkForm::of(&link);
+    FormPage { context, edited: Some(link.code), is_shared, form, refusal: None }.send()
 }
 
 pub async fn edit(
-    Extension(links): Extension<Links>,
-    Extension(frame): Extension<Frame>,
-    code: Code,
-    posted: Posted<LinkForm>,
-) -> Outcome<Response> {
+    Extension(links): Extension<LinkService>,
+    Extension(context): Extension<PageContext>,
+    code: CodeParam,
+    posted: FormBody<LinkForm>,
+) -> AdminResult<Response> {
     let form = posted.0.0;
     let saved = match form.change() {
-        Ok(change) if change.is_empty() => return done(&frame, &code, "unchanged"),
+        Ok(change) if change.is_empty() => return done(&context, &code, "unchanged"),
         Ok(change) => links.edit(&code, &change).await,
         Err(problem) => Err(problem),
     };
-    let Err(problem) = saved else { return done(&frame, &code, "saved") };
+    let Err(problem) = saved else { return done(&context, &code, "saved") };
     let is_shared = problem.error == "SHARED" || !form.get("force").is_empty();
-    FormPage { frame, edited: Some(code.0.0), is_shared, form, refusal: Some(problem) }.send()
+    FormPage { context, edited: Some(code.0.0), is_shared, form, refusal: Some(problem) }.send()
 }
 
 #[derive(Template)]
 #[template(path = "console/confirm.html")]
 struct ConfirmPage {
-    frame: Frame,
-    link: Link,
+    context: PageContext,
+    link: LinkInfo,
     /// Otherwise it is about to be disabled.
     deletes: bool,
 }
 
 #[derive(Deserialize)]
-pub struct State {
+pub struct StateForm {
     disabled: bool,
     #[serde(default)]
     force: bool,
 }
 
 pub async fn set_state(
-    Extension(links): Extension<Links>,
-    Extension(frame): Extension<Frame>,
-    code: Code,
-    state: Posted<State>,
-) -> Outcome<Response> {
+    Extension(links): Extension<LinkService>,
+    Extension(context): Extension<PageContext>,
+    code: CodeParam,
+    state: FormBody<StateForm>,
+) -> AdminResult<Response> {
     let change =
         LinkChange { disabled: Some(state.disabled), force: state.force, ..LinkChange::default() };
     match links.edit(&code, &change).await {
         Err(problem) if problem.error == "SHARED" && state.disabled => {
-            let link = living(&links, &code).await?;
-            Ok(page(problem.status(), ConfirmPage { frame, link, deletes: false }))
+            let link = undeleted_link(&links, &code).await?;
+            Ok(page(problem.status(), ConfirmPage { context, link, deletes: false }))
         }
         edited => {
-            edited.and(done(&frame, &code, if state.disabled { "disabled" } else { "enabled" }))
+            edited.and(done(&context, &code, if state.disabled { "disabled" } else { "enabled" }))
         }
     }
 }
 
-pub async fn ask_delete(
-    Extension(links): Extension<Links>,
-    Extension(frame): Extension<Frame>,
-    code: Code,
-) -> Outcome<Response> {
+pub async fn delete_page(
+    Extension(links): Extension<LinkService>,
+    Extension(context): Extension<PageContext>,
+    code: CodeParam,
+) -> AdminResult<Response> {
     Ok(page(
         StatusCode::OK,
-        ConfirmPage { frame, link: living(&links, &code).await?, deletes: true },
+        ConfirmPage { context, link: undeleted_link(&links, &code).await?, deletes: true },
     ))
 }
 
 #[derive(Deserialize)]
-pub struct Deletion {
+pub struct DeleteForm {
     /// Whether the page said that the link is shared.
     force: bool,
 }
 
 pub async fn delete(
-    Extension(links): Extension<Links>,
-    Extension(frame): Extension<Frame>,
-    code: Code,
-    deletion: Posted<Deletion>,
-) -> Outcome<Response> {
-    links.delete(&code, deletion.force).await.and(done(&frame, &code, "deleted"))
+    Extension(links): Extension<LinkService>,
+    Extension(context): Extension<PageContext>,
+    code: CodeParam,
+    deletion: FormBody<DeleteForm>,
+) -> AdminResult<Response> {
+    links.delete(&code, deletion.force).await.and(done(&context, &code, "deleted"))
 }

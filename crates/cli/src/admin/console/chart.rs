@@ -1,6 +1,6 @@
 //! The bars of the chart of daily visits.
 
-use crate::links::days::{Series, every_day};
+use crate::links::days::{DailyVisits, every_day};
 
 /// The chart is 100 high, and each day is 10 wide.
 pub struct Chart {
@@ -17,10 +17,11 @@ pub struct Bar {
 }
 
 impl Chart {
-    pub fn of(visited: &Series, days: u16) -> Self {
+    pub fn of(visited: &DailyVisits, days: u16) -> Self {
         let series = every_day(visited, days);
         let counts = || series.iter().map(|(_, visits)| *visits);
-        let (largest, total) = (counts().max().unwrap_or(0), counts().fold(0, u64::saturating_add));
+        let largest = counts().max().unwrap_or(0);
+        let total = counts().fold(0, u64::saturating_add);
         let bar = |(index, (day, visits)): (usize, (String, u64))| {
             let height = (u128::from(visits) * 100).div_ceil(largest.max(1).into()) as u64;
             Bar { day, visits, left: 10 * index + 1, height }

@@ -1,5 +1,5 @@
 //! Finding links. Redis has no index of them, so a search reads links for a bounded time and ranks
-//! what it has met. The address of "keep looking" carries the best so far.
+//! what it has found. The address of "keep looking" carries the best so far.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -14,19 +14,19 @@ use serde::Deserialize;
 use shorten_core::key::code;
 use shorten_core::link::Status;
 
-use super::frame::{Frame, page, sentence};
-use super::shown::number;
-use crate::admin::extract::Asked;
-use crate::admin::links::Links;
-use crate::admin::problem::{Outcome, Problem};
-use crate::links::link::{Link, ShortLink};
+use super::context::{PageContext, page, sentence};
+use super::display::number;
+use crate::admin::extract::QueryParams;
+use crate::admin::links::LinkService;
+use crate::admin::problem::{AdminResult, Problem};
+use crate::links::link::{LinkInfo, ShortLink};
 use crate::links::pages::LINKS_IN_A_PAGE;
 
 const ROWS: usize = 50;
-const FIRST_LOOK: Duration = Duration::from_millis(500);
-const LONGER_LOOK: Duration = Duration::from_secs(8);
+const FIRST_SEARCH_TIME: Duration = Duration::from_millis(500);
+const LONGER_SEARCH_TIME: Duration = Duration::from_secs(8);
 
-const WAYS: [(&str, &str); 4] =
+const SEARCH_FIELDS: [(&str, &str); 4] =
     [("code", "Code or short URL"), ("tag", "Tag"), ("host", "Host"), ("url", "Destination URL")];
 const ORDERS: [(&str, &str); 2] = [("created", "Newest first"), ("visits", "Most visited first")];
 
@@ -84,13 +84,13 @@ impl Search {
         Some(vec![keyword.into(), value])
     }
 
-    fn rank(&self, link: &Link) -> Rank {
+    fn rank(&self, link: &LinkInfo) -> Rank {
         let value = if self.sort == "visits" { link.visits } else { link.created.unwrap_or(0) };
         (Reverse(value), link.code.clone())
     }
 
-    fn address(&self, frame: &Frame, more: &[(&str, &str)]) -> String {
-        frame.with(
+    fn address(&self, context: &PageContext, more: &[(&str, &str)]) -> String {
+        context.with(
             "/links",
             &[&[("q", self.text()), ("by", &self.by), ("sort", &self.sort)], more].concat(),
         )
@@ -98,10 +98,10 @@ impl Search {
 }
 
 #[derive(Default)]
-struct Found {
+struct SearchResults {
     /// The link whose code or short URL was typed.
-    exact: Option<Link>,
-    ranked: BTreeMap<Rank, Link>,
+    exact: Option<LinkInfo>,
+    ranked: BTreeMap<Rank, LinkInfo>,
     /// The first of the links that did not fit.
     left_out: Option<Rank>,
     cursor: Option<String>,
@@ -110,14 +110,14 @@ struct Found {
 #[derive(Template)]
 #[template(path = "console/find.html")]
 struct FindPage {
-    frame: Frame,
+    context: PageContext,
     search: Search,
-    found: Found,
+    found: SearchResults,
     refusal: Option<String>,
 }
 
 impl FindPage {
-    fn rows(&self) -> Vec<&Link> {
+    fn rows(&self) -> Vec<&LinkInfo> {
         self.found.exact.iter().chain(self.found.ranked.values()).collect()
     }
 
@@ -130,33 +130,39 @@ impl FindPage {
             ("cursor", self.found.cursor.as_ref()?),
             ("best", &best),
         ];
-        Some(self.search.address(&self.frame, &more))
+        Some(self.search.address(&self.context, &more))
     }
 
     fn next_page(&self) -> Option<String> {
         let last = self.found.left_out.as_ref().and(self.found.ranked.keys().next_back())?;
-        Some(self.search.address(&self.frame, &[("after", &rank_text(last))]))
+        Some(self.search.address(&self.context, &[("after", &rank_text(last))]))
     }
 }
 
 pub async fn find(
-    Extension(links): Extension<Links>,
-    Extension(frame): Extension<Frame>,
-    asked: Asked<Search>,
-) -> Outcome<Response> {
-    let (search, mut found) = (asked.0.0, Found::default());
-    let refusal = match look(&links, &search, &mut found).await {
+    Extension(links): Extension<LinkService>,
+    Extension(context): Extension<PageContext>,
+    asked: QueryParams<Search>,
+) -> AdminResult<Response> {
+    let search = asked.0.0;
+    let mut found = SearchResults::default();
+    let refusal = match scan_for_matches(&links, &search, &mut found).await {
         Err(problem) if problem.status() == StatusCode::UNAUTHORIZED => return Err(problem),
         outcome => outcome.err(),
     };
     let status = refusal.as_ref().map_or(StatusCode::OK, Problem::status);
     let refusal = refusal.map(|problem| sentence(&problem.message));
-    Ok(page(status, FindPage { frame, search, found, refusal }))
+    Ok(page(status, FindPage { context, search, found, refusal }))
 }
 
-async fn look(links: &Links, search: &Search, found: &mut Found) -> Outcome<()> {
+async fn scan_for_matches(
+    links: &LinkService,
+    search: &Search,
+    found: &mut SearchResults,
+) -> AdminResult<()> {
     let typed = search.is_by_code().then(|| ShortLink::split(search.text()));
-    let (after, exact_code) = (parse_rank(&search.after), typed.as_ref().map(|typed| &typed.code));
+    let after = parse_rank(&search.after);
+    let exact_code = typed.as_ref().map(|typed| &typed.code);
     if let Some(typed) = typed.as_ref().filter(|_| after.is_none()) {
         let link = if_found(links.describe(&typed.code).await)?;
         link.iter().try_for_each(|link| check_same_address(typed, link))?;
@@ -164,7 +170,7 @@ async fn look(links: &Links, search: &Search, found: &mut Found) -> Outcome<()> 
     }
     found.left_out = parse_rank(&search.before);
     let Some(criteria) = search.criteria() else { return Ok(()) };
-    let mut admit = |link: Link| {
+    let mut authenticate = |link: LinkInfo| {
         let rank = search.rank(&link);
         let is_wanted = link.status != Status::Deleted && Some(&link.code) != exact_code;
         let is_on_page = after.as_ref().is_none_or(|after| rank > *after)
@@ -179,12 +185,12 @@ async fn look(links: &Links, search: &Search, found: &mut Found) -> Outcome<()> 
 
     let best = search.best.split_whitespace().take(ROWS);
     for link in join_all(Vec::from_iter(best.map(|code| links.describe(code)))).await {
-        if_found(link)?.into_iter().for_each(&mut admit);
+        if_found(link)?.into_iter().for_each(&mut authenticate);
     }
-    let time = if search.cursor.is_empty() { FIRST_LOOK } else { LONGER_LOOK };
+    let time = if search.cursor.is_empty() { FIRST_SEARCH_TIME } else { LONGER_SEARCH_TIME };
     let criteria = Vec::from_iter(criteria.iter().map(String::as_str));
     let rest = links.scan(&criteria, &search.cursor, time, |page| {
-        page.into_iter().for_each(&mut admit);
+        page.into_iter().for_each(&mut authenticate);
         Some(LINKS_IN_A_PAGE)
     });
     found.cursor = rest.await?.map(|rest| rest.to_string());
@@ -192,12 +198,12 @@ async fn look(links: &Links, search: &Search, found: &mut Found) -> Outcome<()> 
 }
 
 /// Another namespace may have the same code under another base URL.
-fn check_same_address(typed: &ShortLink, link: &Link) -> Outcome<()> {
+fn check_same_address(typed: &ShortLink, link: &LinkInfo) -> AdminResult<()> {
     let Some(own) = link.short_url.as_deref().filter(|_| !typed.host.is_empty()) else {
         return Ok(());
     };
-    let ShortLink { host, folder, .. } = ShortLink::split(own);
-    if typed.host.eq_ignore_ascii_case(host) && typed.folder == folder {
+    let ShortLink { host, path_prefix, .. } = ShortLink::split(own);
+    if typed.host.eq_ignore_ascii_case(host) && typed.path_prefix == path_prefix {
         return Ok(());
     }
     Err(Problem::bad_input(format!(
@@ -205,7 +211,7 @@ fn check_same_address(typed: &ShortLink, link: &Link) -> Outcome<()> {
     )))
 }
 
-fn if_found(link: Outcome<Link>) -> Outcome<Option<Link>> {
+fn if_found(link: AdminResult<LinkInfo>) -> AdminResult<Option<LinkInfo>> {
     match link {
         Err(problem) if problem.status() == StatusCode::NOT_FOUND => Ok(None),
         link => link.map(Some),

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use shorten_core::arguments::Keyword;
 use shorten_core::link::{Rule, RuleType};
 
-use super::frame::sentence;
-use super::shown::label;
+use super::context::sentence;
+use super::display::label;
 use crate::admin::links::{LinkChange, NewLink, RuleChanges};
-use crate::admin::problem::{Outcome, Problem};
-use crate::links::link::{Link, moment};
+use crate::admin::problem::{AdminResult, Problem};
+use crate::links::link::{LinkInfo, moment};
 use crate::text::terminal::quoted;
 
 /// A hidden field with this before its name holds what the field first showed. Only what was typed
@@ -23,7 +23,7 @@ const WAS: &str = "was-";
 #[serde(transparent)]
 pub struct LinkForm(BTreeMap<String, String>);
 
-pub struct Field {
+pub struct FormField {
     pub name: &'static str,
     pub label: &'static str,
     pub hint: &'static str,
@@ -34,7 +34,7 @@ pub struct Field {
 }
 
 impl LinkForm {
-    pub fn of(link: &Link) -> Self {
+    pub fn of(link: &LinkInfo) -> Self {
         let text = |rule: Rule| match (link.rules.number(rule), rule.value_type()) {
             (Some(number), form) => moment(form, number)
                 .map_or(number.to_string(), |time| time.strftime("%FT%T").to_string()),
@@ -63,7 +63,7 @@ impl LinkForm {
         self.0.iter().filter(|(name, _)| name.starts_with(WAS))
     }
 
-    pub fn new_link(&self) -> Outcome<NewLink> {
+    pub fn new_link(&self) -> AdminResult<NewLink> {
         Ok(NewLink {
             url: self.get("url").into(),
             code: Some(self.get("code").into()).filter(|code: &String| !code.is_empty()),
@@ -75,7 +75,7 @@ impl LinkForm {
         })
     }
 
-    pub fn change(&self) -> Outcome<LinkChange> {
+    pub fn change(&self) -> AdminResult<LinkChange> {
         let url = Some(self.get("url").into())
             .filter(|_| self.get("url") != self.get(&format!("{WAS}url")));
         Ok(LinkChange {
@@ -86,7 +86,7 @@ impl LinkForm {
         })
     }
 
-    fn rules(&self) -> Outcome<RuleChanges> {
+    fn rules(&self) -> AdminResult<RuleChanges> {
         let mut changes = RuleChanges::default();
         for &rule in Rule::ALL {
             let typed = words(rule, self.get(rule.name()))?;
@@ -104,9 +104,9 @@ impl LinkForm {
         label: &'static str,
         hint: &'static str,
         refusal: Option<&Problem>,
-    ) -> Field {
+    ) -> FormField {
         let refusal = refusal.filter(|problem| field_at_fault(problem) == Some(name));
-        Field {
+        FormField {
             name,
             label,
             hint,
@@ -116,7 +116,7 @@ impl LinkForm {
         }
     }
 
-    pub fn rule_fields(&self, refusal: Option<&Problem>) -> Vec<Field> {
+    pub fn rule_fields(&self, refusal: Option<&Problem>) -> Vec<FormField> {
         let field = |&rule: &Rule| {
             let kind = match rule.value_type() {
                 RuleType::KeyExpiry | RuleType::Time => "datetime-local",
@@ -125,7 +125,7 @@ impl LinkForm {
             };
             (
                 hint(rule).0,
-                Field { kind, ..self.field(rule.name(), label(rule), hint(rule).1, refusal) },
+                FormField { kind, ..self.field(rule.name(), label(rule), hint(rule).1, refusal) },
             )
         };
         BTreeMap::from_iter(Rule::ALL.iter().map(field)).into_values().collect()
@@ -151,7 +151,7 @@ fn hint(rule: Rule) -> (u8, &'static str) {
     }
 }
 
-fn words(rule: Rule, typed: &str) -> Outcome<Vec<String>> {
+fn words(rule: Rule, typed: &str) -> AdminResult<Vec<String>> {
     let refuse = |cause: &str| {
         Problem::bad_input(format!("{}: {cause}", RuleChanges::keyword(rule).token()))
     };
@@ -171,7 +171,7 @@ fn words(rule: Rule, typed: &str) -> Outcome<Vec<String>> {
                     Err(refuse(&format!("{} needs a condition, a space and a URL", quoted(line))))
                 }
             };
-            items('\n').map(pair).collect::<Outcome<Vec<_>>>()?.concat()
+            items('\n').map(pair).collect::<AdminResult<Vec<_>>>()?.concat()
         }
     })
 }

@@ -11,14 +11,14 @@ use serde::Deserialize;
 use shorten_core::link::Status;
 
 use super::chart::Chart;
-use super::frame::{Frame, page, sentence};
+use super::context::{PageContext, page, sentence};
+use super::display::number;
 use super::sessions::Console;
-use super::shown::number;
-use crate::admin::extract::{Asked, Code};
-use crate::admin::links::{Links, path_of};
-use crate::admin::problem::{Outcome, Problem};
-use crate::links::days::Series;
-use crate::links::link::Link;
+use crate::admin::extract::{CodeParam, QueryParams};
+use crate::admin::links::{LinkService, path_of};
+use crate::admin::problem::{AdminResult, Problem};
+use crate::links::days::DailyVisits;
+use crate::links::link::LinkInfo;
 use crate::links::stats::Stats;
 use crate::qr;
 use crate::text::terminal::quoted;
@@ -27,7 +27,7 @@ const PERIODS: [u16; 3] = [7, 30, 90];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct View {
+pub struct LinkQuery {
     days: u16,
     done: String,
 }
@@ -35,8 +35,8 @@ pub struct View {
 #[derive(Template)]
 #[template(path = "console/link.html")]
 struct LinkPage {
-    frame: Frame,
-    link: Link,
+    context: PageContext,
+    link: LinkInfo,
     short_url: Option<String>,
     notice: Option<&'static str>,
     days: u16,
@@ -47,13 +47,14 @@ struct LinkPage {
 impl LinkPage {
     /// The days, the address and whether it is the one shown.
     fn periods(&self) -> [(u16, String, bool); PERIODS.len()] {
-        let address =
-            |days: u16| self.frame.with(&path_of(&self.link.code), &[("days", &days.to_string())]);
+        let address = |days: u16| {
+            self.context.with(&path_of(&self.link.code), &[("days", &days.to_string())])
+        };
         PERIODS.map(|days| (days, address(days), days == self.days))
     }
 }
 
-fn top_lists(stats: &Stats) -> [(&'static str, &Series); 3] {
+fn top_lists(stats: &Stats) -> [(&'static str, &DailyVisits); 3] {
     [
         ("Referrers", &stats.referrers),
         ("Browsers", &stats.browsers),
@@ -63,12 +64,12 @@ fn top_lists(stats: &Stats) -> [(&'static str, &Series); 3] {
 
 pub async fn show(
     State(console): State<Console>,
-    Extension(links): Extension<Links>,
-    Extension(frame): Extension<Frame>,
-    code: Code,
-    view: Asked<View>,
-) -> Outcome<Response> {
-    let link: Link = links.describe(&code).await.map_err(|problem| match &*view.done {
+    Extension(links): Extension<LinkService>,
+    Extension(context): Extension<PageContext>,
+    code: CodeParam,
+    view: QueryParams<LinkQuery>,
+) -> AdminResult<Response> {
+    let link: LinkInfo = links.describe(&code).await.map_err(|problem| match &*view.done {
         "" => problem,
         _ => Problem {
             message: format!(
@@ -97,14 +98,14 @@ pub async fn show(
         _ => None,
     };
     let short_url = short_url(&console, &links, &link);
-    Ok(page(StatusCode::OK, LinkPage { frame, link, short_url, notice, days, stats }))
+    Ok(page(StatusCode::OK, LinkPage { context, link, short_url, notice, days, stats }))
 }
 
 pub async fn qr_code(
     State(console): State<Console>,
-    Extension(links): Extension<Links>,
-    code: Code,
-) -> Outcome<Response> {
+    Extension(links): Extension<LinkService>,
+    code: CodeParam,
+) -> AdminResult<Response> {
     let url =
         short_url(&console, &links, &links.describe(&code).await?).ok_or_else(Problem::no_page)?;
     let drawing = QrCode::new(qr::short_url(&url, ""));
@@ -113,7 +114,7 @@ pub async fn qr_code(
     Ok(([(CONTENT_TYPE, "image/svg+xml")], qr::as_svg(&drawing)).into_response())
 }
 
-fn short_url(console: &Console, links: &Links, link: &Link) -> Option<String> {
+fn short_url(console: &Console, links: &LinkService, link: &LinkInfo) -> Option<String> {
     let gateway = console.gateway.as_ref().filter(|gateway| gateway.namespace == links.namespace);
     link.short_url.clone().or_else(|| Some(format!("{}{}", gateway?.base, link.code)))
 }

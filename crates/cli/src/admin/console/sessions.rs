@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
 
-use crate::admin::access::{Access, Credentials, secret};
+use crate::admin::access::{Authenticator, Credentials, secret};
 use crate::admin::setup::GatewayBase;
 
 const COOKIE: &str = "shorten_session";
@@ -18,13 +18,13 @@ type Sessions = HashMap<String, (Instant, Credentials)>;
 
 #[derive(Clone)]
 pub struct Console {
-    pub access: Access,
+    pub access: Authenticator,
     pub gateway: Option<GatewayBase>,
     sessions: Arc<Mutex<Sessions>>,
 }
 
 impl Console {
-    pub fn new(access: Access, gateway: Option<GatewayBase>) -> Self {
+    pub fn new(access: Authenticator, gateway: Option<GatewayBase>) -> Self {
         Self { access, gateway, sessions: Arc::default() }
     }
 
@@ -35,7 +35,8 @@ impl Console {
 
     /// With too many sessions, the user's own oldest goes, so that nobody can sign others out.
     pub fn start_session(&self, credentials: Credentials, is_https: bool) -> Cookie<'static> {
-        let (token, mut sessions) = (secret(), self.sessions());
+        let token = secret();
+        let mut sessions = self.sessions();
         sessions.retain(|_, (start, _)| start.elapsed() < LIFETIME);
         if sessions.len() >= MOST_SESSIONS {
             let rank =

@@ -6,7 +6,7 @@ use shorten_core::key::code;
 use utoipa::ToSchema;
 
 use super::rules::RuleChanges;
-use crate::admin::problem::{Outcome, Problem};
+use crate::admin::problem::{AdminResult, Problem};
 
 /// With neither `code` nor `id`, the link is made as by SHORTEN. A `code` cannot be combined with
 /// `id`, `length` or `encoding`.
@@ -52,7 +52,7 @@ fn not_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Er
 }
 
 impl NewLink {
-    pub(super) fn command(&self) -> Outcome<Cmd> {
+    pub(super) fn command(&self) -> AdminResult<Cmd> {
         // A cluster refuses the whitespace that a single server trims.
         let url = self.url.trim();
         let mut command = match (&self.code, &self.id) {

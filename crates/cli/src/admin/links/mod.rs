@@ -13,17 +13,17 @@ use serde::Deserialize;
 use shorten_core::key::code;
 
 use super::access::Caller;
-use super::problem::{Outcome, Problem};
-use crate::links::bookmark::Bookmark;
+use super::problem::{AdminResult, Problem};
+use crate::links::cursor::Cursor;
 use crate::links::namespace;
-use crate::links::pages::Pages;
+use crate::links::pages::PagedScan;
 use crate::links::stats::Stats;
 pub use input::{LinkChange, NewLink};
 pub use rules::RuleChanges;
 
 /// One namespace, as one caller may use it.
 #[derive(Clone)]
-pub struct Links {
+pub struct LinkService {
     pub caller: Caller,
     /// Empty for the default one.
     pub namespace: String,
@@ -35,38 +35,38 @@ pub fn path_of(code: &str) -> String {
 }
 
 /// What `?ns=` chooses.
-pub fn namespace_in(uri: &Uri) -> Outcome<String> {
+pub fn namespace_in(uri: &Uri) -> AdminResult<String> {
     #[derive(Deserialize)]
-    struct Chosen {
+    struct NamespaceParam {
         ns: Option<String>,
     }
-    match Query::<Chosen>::try_from_uri(uri)?.ns.as_deref().map(str::trim) {
+    match Query::<NamespaceParam>::try_from_uri(uri)?.ns.as_deref().map(str::trim) {
         None | Some("") => Ok(String::new()),
         Some(name) => namespace::parse(name).map_err(Problem::bad_input),
     }
 }
 
-impl Links {
+impl LinkService {
     /// Returns the code.
-    pub async fn create(&self, link: &NewLink) -> Outcome<String> {
+    pub async fn create(&self, link: &NewLink) -> AdminResult<String> {
         self.caller.write(link.command()?.arg(namespace::option(&self.namespace))).await
     }
 
-    pub async fn describe<T: FromRedisValue>(&self, code: &str) -> Outcome<T> {
+    pub async fn describe<T: FromRedisValue>(&self, code: &str) -> AdminResult<T> {
         self.about(code, self.on("SHORTEN.INFO", code)?.arg("FULL")).await
     }
 
-    pub async fn stats(&self, code: &str, days: Option<u64>) -> Outcome<Stats> {
+    pub async fn stats(&self, code: &str, days: Option<u64>) -> AdminResult<Stats> {
         self.about(code, self.on("SHORTEN.STATS", code)?.arg(days.map(|days| ("DAYS", days)))).await
     }
 
-    pub async fn edit(&self, code: &str, change: &LinkChange) -> Outcome<()> {
+    pub async fn edit(&self, code: &str, change: &LinkChange) -> AdminResult<()> {
         let mut command = self.on("SHORTEN.EDIT", code)?;
         change.add_to(&mut command);
         self.change(code, &command).await
     }
 
-    pub async fn delete(&self, code: &str, force: bool) -> Outcome<()> {
+    pub async fn delete(&self, code: &str, force: bool) -> AdminResult<()> {
         self.change(code, self.on("SHORTEN.DEL", code)?.arg(force.then_some("FORCE"))).await
     }
 
@@ -78,46 +78,47 @@ impl Links {
         cursor: &str,
         time: Duration,
         mut page_size: impl FnMut(Vec<T>) -> Option<u64>,
-    ) -> Outcome<Option<Bookmark>> {
+    ) -> AdminResult<Option<Cursor>> {
         let stale = || {
             Problem::new("STALE", "the servers have changed since this list began; start it again")
         };
         let from = Some(cursor).filter(|cursor| !["", "0"].contains(cursor)).map(|cursor| {
-            Bookmark::parse(cursor)
+            Cursor::parse(cursor)
                 .ok_or(Problem::bad_input("the cursor is not one that a list gave"))
         });
-        let (from, start) = (from.transpose()?, Instant::now());
+        let from = from.transpose()?;
+        let start = Instant::now();
         let options = [&["WITHINFO"], &*namespace::option(&self.namespace), criteria].concat();
         let outcome = self.caller.with_redis(async |redis| {
-            let Some(mut pages) = Pages::of_links_from(redis, &options, from).await? else {
+            let Some(mut pages) = PagedScan::of_links_from(redis, &options, from).await? else {
                 return Ok(Err(stale()));
             };
             pages.count = page_size(Vec::new()).unwrap_or(1);
             while let Some(page) = pages.next().await? {
                 match page_size(page).filter(|_| start.elapsed() < time) {
                     Some(count) => pages.count = count,
-                    None if pages.bookmark().is_some() => break,
+                    None if pages.next_cursor().is_some() => break,
                     None => {}
                 }
             }
-            Ok(Ok(pages.bookmark()))
+            Ok(Ok(pages.next_cursor()))
         });
         outcome.await?
     }
 
     /// The module would also take a key or a whole URL for a code.
-    fn on(&self, name: &str, code: &str) -> Outcome<Cmd> {
+    fn on(&self, name: &str, code: &str) -> AdminResult<Cmd> {
         let is_valid = code::is_valid(code.as_bytes());
         is_valid
             .then(|| namespace::command(name, code, &self.namespace))
             .ok_or_else(|| Problem::no_link(code))
     }
 
-    async fn about<T: FromRedisValue>(&self, code: &str, question: &Cmd) -> Outcome<T> {
-        self.caller.query::<Option<T>>(question).await?.ok_or_else(|| Problem::no_link(code))
+    async fn about<T: FromRedisValue>(&self, code: &str, request: &Cmd) -> AdminResult<T> {
+        self.caller.query::<Option<T>>(request).await?.ok_or_else(|| Problem::no_link(code))
     }
 
-    async fn change(&self, code: &str, command: &Cmd) -> Outcome<()> {
+    async fn change(&self, code: &str, command: &Cmd) -> AdminResult<()> {
         self.caller
             .write::<bool>(command)
             .await?

@@ -21,8 +21,9 @@ use crate::text::terminal::quoted;
 pub struct RuleChanges(pub Vec<(Rule, Vec<String>)>);
 
 #[derive(Deserialize, ToSchema)]
+#[schema(as = Target)]
 #[serde(deny_unknown_fields)]
-struct Target {
+struct TargetInput {
     /// `device:ios`, `device:android`, `device:desktop`, or one like `language:fr` or `country:FR`.
     #[schema(example = "device:ios")]
     condition: String,
@@ -75,7 +76,7 @@ fn words(form: RuleType, value: Value) -> serde_json::Result<Vec<String>> {
         RuleType::Text | RuleType::Url => vec![from_value(value)?],
         RuleType::List => from_value(value)?,
         RuleType::Targets => {
-            let targets: Vec<Target> = from_value(value)?;
+            let targets: Vec<TargetInput> = from_value(value)?;
             targets.into_iter().flat_map(|target| [target.condition, target.url]).collect()
         }
     })
@@ -121,7 +122,7 @@ fn schema_of(rule: Rule) -> Schema {
             let tag = text().schema_type(Type::String).min_length(Some(1));
             list(tag.max_length(Some(MAX_TAG_BYTES)).into(), MAX_TAGS)
         }
-        Rule::Targets => list(Target::schema(), MAX_TARGETS),
+        Rule::Targets => list(TargetInput::schema(), MAX_TARGETS),
     }
 }
 

@@ -21,38 +21,46 @@ use tokio::time::{Instant, sleep, timeout_at};
 pub(super) use slots::SlotMap;
 
 use super::address::Address;
-use super::failure::{RedisFailure, Reply, decode};
+use super::connector::Connector;
+use super::failure::{QueryResult, RedisFailure, decode};
 use super::hello::Hello;
-use super::lazy::Lazy;
-use super::patience::{Delivery, Patience};
-use super::server::Server;
+use super::reconnecting::Reconnecting;
+use super::retry_policy::{Delivery, RetryPolicy};
 
 const REFRESH_PAUSE: Duration = Duration::from_millis(200);
 /// The other nodes are asked for the map only if the one in `--redis` has not answered by then.
 const HEAD_START: Duration = Duration::from_millis(200);
 
-const PASSING_REFUSALS: &[&str] = &["TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "LOADING"];
+const TRANSIENT_ERRORS: &[&str] = &["TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "LOADING"];
 
-type Node = Lazy<MultiplexedConnection>;
+type Node = Reconnecting<MultiplexedConnection>;
 
-pub struct Cluster {
-    server: Server,
-    patience: Patience,
+pub struct ClusterClient {
+    server: Connector,
+    retry_policy: RetryPolicy,
     map: RefCell<SlotMap>,
     nodes: RefCell<HashMap<Address, Rc<Node>>>,
     is_refreshing: Cell<bool>,
     reads: Cell<usize>,
 }
 
-impl Cluster {
-    pub(super) fn new(server: Server, patience: Patience, map: SlotMap) -> Rc<Self> {
-        let (map, nodes) = (map.into(), RefCell::default());
-        Rc::new(Self { server, patience, map, nodes, is_refreshing: false.into(), reads: 0.into() })
+impl ClusterClient {
+    pub(super) fn new(server: Connector, retry_policy: RetryPolicy, map: SlotMap) -> Rc<Self> {
+        let map = map.into();
+        let nodes = RefCell::default();
+        Rc::new(Self {
+            server,
+            retry_policy,
+            map,
+            nodes,
+            is_refreshing: false.into(),
+            reads: 0.into(),
+        })
     }
 
     /// Commands that find their connection made keep their order. A node that is down is no
     /// failure yet, because a replica may take over.
-    pub(super) async fn connect_to_primaries(&self) -> Reply<()> {
+    pub(super) async fn connect_to_primaries(&self) -> QueryResult<()> {
         let connect = async |address| match self.connection(&self.node(&address), &address).await {
             Err(failure) if failure.is_bad_certificate() => Err(failure),
             Ok(_) | Err(RedisFailure::Broken(_)) => Ok(()),
@@ -62,7 +70,7 @@ impl Cluster {
     }
 
     /// Fails if no node lets the user in. Later commands connect anew too.
-    pub async fn sign_in_again(&self) -> Reply<()> {
+    pub async fn sign_in_again(&self) -> QueryResult<()> {
         self.nodes.take();
         self.refresh(None).await
     }
@@ -80,10 +88,11 @@ impl Cluster {
         slot: u16,
         command: &Cmd,
         delivery: Delivery,
-    ) -> Reply<Value> {
-        let deadline = Instant::now() + self.patience.timeout;
-        let mut retries = self.patience.retries;
-        let mut resends = if delivery == Delivery::AtMostOnce { 0 } else { self.patience.resends };
+    ) -> QueryResult<Value> {
+        let deadline = Instant::now() + self.retry_policy.timeout;
+        let mut retries = self.retry_policy.retries;
+        let mut resends =
+            if delivery == Delivery::AtMostOnce { 0 } else { self.retry_policy.resends };
         let mut redirect = self.replica_of(slot).map(|replica| (replica, false));
         loop {
             let owner = || self.primary_of(slot).map(|primary| (primary, false));
@@ -96,7 +105,7 @@ impl Cluster {
                     &address,
                     command,
                     is_asking,
-                    deadline.min(Instant::now() + self.patience.longest_attempt),
+                    deadline.min(Instant::now() + self.retry_policy.longest_attempt),
                 )
                 .await
             {
@@ -110,40 +119,40 @@ impl Cluster {
             } else if is_broken || failure.is_one_of(&["MOVED", "READONLY"]) {
                 self.refresh_soon(None);
             }
-            let may_pass = redirect.is_some() || failure.is_one_of(PASSING_REFUSALS);
+            let may_pass = redirect.is_some() || failure.is_one_of(TRANSIENT_ERRORS);
             let left = if is_broken { &mut resends } else { &mut retries };
             if !(is_broken || may_pass)
                 || *left == 0
-                || Instant::now() + self.patience.pause >= deadline
+                || Instant::now() + self.retry_policy.pause >= deadline
             {
                 return Err(failure);
             }
             *left -= 1;
             if redirect.is_none() {
-                sleep(self.patience.pause).await;
+                sleep(self.retry_policy.pause).await;
             }
         }
     }
 
     /// For a command without a key, which only this node can answer.
-    pub(super) async fn query_on(&self, address: &Address, command: &Cmd) -> Reply<Value> {
-        self.send(address, command, false, Instant::now() + self.patience.timeout).await
+    pub(super) async fn query_on(&self, address: &Address, command: &Cmd) -> QueryResult<Value> {
+        self.send(address, command, false, Instant::now() + self.retry_policy.timeout).await
     }
 
     /// Takes the map of the first node that answers. The address in `--redis` is always among
     /// them and is resolved anew, because all nodes may have moved behind it.
     ///
     /// A node that is `cut_off` from the others has an old map. Then the others are asked first.
-    pub(super) async fn refresh(&self, cut_off: Option<Address>) -> Reply<()> {
+    pub(super) async fn refresh(&self, cut_off: Option<Address>) -> QueryResult<()> {
         let ask = async |(address, delay): (Address, Duration)| {
             sleep(delay).await;
-            SlotMap::ask(&mut self.server.open(&address, self.patience).await?, &address).await
+            SlotMap::ask(&mut self.server.open(&address, self.retry_policy).await?, &address).await
         };
         let (entry_delay, delay) = match cut_off {
             Some(_) => (HEAD_START, Duration::ZERO),
             None => (Duration::ZERO, HEAD_START),
         };
-        let entry = (self.server.entry(self.patience).await?, entry_delay);
+        let entry = (self.server.entry(self.retry_policy).await?, entry_delay);
         let mut known: BTreeSet<Address> = self.map.borrow().nodes().cloned().collect();
         known.retain(|address| Some(address) != cut_off.as_ref());
         let others = known.into_iter().map(|address| (address, delay));
@@ -181,7 +190,7 @@ impl Cluster {
         command: &Cmd,
         is_asking: bool,
         deadline: Instant,
-    ) -> Reply<Value> {
+    ) -> QueryResult<Value> {
         let node = self.node(address);
         let connection = timeout_at(deadline, self.connection(&node, address)).await;
         let connection = connection.map_err(|_| RedisFailure::timed_out())??;
@@ -202,7 +211,7 @@ impl Cluster {
         let reply =
             timeout_at(deadline, exchange).await.unwrap_or_else(|_| Err(RedisFailure::timed_out()));
         if matches!(reply, Err(RedisFailure::Broken(_))) {
-            node.forget(&connection);
+            node.invalidate(&connection);
         }
         reply
     }
@@ -212,9 +221,13 @@ impl Cluster {
         known.unwrap_or_else(|| self.nodes.borrow_mut().entry(address.clone()).or_default().clone())
     }
 
-    async fn connection(&self, node: &Node, address: &Address) -> Reply<Rc<MultiplexedConnection>> {
+    async fn connection(
+        &self,
+        node: &Node,
+        address: &Address,
+    ) -> QueryResult<Rc<MultiplexedConnection>> {
         node.get(async || {
-            let mut connection = self.server.open(address, self.patience).await?;
+            let mut connection = self.server.open(address, self.retry_policy).await?;
             self.server.check_module(&Hello::ask(&mut connection).await?)?;
             if self.server.reads_from_replicas {
                 decode::<()>(connection.send_packed_command(&cmd("READONLY")).await)?;

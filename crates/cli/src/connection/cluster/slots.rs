@@ -7,28 +7,28 @@ use redis::aio::MultiplexedConnection;
 use redis::{Value, cmd, from_redis_value_ref};
 
 use crate::connection::address::Address;
-use crate::connection::failure::{RedisFailure, Reply, decode};
+use crate::connection::failure::{QueryResult, RedisFailure, decode};
 
-pub struct Range {
+pub struct SlotRange {
     slots: RangeInclusive<u16>,
     pub primary: Address,
     pub replicas: Vec<Address>,
 }
 
 /// In the order of the slots, and never empty.
-pub struct SlotMap(Vec<Range>);
+pub struct SlotMap(Vec<SlotRange>);
 
 impl SlotMap {
-    pub async fn ask(node: &mut MultiplexedConnection, address: &Address) -> Reply<Self> {
+    pub async fn ask(node: &mut MultiplexedConnection, address: &Address) -> QueryResult<Self> {
         let rows: Vec<Vec<Value>> =
             decode(node.send_packed_command(cmd("CLUSTER").arg("SLOTS")).await)?;
-        let mut ranges: Vec<Range> =
-            rows.iter().filter_map(|row| Range::parse(row, address)).collect();
+        let mut ranges: Vec<SlotRange> =
+            rows.iter().filter_map(|row| SlotRange::parse(row, address)).collect();
         ranges.sort_by_key(|range| *range.slots.start());
         if ranges.is_empty() { Err(RedisFailure::NoNode) } else { Ok(Self(ranges)) }
     }
 
-    pub fn range_of(&self, slot: u16) -> Option<&Range> {
+    pub fn range_of(&self, slot: u16) -> Option<&SlotRange> {
         let candidate = self.0.partition_point(|range| *range.slots.end() < slot);
         self.0.get(candidate).filter(|range| range.slots.contains(&slot))
     }
@@ -42,7 +42,7 @@ impl SlotMap {
     }
 }
 
-impl Range {
+impl SlotRange {
     fn parse(row: &[Value], asked: &Address) -> Option<Self> {
         let number = |value: &Value| from_redis_value_ref::<u16>(value).ok();
         let address = |node: &Value| {

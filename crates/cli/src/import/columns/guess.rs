@@ -37,7 +37,7 @@ const DESCRIPTIVE_ENDS: &str =
 const OTHER_SUBJECTS: &str = "last top stats analytics user creator author owner http response";
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum ColumnKind {
     /// Its value may be any word.
     Secret,
     /// The same, and an empty list counts too.
@@ -51,30 +51,30 @@ pub enum Kind {
     Other,
 }
 
-pub fn kind(words: &Words) -> Option<Kind> {
+pub fn kind(words: &Words) -> Option<ColumnKind> {
     let is_permission = words.any(PERMISSIONS) && words.all(&[PERMISSIONS, FILLERS])
         || words.any("can") && words.all(&["can", VISITOR_VERBS, FILLERS]);
     let is_end = words.any(PERMISSIONS) && words.ends(UNTIL);
     if is_permission {
-        Some(Kind::Permission)
+        Some(ColumnKind::Permission)
     } else if describes(words) {
         None
     } else if words.has_stem("remain") || words.any("left") || words.has_suffix("sleft") {
-        Some(Kind::Remainder)
+        Some(ColumnKind::Remainder)
     } else if words.has_stem(SECRET_STEMS) {
-        Some(Kind::Secret)
+        Some(ColumnKind::Secret)
     } else if words.has_stem(STEMS) || words.ends(LAST_WORDS) || is_end {
-        Some(Kind::Other)
+        Some(ColumnKind::Other)
     } else if words.any(SECRET_WORDS) {
-        Some(Kind::Secret)
+        Some(ColumnKind::Secret)
     } else if words.starts(OTHER_SUBJECTS) {
         None
     } else if words.any(WORDS) {
-        Some(Kind::Other)
+        Some(ColumnKind::Other)
     } else if words.any(STATUS_WORDS) || words.has_suffix("status") {
-        Some(Kind::Status)
+        Some(ColumnKind::Status)
     } else {
-        words.any("state").then_some(Kind::State)
+        words.any("state").then_some(ColumnKind::State)
     }
 }
 

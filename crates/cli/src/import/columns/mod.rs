@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 
 pub use guess::{may_count_uses, may_schedule};
 use names::{COLUMNS, meaning};
-pub use names::{Column, Field, Layout, simplified};
+pub use names::{Column, Dialect, Field, simplified};
 pub use restriction::{Restriction, means_never, means_no_rule};
 
 pub const URL_NAMES: &str = "\"url\", \"long url\", \"destination url\" or \"target\"";
@@ -23,22 +23,22 @@ pub struct Columns {
     names: Vec<String>,
     /// The names from here on are paths into JSON objects, such as `meta.maxVisits`.
     pub first_nested: usize,
-    pub layout: Layout,
+    pub dialect: Dialect,
     pub is_of_first_release: bool,
     places: [Option<usize>; COLUMNS],
     /// In the order of their places.
-    pub locks: Vec<Lock>,
+    pub locks: Vec<RestrictingColumn>,
     /// The places of the columns whose names mean nothing here.
     pub unknown: Vec<usize>,
     of_first_release: OnceCell<Box<Self>>,
 }
 
 /// A column that is no field, but can close a link.
-pub struct Lock {
+pub struct RestrictingColumn {
     pub place: usize,
     pub restriction: Restriction,
     /// The place of the column that is used instead, if this is a second name of a field.
-    pub twin: Option<usize>,
+    pub duplicate_of: Option<usize>,
 }
 
 impl Columns {
@@ -59,12 +59,12 @@ impl Columns {
 
     fn find(names: Vec<String>, first_nested: usize, is_of_first_release: bool) -> Self {
         let keys: Vec<String> = names.iter().map(|name| simplified(name)).collect();
-        let layout = Layout::of(&keys[..first_nested]);
+        let dialect = Dialect::of(&keys[..first_nested]);
         let meaning_at = |place: usize| {
             let key = &keys[place];
             let counts = place < first_nested || GROUPS.iter().any(|group| key.starts_with(group));
             meaning(key)
-                .filter(|_| counts && layout.uses(key))
+                .filter(|_| counts && dialect.uses(key))
                 .filter(|meaning| meaning.is_of_first_release || !is_of_first_release)
                 .filter(|_| is_of_first_release || !is_changed_by_remark(&names[place]))
         };
@@ -78,16 +78,20 @@ impl Columns {
         let places = best.map(|best| best.map(|(_, place)| place));
 
         let lock_at = |place: usize| {
-            let twin = meaning_at(place).and_then(|meaning| places[meaning.index]);
-            let restriction = match is_of_first_release {
-                _ if twin == Some(place) => None,
-                true if place >= first_nested => None,
-                true => Restriction::of_first_release(&names[place]),
-                false => Restriction::of(&names[place]),
+            let duplicate_of = meaning_at(place).and_then(|meaning| places[meaning.index]);
+            if duplicate_of == Some(place) || (is_of_first_release && place >= first_nested) {
+                return None;
+            }
+            let name = &names[place];
+            let restriction = if is_of_first_release {
+                Restriction::of_first_release(name)
+            } else {
+                Restriction::of(name)
             };
-            Some(Lock { place, restriction: restriction?, twin })
+            Some(RestrictingColumn { place, restriction: restriction?, duplicate_of })
         };
-        let (mut locks, mut unknown) = (Vec::new(), Vec::new());
+        let mut locks = Vec::new();
+        let mut unknown = Vec::new();
         for place in 0..keys.len() {
             match lock_at(place) {
                 Some(lock) => locks.push(lock),
@@ -98,7 +102,7 @@ impl Columns {
         Self {
             names,
             first_nested,
-            layout,
+            dialect,
             is_of_first_release,
             places,
             locks,
@@ -116,7 +120,7 @@ impl Columns {
     }
 
     pub fn is_own_export(&self) -> bool {
-        self.layout == Layout::OwnExport
+        self.dialect == Dialect::OwnExport
     }
 
     pub fn can_name_a_link(&self) -> bool {
@@ -153,7 +157,7 @@ impl Columns {
 
 pub fn is_field(name: &str) -> bool {
     let key = simplified(name);
-    meaning(&key).is_some() && Layout::Other.uses(&key)
+    meaning(&key).is_some() && Dialect::Other.uses(&key)
 }
 
 pub fn is_destination(name: &str) -> bool {

@@ -36,9 +36,9 @@ pub enum Field {
 
 /// The names that the first release knew, and then the others. They are in lower case, with
 /// letters and digits only. If a file has two names of a field, the earlier wins.
-type Names = [&'static str; 2];
+type ColumnNames = [&'static str; 2];
 
-const FIELDS: [(Field, Names); 22] = [
+const FIELDS: [(Field, ColumnNames); 22] = [
     (
         Field::Url,
         ["longurl destinationurl originalurl targeturl longlink destination target url", "long"],
@@ -74,7 +74,7 @@ const FIELDS: [(Field, Names); 22] = [
     (Field::HexId, ["", "idhex"]),
 ];
 
-fn names_of(rule: Rule) -> Names {
+fn names_of(rule: Rule) -> ColumnNames {
     match rule {
         Rule::Expiry => [
             "expires expiresat expirein validuntil metavaliduntil expiry expiration expirationdate \
@@ -111,7 +111,7 @@ impl Column for Rule {
 pub const COLUMNS: usize = FIELDS.len() + Rule::ALL.len();
 
 #[derive(Clone, Copy)]
-pub struct Meaning {
+pub struct ColumnMatch {
     /// The [`Column::index`] of what the column holds.
     pub index: usize,
     /// The lowest wins.
@@ -120,8 +120,8 @@ pub struct Meaning {
 }
 
 /// `key` is a [`simplified`] name.
-pub fn meaning(key: &str) -> Option<Meaning> {
-    static MEANINGS: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
+pub fn meaning(key: &str) -> Option<ColumnMatch> {
+    static MEANINGS: LazyLock<HashMap<&str, ColumnMatch>> = LazyLock::new(|| {
         let fields = FIELDS.map(|(field, names)| (field.index(), names));
         let rules = Rule::ALL.iter().map(|&rule| (rule.index(), names_of(rule)));
         let mut meanings = HashMap::new();
@@ -129,7 +129,7 @@ pub fn meaning(key: &str) -> Option<Meaning> {
             for (names, is_of_first_release) in [(first, true), (later, false)] {
                 for name in names.split_whitespace() {
                     let rank = meanings.len();
-                    meanings.insert(name, Meaning { index, rank, is_of_first_release });
+                    meanings.insert(name, ColumnMatch { index, rank, is_of_first_release });
                 }
             }
         }
@@ -147,7 +147,7 @@ pub fn simplified(name: &str) -> String {
 
 /// The sources that mean something of their own by a common name or value.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
+pub enum Dialect {
     OwnExport,
     Chhoto,
     Golink,
@@ -155,7 +155,7 @@ pub enum Layout {
     Other,
 }
 
-impl Layout {
+impl Dialect {
     pub fn of(keys: &[String]) -> Self {
         let has = |name: &str| keys.iter().any(|key| key == name);
         let has_only_path =

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::guess::{self, Kind};
+use super::guess::{self, ColumnKind};
 use super::names::simplified;
 use super::words::{Words, has};
 
@@ -34,14 +34,14 @@ const NO: &str = "false f no n 0";
 pub struct Restriction {
     /// What the link was, if the column is a known one.
     pub known_as: Option<&'static str>,
-    kind: Kind,
+    kind: ColumnKind,
 }
 
 impl Restriction {
     pub fn of_first_release(name: &str) -> Option<Self> {
         let key = simplified(name);
         let &(_, reason) = FIRST_LOCKS.iter().find(|(word, _)| key.contains(word))?;
-        Some(Self { known_as: Some(reason), kind: Kind::FirstRelease })
+        Some(Self { known_as: Some(reason), kind: ColumnKind::FirstRelease })
     }
 
     /// JSON repeats its names in every row, so the answers are remembered.
@@ -64,12 +64,13 @@ impl Restriction {
     pub fn of_remark(name: &str) -> Option<Self> {
         let words = Words::of(name.split_once('(')?.1);
         let restriction = Self::by_words(&words)?;
-        (matches!(restriction.kind, Kind::Secret) || !words.any(FORM_WORDS)).then_some(restriction)
+        (matches!(restriction.kind, ColumnKind::Secret) || !words.any(FORM_WORDS))
+            .then_some(restriction)
     }
 
     fn by_words(words: &Words) -> Option<Self> {
         match FIRST_LOCKS.iter().chain(&LATER_LOCKS).find(|(stem, _)| words.has_stem(stem)) {
-            Some(&(_, reason)) => Some(Self { known_as: Some(reason), kind: Kind::Secret }),
+            Some(&(_, reason)) => Some(Self { known_as: Some(reason), kind: ColumnKind::Secret }),
             None => Some(Self { known_as: None, kind: guess::kind(words)? }),
         }
     }
@@ -81,15 +82,15 @@ impl Restriction {
             archived public all everyone true yes 200 301 302 303 307 308";
         let is_in = |list| has(list, cell);
         !cell.is_empty()
-            && (!is_in(EMPTY) || matches!(self.kind, Kind::FirstRelease))
+            && (!is_in(EMPTY) || matches!(self.kind, ColumnKind::FirstRelease))
             && match self.kind {
-                Kind::FirstRelease => !is_in(NO),
-                Kind::Secret => !is_in(NO) && !is_in("0.0 0,0"),
-                Kind::Permission => !is_in(YES),
-                Kind::Status => !is_in(WORKING),
-                Kind::State => !is_in(WORKING) && !is_region(cell),
-                Kind::Remainder => true,
-                Kind::Other => !means_no_rule(cell),
+                ColumnKind::FirstRelease => !is_in(NO),
+                ColumnKind::Secret => !is_in(NO) && !is_in("0.0 0,0"),
+                ColumnKind::Permission => !is_in(YES),
+                ColumnKind::Status => !is_in(WORKING),
+                ColumnKind::State => !is_in(WORKING) && !is_region(cell),
+                ColumnKind::Remainder => true,
+                ColumnKind::Other => !means_no_rule(cell),
             }
     }
 }

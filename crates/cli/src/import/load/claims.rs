@@ -6,8 +6,8 @@ use std::hash::{BuildHasher, Hash, RandomState};
 
 use shorten_core::link::Status;
 
-use crate::connection::{RedisFailure, Reply};
-use crate::import::entry::{Link, Wanted};
+use crate::connection::{QueryResult, RedisFailure};
+use crate::import::entry::{AliasOptions, ImportLink};
 use crate::links::link;
 use crate::text::terminal::quoted;
 
@@ -24,13 +24,14 @@ impl Claims {
     /// Remembers the row's code and id, unless the server or an earlier row has them.
     pub fn claim(
         &self,
-        link: &Link,
+        link: &ImportLink,
         code: &str,
-        wanted: &Wanted,
-        holder: Option<&link::Link>,
-    ) -> Reply<()> {
+        wanted: &AliasOptions,
+        holder: Option<&link::LinkInfo>,
+    ) -> QueryResult<()> {
         let taken = |detail: &str| Err(refusal("TAKEN", detail));
-        let (mut codes, mut ids) = (self.codes.borrow_mut(), self.ids.borrow_mut());
+        let mut codes = self.codes.borrow_mut();
+        let mut ids = self.ids.borrow_mut();
         let name = self.hash((&link.namespace, code));
         let id = wanted.id.as_ref().map(|id| self.hash((&link.namespace, id)));
         if id.and_then(|id| ids.get(&id)).is_some_and(|&holder| holder != name) {
@@ -38,13 +39,13 @@ impl Claims {
         }
         let destination = (link.url.as_bytes(), link.is_retired);
         if let Some(holder) = holder {
-            return match (&holder.url[..], holder.status == Status::Deleted) == destination {
-                true if id.is_some() && holder.id != wanted.id => {
-                    taken(&format!("the code {} is in use without that id", quoted(code)))
-                }
-                true => Ok(()),
-                false => taken("the code leads elsewhere or is retired on the server"),
-            };
+            if (&holder.url[..], holder.status == Status::Deleted) != destination {
+                return taken("the code leads elsewhere or is retired on the server");
+            }
+            if id.is_some() && holder.id != wanted.id {
+                return taken(&format!("the code {} is in use without that id", quoted(code)));
+            }
+            return Ok(());
         }
         let binding =
             wanted.rules.iter().filter(|(rule, _)| !rule.only_describes() && !link.is_retired);

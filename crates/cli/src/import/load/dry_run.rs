@@ -8,9 +8,9 @@ use shorten_core::link::Rule;
 
 use super::claims::{Claims, refusal};
 use super::holders;
-use super::prefix::Prefix;
-use crate::connection::{Redis, RedisFailure, Reply};
-use crate::import::entry::{Answer, Link, Wanted};
+use super::prefix::LazyPrefix;
+use crate::connection::{QueryResult, Redis, RedisFailure};
+use crate::import::entry::{AliasOptions, ImportLink, LinkResult};
 use crate::links::link;
 use crate::links::namespace::command;
 use crate::text::terminal::quoted;
@@ -21,7 +21,7 @@ pub struct DryRun {
 }
 
 impl DryRun {
-    pub async fn new(redis: &Redis) -> Reply<Self> {
+    pub async fn new(redis: &Redis) -> QueryResult<Self> {
         let reserved = redis.setting("reserved", "").await?.unwrap_or_default();
         Ok(Self {
             reserved: list::items(&reserved).map(str::to_owned).collect(),
@@ -32,9 +32,9 @@ impl DryRun {
     pub async fn predict(
         &self,
         redis: &Redis,
-        prefix: &Prefix,
-        links: Vec<&Link>,
-    ) -> Reply<Vec<Answer>> {
+        prefix: &LazyPrefix,
+        links: Vec<&ImportLink>,
+    ) -> QueryResult<Vec<LinkResult>> {
         let now_ms = Timestamp::now().as_millisecond().unsigned_abs();
         let wanted = Vec::from_iter(
             links.iter().map(|link| link.code.as_ref().map(|_| link.wanted(now_ms))),
@@ -47,8 +47,8 @@ impl DryRun {
             urls.iter().map(|&(_, url)| command("SHORTEN.LOOKUP", url, &link.namespace))
         });
         let mut url_checks = redis.batch::<Value>(lookups.collect()).await?.into_iter();
-        let infos = links.iter().filter_map(|link| link.question());
-        let mut holders = redis.batch::<Option<link::Link>>(infos.collect()).await?.into_iter();
+        let infos = links.iter().filter_map(|link| link.request());
+        let mut holders = redis.batch::<Option<link::LinkInfo>>(infos.collect()).await?.into_iter();
         let ids = links
             .iter()
             .zip(readable())
@@ -59,7 +59,7 @@ impl DryRun {
         for (index, link) in links.iter().enumerate() {
             let checks =
                 Vec::from_iter(urls[index].iter().zip(&mut url_checks).map(naming_its_rule));
-            let url_check = checks.into_iter().collect::<Reply<()>>();
+            let url_check = checks.into_iter().collect::<QueryResult<()>>();
             let (Some(code), Some(wanted)) = (&link.code, &wanted[index]) else {
                 answers.push((url_check.map(|()| String::new()), None));
                 continue;
@@ -79,7 +79,12 @@ impl DryRun {
         Ok(answers)
     }
 
-    fn check_alias(&self, code: &String, wanted: &Wanted, id_holder: Option<&str>) -> Reply<()> {
+    fn check_alias(
+        &self,
+        code: &String,
+        wanted: &AliasOptions,
+        id_holder: Option<&str>,
+    ) -> QueryResult<()> {
         if self.reserved.contains(code) {
             return Err(refusal("BADCODE", "the code is in shorten.reserved"));
         }
@@ -102,7 +107,7 @@ impl DryRun {
 type RuleUrl<'a> = (Option<Rule>, &'a [u8]);
 
 /// The URLs that the server would check. Those of a retired code lead nowhere.
-fn urls<'a>(link: &'a Link, wanted: Option<&'a Wanted>) -> Vec<RuleUrl<'a>> {
+fn urls<'a>(link: &'a ImportLink, wanted: Option<&'a AliasOptions>) -> Vec<RuleUrl<'a>> {
     let rules = wanted.into_iter().flat_map(|wanted| wanted.rules.iter());
     let of_rules = rules.flat_map(|(rule, value)| {
         rule.urls_in(value).into_iter().map(move |url| (Some(rule), url))
@@ -110,7 +115,7 @@ fn urls<'a>(link: &'a Link, wanted: Option<&'a Wanted>) -> Vec<RuleUrl<'a>> {
     [(None, link.url.as_bytes())].into_iter().chain(of_rules).filter(|_| !link.is_retired).collect()
 }
 
-fn naming_its_rule((&(rule, _), check): (&RuleUrl, Reply<Value>)) -> Reply<()> {
+fn naming_its_rule((&(rule, _), check): (&RuleUrl, QueryResult<Value>)) -> QueryResult<()> {
     match (rule, check) {
         (Some(rule), Err(RedisFailure::Refused { word, detail })) => {
             Err(refusal(&word, &format!("{}: {detail}", rule.keywords()[0].token())))

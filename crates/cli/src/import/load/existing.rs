@@ -2,7 +2,7 @@
 
 use shorten_core::link::{Rule, RuleValue, Rules, Status};
 
-use crate::import::entry::{self, Link, Wanted};
+use crate::import::entry::{self, AliasOptions, ImportLink};
 use crate::links::link;
 use crate::text::terminal::quoted;
 
@@ -19,8 +19,8 @@ impl Difference {
     }
 }
 
-pub fn difference(row: &Link, here: &link::Link) -> Option<Difference> {
-    let Wanted { rules, is_disabled, is_used_up, id } = row.wanted(0).ok()?;
+pub fn difference(row: &ImportLink, here: &link::LinkInfo) -> Option<Difference> {
+    let AliasOptions { rules, is_disabled, is_used_up, id } = row.wanted(0).ok()?;
     // The server refuses a row that has an id which the link lacks.
     let of_id = here.id.as_deref().filter(|_| id.is_none());
     let of_id = of_id.map(|id| format!("id is {} here, unset in the file", text(id)));
@@ -39,7 +39,7 @@ pub fn difference(row: &Link, here: &link::Link) -> Option<Difference> {
             (is_used_up && !entry::is_used_up(&here.rules, here.visits)).then_some("exhausted")
         }
     };
-    if let (Some(why), Some(_)) = (&row.locked, in_file) {
+    if let (Some(why), Some(_)) = (&row.disabled_reason, in_file) {
         let text = format!("it was {why}, but is already here and open");
         return Some(Difference { text, changes_who_gets_through: true });
     }

@@ -4,9 +4,9 @@ mod claims;
 mod dry_run;
 mod existing;
 mod holders;
+mod open_copies;
 mod prefix;
-mod spare;
-mod twins;
+mod rule_urls;
 
 use std::pin::pin;
 use std::time::{Duration, Instant};
@@ -19,16 +19,16 @@ use shorten_core::key::LocalName;
 use shorten_core::link::Status;
 use tokio::sync::mpsc::Receiver;
 
-use super::entry::{self, Answer, Counter, Entry, Origin, Step};
+use super::entry::{self, Entry, ImportAction, ImportCounter, LinkResult, Origin};
 use super::report::Report;
-use crate::connection::{Redis, RedisFailure, Reply, next_reply};
-use crate::links::link::Link;
+use crate::connection::{QueryResult, Redis, RedisFailure, next_reply};
+use crate::links::link::LinkInfo;
 use crate::links::namespace;
 use crate::text::terminal::quoted;
 use dry_run::DryRun;
 use existing::difference;
-use prefix::Prefix;
-use twins::refuse_twins;
+use open_copies::refuse_open_copies;
+use prefix::LazyPrefix;
 
 /// Enough to keep the server busy while earlier replies are read.
 const BATCHES_IN_FLIGHT: usize = 3;
@@ -39,26 +39,23 @@ const LONGEST_COUNT: Duration = Duration::from_secs(60);
 /// Errors that are about one row. Any other, such as OOM or READONLY, ends the import.
 const ROW_ERRORS: &[&str] = &["ERR", "BADURL", "BADCODE", "DENIED", "TAKEN", "QUOTA", "WRONGTYPE"];
 
-pub struct Target {
+pub struct Loader {
     redis: Redis,
-    prefix: Prefix,
+    prefix: LazyPrefix,
     dry_run: Option<DryRun>,
 }
 
-impl Target {
-    pub async fn new(redis: Redis, is_dry_run: bool) -> Reply<Self> {
-        let dry_run = match is_dry_run {
-            true => Some(DryRun::new(&redis).await?),
-            false => None,
-        };
-        Ok(Self { redis, prefix: Prefix::default(), dry_run })
+impl Loader {
+    pub async fn new(redis: Redis, is_dry_run: bool) -> QueryResult<Self> {
+        let dry_run = if is_dry_run { Some(DryRun::new(&redis).await?) } else { None };
+        Ok(Self { redis, prefix: LazyPrefix::default(), dry_run })
     }
 
     pub async fn load(&self, mut batches: Receiver<Vec<Entry>>, report: &mut Report) -> Result<()> {
         // A dry run remembers earlier rows itself, so it must see them in order.
         let in_flight = if self.dry_run.is_some() { 1 } else { BATCHES_IN_FLIGHT };
         let batches = stream::poll_fn(|context| batches.poll_recv(context));
-        let batches = batches.then(|batch| refuse_twins(&self.redis, batch));
+        let batches = batches.then(|batch| refuse_open_copies(&self.redis, batch));
         let mut answered = pin!(batches.map(|batch| self.send(batch)).buffered(in_flight));
 
         while let Some((batch, replies)) = answered.next().await {
@@ -66,11 +63,11 @@ impl Target {
             let mut replies = replies.with_context(|| stopped_at(&first.origin))?.into_iter();
             for Entry { origin, step } in &batch {
                 match step {
-                    Step::Link(link) => {
+                    ImportAction::Link(link) => {
                         let answer = replies.next().context("Redis left out a reply")?;
                         report_link(report, origin, link, answer)?;
                     }
-                    Step::Counter(counter) => {
+                    ImportAction::Counter(counter) => {
                         let raised = self.raise(counter).await;
                         match split_row_error(raised).with_context(|| stopped_at(origin))? {
                             Ok(()) => report.counter(),
@@ -79,10 +76,10 @@ impl Target {
                             }
                         }
                     }
-                    Step::Expired(name) => report.expired(origin, name),
-                    Step::Number => report.number(origin),
-                    Step::Refuse(reason) => report.refused(origin, None, reason),
-                    Step::Note(note) => report.note(origin, note),
+                    ImportAction::Expired(name) => report.expired(origin, name),
+                    ImportAction::Number => report.number(origin),
+                    ImportAction::Refuse(reason) => report.refused(origin, None, reason),
+                    ImportAction::Note(note) => report.note(origin, note),
                 }
             }
             report.show_progress();
@@ -91,16 +88,16 @@ impl Target {
     }
 
     /// The batch, and an answer for each of its links.
-    async fn send(&self, mut batch: Vec<Entry>) -> (Vec<Entry>, Reply<Vec<Answer>>) {
+    async fn send(&self, mut batch: Vec<Entry>) -> (Vec<Entry>, QueryResult<Vec<LinkResult>>) {
         let links = batch.iter_mut().filter_map(|entry| match &mut entry.step {
-            Step::Link(link) => Some(link),
+            ImportAction::Link(link) => Some(link),
             _ => None,
         });
-        let answers = spare::send_with_spares(self, links.collect()).await;
+        let answers = rule_urls::send_with_retry(self, links.collect()).await;
         (batch, answers)
     }
 
-    async fn answer(&self, links: Vec<&entry::Link>) -> Reply<Vec<Answer>> {
+    async fn answer(&self, links: Vec<&entry::ImportLink>) -> QueryResult<Vec<LinkResult>> {
         match &self.dry_run {
             Some(dry_run) => dry_run.predict(&self.redis, &self.prefix, links).await,
             None => self.write(links).await,
@@ -108,23 +105,27 @@ impl Target {
     }
 
     /// ALIAS does not say whether the link was there, so INFO is asked just before it.
-    async fn write(&self, links: Vec<&entry::Link>) -> Reply<Vec<Answer>> {
+    async fn write(&self, links: Vec<&entry::ImportLink>) -> QueryResult<Vec<LinkResult>> {
         let commands = || {
-            links.iter().flat_map(|link| link.question().into_iter().chain([link.command.clone()]))
+            links.iter().flat_map(|link| link.request().into_iter().chain([link.command.clone()]))
         };
-        let must_wait = |reply: &Reply<Value>| {
+        let must_wait = |reply: &QueryResult<Value>| {
             reply.as_ref().is_err_and(|failure| failure.is_one_of(&["TRYAGAIN"]))
         };
-        let (mut replies, start) = (self.redis.batch(commands().collect()).await?, Instant::now());
+        let mut replies = self.redis.batch(commands().collect()).await?;
+        let start = Instant::now();
         while replies.iter().any(must_wait) && start.elapsed() < LONGEST_COUNT {
             tokio::time::sleep(Duration::from_millis(100)).await;
             replies = self.redis.batch(commands().collect()).await?;
         }
         let replies = &mut replies.into_iter();
-        let answer = |link: &&entry::Link| {
-            let earlier = match link.code.is_some().then(|| next_reply::<Option<Link>>(replies)) {
+        let answer = |link: &&entry::ImportLink| {
+            let earlier = match link.code.is_some().then(|| next_reply::<Option<LinkInfo>>(replies))
+            {
                 // Without this answer, a link that should be closed could stay open unnoticed.
-                Some(Err(failure)) if link.locked.is_some() || failure.is_about_stored_value() => {
+                Some(Err(failure))
+                    if link.disabled_reason.is_some() || failure.is_about_stored_value() =>
+                {
                     Err(failure)
                 }
                 earlier => Ok(earlier.and_then(Result::ok).flatten()),
@@ -138,7 +139,7 @@ impl Target {
     }
 
     /// Adds the difference instead of setting the value, so that no id issued meanwhile is undone.
-    async fn raise(&self, counter: &Counter) -> Reply<()> {
+    async fn raise(&self, counter: &ImportCounter) -> QueryResult<()> {
         let prefix = self.prefix.get(&self.redis).await?;
         let name = LocalName::parse(&counter.name).expect("the name has been checked");
         let key = namespace::scope(prefix, &counter.namespace)
@@ -155,8 +156,8 @@ impl Target {
 fn report_link(
     report: &mut Report,
     origin: &Origin,
-    link: &entry::Link,
-    (reply, earlier): Answer,
+    link: &entry::ImportLink,
+    (reply, earlier): LinkResult,
 ) -> Result<()> {
     let outcome = split_row_error(reply).with_context(|| stopped_at(origin))?;
     let earlier = earlier.filter(|earlier| {
@@ -188,7 +189,7 @@ fn report_link(
 }
 
 /// The outer error ends the import. The inner one refuses a row.
-fn split_row_error<T>(reply: Reply<T>) -> Reply<Reply<T>> {
+fn split_row_error<T>(reply: QueryResult<T>) -> QueryResult<QueryResult<T>> {
     match reply {
         Err(failure) if is_about_row(&failure) => Ok(Err(failure)),
         reply => reply.map(Ok),

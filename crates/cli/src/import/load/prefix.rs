@@ -2,13 +2,13 @@
 
 use tokio::sync::OnceCell;
 
-use crate::connection::{Redis, Reply};
+use crate::connection::{QueryResult, Redis};
 
 #[derive(Default)]
-pub struct Prefix(OnceCell<String>);
+pub struct LazyPrefix(OnceCell<String>);
 
-impl Prefix {
-    pub async fn get(&self, redis: &Redis) -> Reply<&str> {
+impl LazyPrefix {
+    pub async fn get(&self, redis: &Redis) -> QueryResult<&str> {
         self.0.get_or_try_init(|| redis.prefix()).await.map(String::as_str)
     }
 }

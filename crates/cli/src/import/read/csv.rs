@@ -11,12 +11,12 @@ use crate::import::cells::Reason;
 
 /// `None` unless the line is a whole row.
 pub fn cells_of(line: &[u8], separator: u8) -> Option<Vec<String>> {
-    Rows::new(Lines::new(line), separator).next().ok()??.1.ok()
+    CsvRows::new(Lines::new(line), separator).next().ok()??.1.ok()
 }
 
 /// The `csv` crate's own reader cannot skip the space in `a, "b"`, bound a row, or tell of a
 /// quote that is never closed, so this drives its parser a field at a time.
-pub struct Rows<R> {
+pub struct CsvRows<R> {
     lines: Lines<R>,
     parser: csv_core::Reader,
     field: Vec<u8>,
@@ -24,7 +24,7 @@ pub struct Rows<R> {
 
 type Values = Result<Vec<String>, Reason>;
 
-impl<R: BufRead> Rows<R> {
+impl<R: BufRead> CsvRows<R> {
     pub fn new(lines: Lines<R>, separator: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(separator).build();
         Self { lines, parser, field: Vec::new() }
@@ -35,7 +35,9 @@ impl<R: BufRead> Rows<R> {
         let mut values = Vec::new();
         let mut fault = None;
         let mut first_line = None;
-        let (mut row_bytes, mut filled, mut is_in_quotes) = (0, 0, false);
+        let mut row_bytes = 0;
+        let mut filled = 0;
+        let mut is_in_quotes = false;
         loop {
             let number = self.lines.number + 1;
             let line = self.lines.next()?;
@@ -58,7 +60,8 @@ impl<R: BufRead> Rows<R> {
                 let (result, read, written) =
                     self.parser.read_field(rest, &mut self.field[filled..]);
                 let (raw, after) = rest.split_at(read);
-                (rest, filled) = (after, filled + written);
+                rest = after;
+                filled += written;
                 let ReadFieldResult::Field { record_end } = result else {
                     is_in_quotes = true;
                     break;
@@ -70,7 +73,8 @@ impl<R: BufRead> Rows<R> {
                     Ok(value) => values.push(value.to_owned()),
                     Err(_) => fault = Some(NOT_UTF8.into()),
                 }
-                (filled, is_in_quotes) = (0, false);
+                filled = 0;
+                is_in_quotes = false;
                 if record_end {
                     return Ok(Some((first, fault.map_or(Ok(values), Err))));
                 }

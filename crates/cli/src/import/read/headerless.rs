@@ -29,12 +29,15 @@ pub fn guess(head: &[u8]) -> Option<(Header, String)> {
 
 /// How many lines stand above the rows, and the first cells of both columns.
 fn sample(head: &[u8], separator: u8) -> Option<(u64, [Vec<String>; 2])> {
-    let whole_lines = match head.len() < HEAD_BYTES as usize {
-        true => head,
-        false => &head[..memchr::memrchr2(b'\n', b'\r', head)?],
+    let whole_lines = if head.len() < HEAD_BYTES as usize {
+        head
+    } else {
+        &head[..memchr::memrchr2(b'\n', b'\r', head)?]
     };
     let mut lines = Lines::new(whole_lines);
-    let (mut above, mut left, mut right) = (0, Vec::new(), Vec::new());
+    let mut above = 0;
+    let mut left = Vec::new();
+    let mut right = Vec::new();
     while left.len() < HEAD_LINES
         && let Some(line) = lines.next().ok()?
     {

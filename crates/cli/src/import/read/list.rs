@@ -5,7 +5,7 @@ use std::io::BufRead;
 use anyhow::{Result, bail, ensure};
 
 use super::lines::{Lines, is_filler};
-use super::{Found, HEAD_LINES, NOT_UTF8, Sink};
+use super::{HEAD_LINES, NOT_UTF8, ReadEvent, Sink};
 use crate::import::cells::Cells;
 use crate::import::columns::{Columns, URL_NAMES, is_destination};
 use crate::text::terminal::quoted;
@@ -31,9 +31,10 @@ pub fn confirm(head: &[u8]) -> Result<()> {
         let has_url_in_later_cell = |line: &&str| {
             line.split([',', ';', '\t', '|']).skip(1).any(|cell| cell.contains("://"))
         };
-        let or_list = match urls.iter().any(has_url_in_later_cell) {
-            true => ", and with \"code\" or \"short url\" to keep its codes",
-            false => "; if each line is one URL with its https://, pass --list",
+        let or_list = if urls.iter().any(has_url_in_later_cell) {
+            ", and with \"code\" or \"short url\" to keep its codes"
+        } else {
+            "; if each line is one URL with its https://, pass --list"
         };
         bail!(
             "no column of destinations in {}: a table needs a header with {URL_NAMES}{or_list}",
@@ -45,20 +46,21 @@ pub fn confirm(head: &[u8]) -> Result<()> {
 
 pub fn read(mut lines: Lines<impl BufRead>, sink: Sink) -> Result<()> {
     let columns = Columns::new(vec!["url".into()]);
-    let (mut has_begun, mut has_header) = (false, false);
+    let mut has_begun = false;
+    let mut has_header = false;
     while let Some(line) = lines.next()? {
         let values;
         let found = match str::from_utf8(line).map(str::trim) {
-            Err(_) => Found::Unreadable(NOT_UTF8.into()),
+            Err(_) => ReadEvent::Unreadable(NOT_UTF8.into()),
             Ok(line) if is_ignored(line) => continue,
             Ok(line) if !has_begun && is_heading(line) => {
                 has_header |= is_destination(line);
-                Found::Note(format!("taking {} for a heading", quoted(line)))
+                ReadEvent::Note(format!("taking {} for a heading", quoted(line)))
             }
             Ok(line) => {
                 has_begun = true;
                 values = [unquoted(line)];
-                Found::Row(Cells { columns: &columns, values: &values, is_csv: false })
+                ReadEvent::Row(Cells { columns: &columns, values: &values, is_csv: false })
             }
         };
         if sink(lines.number, found).is_break() {

@@ -17,26 +17,26 @@ use super::cells::{Cells, Reason};
 use lines::Lines;
 
 const HEAD_BYTES: u64 = 64 * 1024;
-/// Titles and export details above a header are passed over up to this line.
+/// Titles and export details above a header are skipped up to this line.
 const HEAD_LINES: usize = 30;
 const MAX_ROW_BYTES: usize = 1024 * 1024;
 const NOT_UTF8: &str = "the text is not UTF-8: save the file as UTF-8";
 
-pub enum Found<'a> {
+pub enum ReadEvent<'a> {
     Row(Cells<'a>),
     Unreadable(Reason),
     Note(String),
 }
 
 /// Takes what was found on a line, and says whether to go on.
-pub type Sink<'s> = &'s mut dyn FnMut(u64, Found) -> ControlFlow<()>;
+pub type Sink<'s> = &'s mut dyn FnMut(u64, ReadEvent) -> ControlFlow<()>;
 
 pub fn read(input: impl Read, is_list: bool, sink: Sink) -> Result<()> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let mut head = Vec::new();
     text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     if head.trim_ascii().is_empty() && head.len() < HEAD_BYTES as usize {
-        let _ = sink(1, Found::Note("the file is empty".into()));
+        let _ = sink(1, ReadEvent::Note("the file is empty".into()));
         return Ok(());
     }
     let is_packed = head.starts_with(b"PK\x03\x04") || head.starts_with(b"\x1f\x8b");
@@ -58,7 +58,7 @@ pub fn read(input: impl Read, is_list: bool, sink: Sink) -> Result<()> {
         bail!("the JSON starts only on line {}: remove the text around it", index + 1);
     }
     if let Some((header, note)) = headerless::guess(&head) {
-        let _ = sink(header.line + 1, Found::Note(note));
+        let _ = sink(header.line + 1, ReadEvent::Note(note));
         return table::read(&header, Lines::new(whole), sink);
     }
     list::confirm(&head)?;

@@ -4,9 +4,9 @@ use std::io::BufRead;
 
 use anyhow::{Result, bail};
 
-use super::csv::{Rows, cells_of};
+use super::csv::{CsvRows, cells_of};
 use super::lines::Lines;
-use super::{Found, HEAD_LINES, Sink};
+use super::{HEAD_LINES, ReadEvent, Sink};
 use crate::import::cells::{Cells, Reason};
 use crate::import::columns::{Columns, Field, simplified};
 use crate::text::terminal::quoted;
@@ -49,17 +49,20 @@ pub fn read(header: &Header, mut lines: Lines<impl BufRead>, sink: Sink) -> Resu
     while lines.number < header.line {
         let line = lines.next()?.unwrap_or_default();
         if String::from_utf8_lossy(line).contains("://") {
-            let _ = sink(lines.number, Found::Note("left out, as it is above the header".into()));
+            let _ =
+                sink(lines.number, ReadEvent::Note("left out, as it is above the header".into()));
         }
     }
     let unused: Vec<String> = columns.unused().map(quoted).collect();
     if !unused.is_empty() {
-        let _ =
-            sink(header.line, Found::Note(format!("ignoring the columns {}", unused.join(", "))));
+        let _ = sink(
+            header.line,
+            ReadEvent::Note(format!("ignoring the columns {}", unused.join(", "))),
+        );
     }
 
     let mut has_unnamed = false;
-    let mut rows = Rows::new(lines, header.separator);
+    let mut rows = CsvRows::new(lines, header.separator);
     while let Some((line, values)) = rows.next()? {
         let is_unnamed = |(name, value): (&String, &String)| name.is_empty() && !value.is_empty();
         if !has_unnamed
@@ -68,19 +71,19 @@ pub fn read(header: &Header, mut lines: Lines<impl BufRead>, sink: Sink) -> Resu
         {
             has_unnamed = true;
             let note = format!("ignoring column {}, and any other without a name", place + 1);
-            let _ = sink(line, Found::Note(note));
+            let _ = sink(line, ReadEvent::Note(note));
         }
         let found = match &values {
-            Err(reason) => Found::Unreadable(reason.clone()),
+            Err(reason) => ReadEvent::Unreadable(reason.clone()),
             Ok(values) if values.iter().all(|value| value.trim().is_empty()) => continue,
             // Files that were joined end to end repeat their header.
             Ok(values) if values == columns.names() => continue,
             Ok(values) if is_total(values, columns) => {
-                Found::Note("passed over, as it is a total".into())
+                ReadEvent::Note("skipped, as it is a total".into())
             }
-            Ok(values) => match misfit(values, columns) {
-                Some(reason) => Found::Unreadable(reason),
-                None => Found::Row(Cells { columns, values, is_csv: true }),
+            Ok(values) => match cell_count_error(values, columns) {
+                Some(reason) => ReadEvent::Unreadable(reason),
+                None => ReadEvent::Row(Cells { columns, values, is_csv: true }),
             },
         };
         if sink(line, found).is_break() {
@@ -100,13 +103,16 @@ fn is_total(values: &[String], columns: &Columns) -> bool {
 }
 
 /// With a cell too many or too few, the URL may be cut short or a password overlooked.
-fn misfit(values: &[String], columns: &Columns) -> Option<Reason> {
-    let (found, expected) = (values.len(), columns.names().len());
+fn cell_count_error(values: &[String], columns: &Columns) -> Option<Reason> {
+    let found = values.len();
+    let expected = columns.names().len();
     let has_extra = values.iter().skip(expected).any(|value| !value.trim().is_empty());
-    let hint = match found < columns.needed() {
-        true => "is the row cut short?",
-        false if has_extra => "put a value that holds the separator in quotes",
-        false => return None,
+    let hint = if found < columns.needed() {
+        "is the row cut short?"
+    } else if has_extra {
+        "put a value that holds the separator in quotes"
+    } else {
+        return None;
     };
     Some(format!("the header has {expected} cells and this row {found}: {hint}"))
 }

@@ -3,33 +3,33 @@
 use redis::Cmd;
 use shorten_core::key::encoding::DIGITS;
 
-use super::dates::Dates;
+use super::dates::DateParser;
 use super::details::Details;
 use super::hints;
-use super::rules::Rules;
-use super::state::State;
+use super::rules::RowRules;
+use super::state::RowState;
 use crate::import::cells::{Cells, Reason, yes_or_no};
-use crate::import::columns::{Field, Layout};
-use crate::import::entry::{Link, words};
+use crate::import::columns::{Dialect, Field};
+use crate::import::entry::{ImportLink, words};
 use crate::links::namespace;
 
-pub struct Content<'a> {
+pub struct RowContent<'a> {
     pub url: &'a str,
-    pub state: State,
+    pub state: RowState,
     pub visits: i64,
-    pub rules: Rules<'a>,
+    pub rules: RowRules<'a>,
     pub warnings: Vec<String>,
     is_owned: bool,
     lacks_known_creation: bool,
     /// The options of SHORTEN.ALIAS that make a link an owned one, but for its state.
     options: Cmd,
-    /// The same for [`Link::spare`].
-    spare_options: Option<Cmd>,
+    /// The same for [`ImportLink::without_rule_urls`].
+    options_without_rule_urls: Option<Cmd>,
 }
 
-impl<'a> Content<'a> {
+impl<'a> RowContent<'a> {
     /// A column that the first release ignored may close the link, but never costs it.
-    pub fn read(cells: &Cells<'a>, dates: &Dates) -> Result<Self, Reason> {
+    pub fn read(cells: &Cells<'a>, dates: &DateParser) -> Result<Self, Reason> {
         Self::read_strictly(cells, dates).or_else(|fault| {
             match Self::as_first_released(cells, dates) {
                 Ok(released) if !cells.columns.is_own_export() => {
@@ -41,35 +41,38 @@ impl<'a> Content<'a> {
         })
     }
 
-    pub fn as_first_released(cells: &Cells<'a>, dates: &Dates) -> Result<Self, Reason> {
+    pub fn as_first_released(cells: &Cells<'a>, dates: &DateParser) -> Result<Self, Reason> {
         Self::read_strictly(&Cells { columns: cells.columns.as_first_released(), ..*cells }, dates)
     }
 
-    fn read_strictly(cells: &Cells<'a>, dates: &Dates) -> Result<Self, Reason> {
-        let (url, state) = (cells.text(Field::Url), State::read(cells));
-        let is_erased = cells.columns.is_own_export() && state == Ok(State::Retired);
+    fn read_strictly(cells: &Cells<'a>, dates: &DateParser) -> Result<Self, Reason> {
+        let url = cells.text(Field::Url);
+        let state = RowState::read(cells);
+        let is_erased = cells.columns.is_own_export() && state == Ok(RowState::Retired);
         if url.is_empty() && !is_erased {
             return Err("the row has no destination URL".into());
         }
-        if cells.columns.layout == Layout::Golink && url.contains("{{") {
+        if cells.columns.dialect == Dialect::Golink && url.contains("{{") {
             return Err("the destination is a template, which only golink can fill in".into());
         }
-        let (mut state, mut warnings) = (state?, Vec::new());
-        let mut rules = Rules::read(cells, dates, &mut warnings)?;
-        rules.expires_ms.take_if(|_| state == State::Retired);
+        let mut state = state?;
+        let mut warnings = Vec::new();
+        let mut rules = RowRules::read(cells, dates, &mut warnings)?;
+        rules.expires_ms.take_if(|_| state == RowState::Retired);
         let details = Details::read(cells, dates, &mut warnings);
         if !cells.columns.is_of_first_release {
-            let gap = rules.gap(cells, details.visits);
-            state = state.or_locked(gap.or_else(|| hints::future_time(cells, dates)));
+            let unenforceable_restriction = rules.unenforceable_restriction(cells, details.visits);
+            state = state
+                .or_locked(unenforceable_restriction.or_else(|| hints::future_time(cells, dates)));
         }
 
         let mut options = Cmd::with_capacity(12, 128);
         rules.add_to(&mut options, &details);
         let spare_rules = rules.without_urls().filter(|_| !cells.columns.is_own_export());
-        let spare_options = spare_rules.map(|rules| {
+        let options_without_rule_urls = spare_rules.map(|rules| {
             let mut options = Cmd::new();
             rules.add_to(&mut options, &details);
-            options.arg(if state == State::Retired { "RETIRED" } else { "DISABLED" }).take()
+            options.arg(if state == RowState::Retired { "RETIRED" } else { "DISABLED" }).take()
         });
         let hex_id =
             cells.parse(Field::HexId, |text| hex::decode(text).map_err(|_| "is not hex"))?;
@@ -88,7 +91,7 @@ impl<'a> Content<'a> {
             // In an export, which says what is owned, no creation time means that none is known.
             lacks_known_creation: is_owned.is_some() && details.created_ms.is_none(),
             options,
-            spare_options,
+            options_without_rule_urls,
         })
     }
 
@@ -97,21 +100,21 @@ impl<'a> Content<'a> {
     }
 
     fn is_plain(&self) -> bool {
-        !self.is_owned && self.state == State::Open && words(&self.options).next().is_none()
+        !self.is_owned && self.state == RowState::Open && words(&self.options).next().is_none()
     }
 
     fn words(&self) -> impl Iterator<Item = &[u8]> {
         let state = match self.state {
-            State::Open => None,
-            State::Disabled | State::Locked(_) => Some("DISABLED"),
-            State::Retired => Some("RETIRED"),
+            RowState::Open => None,
+            RowState::Disabled | RowState::Locked(_) => Some("DISABLED"),
+            RowState::Retired => Some("RETIRED"),
         };
         let created = (self.lacks_known_creation && !self.is_plain()).then_some(["CREATED", "0"]);
         let last = state.into_iter().chain(created.into_iter().flatten());
         words(&self.options).chain(last.map(str::as_bytes))
     }
 
-    pub fn under(&self, code: String, namespace: String, visits: i64) -> Link {
+    pub fn under(&self, code: String, namespace: String, visits: i64) -> ImportLink {
         let alias = |options: &mut dyn Iterator<Item = &[u8]>| {
             let mut command = Cmd::with_capacity(16, 160 + self.url.len());
             command.arg("SHORTEN.ALIAS").arg(&code).arg(self.url);
@@ -127,13 +130,18 @@ impl<'a> Content<'a> {
             command.arg(namespace::option(&namespace)).take()
         };
         let command = alias(&mut self.words());
-        let spare = self.spare_options.as_ref().map(|options| alias(&mut words(options)));
-        Link { spare, ..self.link(command, Some(code), namespace) }
+        let without_rule_urls =
+            self.options_without_rule_urls.as_ref().map(|options| alias(&mut words(options)));
+        ImportLink { without_rule_urls, ..self.link(command, Some(code), namespace) }
     }
 
     /// Every run must arrive at the same code, or it would make a second link. So the code comes
     /// from `released`, which is what the first release read in the same row.
-    pub fn under_new_code(&mut self, released: &Self, namespace: String) -> Result<Link, Reason> {
+    pub fn under_new_code(
+        &mut self,
+        released: &Self,
+        namespace: String,
+    ) -> Result<ImportLink, Reason> {
         if released.rules.max_visits.is_some() {
             return Err("a link with a visit limit needs a code in the file".into());
         }
@@ -142,7 +150,7 @@ impl<'a> Content<'a> {
             self.rules.max_visits.map(|_| "limited in its visits, but has no code".into());
         self.state = self.state.clone().or_locked(limited);
         let was_bare = released.visits == 0 && released.words().next().is_none();
-        let link = if was_bare && self.state == State::Open && !self.rules.restrict() {
+        let link = if was_bare && self.state == RowState::Open && !self.rules.restrict() {
             let mut command = namespace::command("SHORTEN", self.url, &namespace);
             command.arg("DEDUPE");
             self.link(command, None, namespace)
@@ -151,7 +159,11 @@ impl<'a> Content<'a> {
             let source = if was_bare { &*self } else { released };
             self.under(source.derived_code(), namespace, self.visits)
         };
-        Ok(Link { has_new_code: true, may_have_twin: was_bare && link.code.is_some(), ..link })
+        Ok(ImportLink {
+            has_new_code: true,
+            may_have_open_copy: was_bare && link.code.is_some(),
+            ..link
+        })
     }
 
     fn derived_code(&self) -> String {
@@ -161,18 +173,18 @@ impl<'a> Content<'a> {
         (0..10).map(digit).collect()
     }
 
-    fn link(&self, command: Cmd, code: Option<String>, namespace: String) -> Link {
-        Link {
+    fn link(&self, command: Cmd, code: Option<String>, namespace: String) -> ImportLink {
+        ImportLink {
             command,
             namespace,
             code,
             url: self.url.to_owned(),
-            spare: None,
+            without_rule_urls: None,
             has_new_code: false,
-            may_have_twin: false,
-            is_retired: self.state == State::Retired,
-            locked: match &self.state {
-                State::Locked(reason) => Some(reason.clone()),
+            may_have_open_copy: false,
+            is_retired: self.state == RowState::Retired,
+            disabled_reason: match &self.state {
+                RowState::Locked(reason) => Some(reason.clone()),
                 _ => None,
             },
         }

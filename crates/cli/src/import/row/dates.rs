@@ -35,23 +35,23 @@ const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y"];
 const TIMES: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Order {
+enum DateOrder {
     Dmy,
     Mdy,
 }
 
 #[derive(clap::Args)]
-pub struct Dates {
+pub struct DateParser {
     /// Whether 01/02/2025 starts with the day or the month [default: do not guess]
     #[arg(long, value_enum, value_name = "ORDER")]
-    date_order: Option<Order>,
+    date_order: Option<DateOrder>,
 
     /// The zone of times that name none, such as Europe/Berlin [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
     timezone: Option<TimeZone>,
 }
 
-impl Dates {
+impl DateParser {
     /// Unix time in milliseconds, unless the text stands for no time at all.
     pub fn read(&self, text: &str) -> Result<Option<i64>, &'static str> {
         if means_never(text) {
@@ -64,12 +64,12 @@ impl Dates {
     pub fn may_be_future(&self, text: &str) -> bool {
         // This is asked of every unknown cell, and few of them have a year.
         let has_year = || text.as_bytes().windows(4).any(|it| it.iter().all(u8::is_ascii_digit));
-        let is_future = |order: Order| {
+        let is_future = |order: DateOrder| {
             let date_order = self.date_order.or(Some(order));
             let time = Self { date_order, timezone: self.timezone.clone() }.read(text);
             time.is_ok_and(|millis| millis > Some(Timestamp::now().as_millisecond()))
         };
-        text.len() < 64 && has_year() && [Order::Dmy, Order::Mdy].into_iter().any(is_future)
+        text.len() < 64 && has_year() && [DateOrder::Dmy, DateOrder::Mdy].into_iter().any(is_future)
     }
 
     fn read_time(&self, text: &str) -> Result<i64, &'static str> {
@@ -119,8 +119,8 @@ impl Dates {
         };
         let day = match (read(CLEAR_DATES), self.date_order) {
             (Some(day), _) => Some(day),
-            (None, Some(Order::Dmy)) => read(DAY_FIRST),
-            (None, Some(Order::Mdy)) => read(MONTH_FIRST),
+            (None, Some(DateOrder::Dmy)) => read(DAY_FIRST),
+            (None, Some(DateOrder::Mdy)) => read(MONTH_FIRST),
             (None, None) => match (read(DAY_FIRST), read(MONTH_FIRST)) {
                 (Some(one), Some(other)) if one != other => {
                     return Err(

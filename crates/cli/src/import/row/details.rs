@@ -2,7 +2,7 @@
 
 use shorten_core::link::{MAX_TAG_BYTES, MAX_TAGS, MAX_TITLE_BYTES, Rule};
 
-use super::dates::Dates;
+use super::dates::DateParser;
 use crate::import::cells::{Cells, Reason};
 use crate::import::columns::Field;
 use crate::text::terminal::{counted, quoted};
@@ -16,7 +16,7 @@ pub struct Details<'a> {
 }
 
 impl<'a> Details<'a> {
-    pub fn read(cells: &Cells<'a>, dates: &Dates, warnings: &mut Vec<String>) -> Self {
+    pub fn read(cells: &Cells<'a>, dates: &DateParser, warnings: &mut Vec<String>) -> Self {
         let mut warn = |what: &str, reason: &Reason| {
             warnings.push(format!("leaving out the {what}: {reason}"));
         };
@@ -45,7 +45,9 @@ fn title<'a>(whole: &'a str, warnings: &mut Vec<String>) -> &'a str {
 }
 
 fn tags(given: Vec<String>, warnings: &mut Vec<String>) -> Vec<String> {
-    let (mut kept, mut distinct, mut left_out) = (Vec::new(), 0, Vec::new());
+    let mut kept = Vec::new();
+    let mut distinct = 0;
+    let mut left_out = Vec::new();
     for tag in given {
         let is_valid = (1..=MAX_TAG_BYTES).contains(&tag.len()) && !tag.contains(char::is_control);
         if kept.contains(&tag) {

@@ -1,6 +1,6 @@
 //! Cells that may restrict a link by what they hold, although their column's name does not say so.
 
-use super::dates::Dates;
+use super::dates::DateParser;
 use crate::import::cells::{Cells, Reason};
 use crate::import::columns::{may_count_uses, may_schedule};
 use crate::text::terminal::quoted;
@@ -8,7 +8,7 @@ use crate::text::terminal::quoted;
 /// A larger number is a time or an id.
 const MOST_USES: f64 = 1e8;
 
-pub fn future_time(cells: &Cells, dates: &Dates) -> Option<Reason> {
+pub fn future_time(cells: &Cells, dates: &DateParser) -> Option<Reason> {
     let (name, _) = cells.unknown().find(|(name, cell)| {
         dates.may_be_future(cell) && may_schedule(name, cell.parse::<f64>().is_ok())
     })?;

@@ -14,76 +14,78 @@ use shorten_core::key::LocalName;
 use shorten_core::mint::counter::is_counter;
 
 use super::cells::{Cells, Reason};
-use super::columns::{Field, Layout};
-use super::entry::{Counter, Step};
+use super::columns::{Dialect, Field};
+use super::entry::{ImportAction, ImportCounter};
 use crate::links::namespace::{self, Namespaces};
 use crate::text::terminal::quoted;
-use content::Content;
-pub use dates::{Dates, LAST_MS};
+use content::RowContent;
+pub use dates::{DateParser, LAST_MS};
 pub use names::names;
 
 /// Each code of a row gets a copy of its URL and rules.
 const MAX_BYTES_OF_ALL_CODES: usize = 128 * 1024 * 1024;
 
-pub struct Interpreter<'a> {
+pub struct RowParser<'a> {
     pub namespaces: &'a Namespaces,
-    pub dates: &'a Dates,
-    /// The folder of every short link in the file.
-    pub shared_folder: &'a str,
+    pub dates: &'a DateParser,
+    /// The path prefix of every short link in the file.
+    pub shared_prefix: &'a str,
 }
 
-impl Interpreter<'_> {
-    pub fn interpret(&self, cells: &Cells, add: &mut impl FnMut(Step)) {
+impl RowParser<'_> {
+    pub fn parse(&self, cells: &Cells, add: &mut impl FnMut(ImportAction)) {
         let outcome = match cells.text(Field::Kind).to_lowercase().as_str() {
-            "counter" => self.counter(cells).map(|counter| add(Step::Counter(counter))),
+            "counter" => self.counter(cells).map(|counter| add(ImportAction::Counter(counter))),
             "link" | "" => self.links(cells, add),
             other => Err(format!("the kind {} is neither link nor counter", quoted(other))),
         };
         if let Err(reason) = outcome {
-            add(Step::Refuse(reason));
+            add(ImportAction::Refuse(reason));
         }
     }
 
-    fn counter(&self, cells: &Cells) -> Result<Counter, Reason> {
+    fn counter(&self, cells: &Cells) -> Result<ImportCounter, Reason> {
         let name = cells.text(Field::Code);
         if !LocalName::parse(name).is_some_and(is_counter) {
             return Err(format!("{} is not the name of an id counter", quoted(name)));
         }
-        Ok(Counter {
+        Ok(ImportCounter {
             namespace: self.namespace_of(cells, "")?,
             name: name.to_owned(),
             last_id: cells.count(Field::LastId)?.ok_or("the counter has no last_id")?,
         })
     }
 
-    fn links(&self, cells: &Cells, add: &mut impl FnMut(Step)) -> Result<(), Reason> {
-        let mut content = Content::read(cells, self.dates)?;
+    fn links(&self, cells: &Cells, add: &mut impl FnMut(ImportAction)) -> Result<(), Reason> {
+        let mut content = RowContent::read(cells, self.dates)?;
         let custom_links = cells.list(Field::CustomLinks);
         let names = names(cells, &custom_links);
         if content.rules.expires_ms.is_some_and(|end| end <= Timestamp::now().as_millisecond()) {
             let name = names.first().map_or(content.url, |name| &name.code);
-            add(Step::Expired(quoted(name)));
+            add(ImportAction::Expired(quoted(name)));
             return Ok(());
         }
         if names.len().saturating_mul(content.bytes()) > MAX_BYTES_OF_ALL_CODES {
             return Err(format!("the row's {} links would take more than 128 MiB", names.len()));
         }
-        content.warnings.drain(..).map(Step::Note).for_each(&mut *add);
+        content.warnings.drain(..).map(ImportAction::Note).for_each(&mut *add);
         if names.is_empty() {
             let namespace = self.namespace_of(cells, cells.text(Field::Domain))?;
-            let released = Content::as_first_released(cells, self.dates)?;
-            add(Step::Link(content.under_new_code(&released, namespace)?));
+            let released = RowContent::as_first_released(cells, self.dates)?;
+            add(ImportAction::Link(content.under_new_code(&released, namespace)?));
         }
         let mut first_code: Option<String> = None;
         for name in names {
-            if let Err(reason) = names::check(&name, self.shared_folder, cells) {
-                add(Step::Refuse(reason));
+            if let Err(reason) = names::check(&name, self.shared_prefix, cells) {
+                add(ImportAction::Refuse(reason));
                 continue;
             }
             let mut visits = content.visits;
             if let Some(first) = &first_code {
-                let (first, code) = (quoted(first), quoted(&name.code));
-                // The row has one total and one limit. Giving them to each code would multiply them.
+                let first = quoted(first);
+                let code = quoted(&name.code);
+                // The row has one total and one limit. Giving them to each code would multiply
+                // them.
                 match content.rules.max_visits {
                     Some(_) => {
                         let reason = format!("sharing the visit limit of {first}");
@@ -91,13 +93,15 @@ impl Interpreter<'_> {
                     }
                     None => visits = 0,
                 }
-                if cells.columns.layout == Layout::Golink {
-                    add(Step::Note(format!("adding {code}, which golink takes for {first}")));
+                if cells.columns.dialect == Dialect::Golink {
+                    add(ImportAction::Note(format!(
+                        "adding {code}, which golink takes for {first}"
+                    )));
                 }
             }
             first_code.get_or_insert_with(|| name.code.clone());
             let namespace = self.namespace_of(cells, name.host)?;
-            add(Step::Link(content.under(name.code, namespace, visits)));
+            add(ImportAction::Link(content.under(name.code, namespace, visits)));
         }
         Ok(())
     }

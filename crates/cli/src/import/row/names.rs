@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 use shorten_core::key::code;
 
 use crate::import::cells::{Cells, Reason};
-use crate::import::columns::{Field, Layout};
+use crate::import::columns::{Dialect, Field};
 use crate::links::link::ShortLink;
 use crate::text::terminal::quoted;
 
@@ -16,7 +16,8 @@ pub fn names<'a>(cells: &Cells<'a>, custom_links: &'a [String]) -> Vec<ShortLink
         "" => {}
         link if link.contains("://") => main = ShortLink::split(link),
         code => {
-            (main.code, main.folder) = (percent_decode_str(code).decode_utf8_lossy().into(), "")
+            (main.code, main.path_prefix) =
+                (percent_decode_str(code).decode_utf8_lossy().into(), "")
         }
     }
     match cells.text(Field::Domain) {
@@ -26,7 +27,7 @@ pub fn names<'a>(cells: &Cells<'a>, custom_links: &'a [String]) -> Vec<ShortLink
     let mut names: Vec<_> = custom_links.iter().map(|link| ShortLink::split(link)).collect();
     let has_main = !main.code.is_empty() || !short_link.is_empty();
     // golink finds a name in any case and with or without dashes. These are the likely spellings.
-    let lower = (cells.columns.layout == Layout::Golink).then(|| main.code.to_lowercase());
+    let lower = (cells.columns.dialect == Dialect::Golink).then(|| main.code.to_lowercase());
     let spellings = lower.into_iter().flat_map(|lower| [lower.clone(), lower.replace('-', "")]);
     let others: Vec<_> = spellings.map(|code| ShortLink { code, ..main }).collect();
     if has_main {
@@ -34,7 +35,7 @@ pub fn names<'a>(cells: &Cells<'a>, custom_links: &'a [String]) -> Vec<ShortLink
         names.extend(others);
     }
     names.dedup_by(|one, other| {
-        (one.host, one.folder, &one.code) == (other.host, other.folder, &other.code)
+        (one.host, one.path_prefix, &one.code) == (other.host, other.path_prefix, &other.code)
     });
     names
 }
@@ -50,15 +51,15 @@ fn unmarked(cell: &str) -> &str {
     formula.or(cell.strip_prefix('\'')).unwrap_or(cell)
 }
 
-/// `shared_folder` is no part of any code.
-pub fn check(name: &ShortLink, shared_folder: &str, cells: &Cells) -> Result<(), Reason> {
-    let folder = name.folder.strip_prefix(shared_folder).unwrap_or(name.folder);
+/// `shared_prefix` is no part of any code.
+pub fn check(name: &ShortLink, shared_prefix: &str, cells: &Cells) -> Result<(), Reason> {
+    let path_prefix = name.path_prefix.strip_prefix(shared_prefix).unwrap_or(name.path_prefix);
     // A spreadsheet that saves an export again writes TRUE and FALSE.
     let is_exact = cells.columns.is_own_export()
         && (!cells.is_csv || matches!(cells.raw(Field::Owned), "true" | "false"));
-    let (code, fault) = if !folder.is_empty() {
-        let code = format!("{}/{}", folder.trim_start_matches('/'), name.code);
-        (code, "a code cannot hold a '/', and a folder is dropped only if all rows share it")
+    let (code, fault) = if !path_prefix.is_empty() {
+        let code = format!("{}/{}", path_prefix.trim_start_matches('/'), name.code);
+        (code, "a code cannot hold a '/', and a path prefix is dropped only if all rows share it")
     } else if name.code.contains('/') {
         (name.code.clone(), "a code cannot hold a '/'")
     } else if !code::is_valid(name.code.as_bytes()) {

@@ -4,28 +4,28 @@ use redis::{Cmd, ToRedisArgs};
 use shorten_core::arguments::Keyword;
 use shorten_core::link::Rule;
 
-use super::dates::Dates;
+use super::dates::DateParser;
 use super::details::Details;
 use super::hints;
-use super::targets::{self, Target};
+use super::targets::{self, RowTarget};
 use crate::import::cells::{Cells, Reason};
-use crate::import::columns::{Column, Field, Layout, means_no_rule};
+use crate::import::columns::{Column, Dialect, Field, means_no_rule};
 
 /// The rules that decide who gets through, and where to.
-pub struct Rules<'a> {
+pub struct RowRules<'a> {
     pub expires_ms: Option<i64>,
     not_before_ms: Option<i64>,
     not_after_ms: Option<i64>,
     pub max_visits: Option<i64>,
     fallback: Option<&'a str>,
     /// Or why they cannot be kept.
-    targets: Result<Vec<Target>, Reason>,
+    targets: Result<Vec<RowTarget>, Reason>,
 }
 
-impl<'a> Rules<'a> {
+impl<'a> RowRules<'a> {
     pub fn read(
         cells: &Cells<'a>,
-        dates: &Dates,
+        dates: &DateParser,
         warnings: &mut Vec<String>,
     ) -> Result<Self, Reason> {
         let filled =
@@ -53,7 +53,7 @@ impl<'a> Rules<'a> {
     }
 
     /// Why these rules would let in someone whom the source turned away.
-    pub fn gap(&self, cells: &Cells, visits: Option<i64>) -> Option<Reason> {
+    pub fn unenforceable_restriction(&self, cells: &Cells, visits: Option<i64>) -> Option<Reason> {
         let status = cells.text(Field::Status).to_lowercase();
         let status_follows = match status.as_str() {
             "pending" => self.not_before_ms.is_some(),
@@ -63,7 +63,7 @@ impl<'a> Rules<'a> {
         };
         // Short.io's list of links has their limits, but not their visits.
         let lacks_visits = visits.is_none()
-            || cells.columns.layout == Layout::ShortIo && cells.text(Field::Visits).is_empty();
+            || cells.columns.dialect == Dialect::ShortIo && cells.text(Field::Visits).is_empty();
         if let Err(reason) = &self.targets {
             Some(format!("targeted in a way that cannot be kept ({reason})"))
         } else if self.max_visits.is_some() && lacks_visits {
@@ -126,7 +126,7 @@ fn max_visits(cells: &Cells) -> Result<Option<i64>, Reason> {
     if is_off { Ok(None) } else { cells.count(Rule::MaxVisits) }
 }
 
-fn time_ms(cells: &Cells, column: impl Column, dates: &Dates) -> Result<Option<i64>, Reason> {
+fn time_ms(cells: &Cells, column: impl Column, dates: &DateParser) -> Result<Option<i64>, Reason> {
     cells.parse(column, |text| dates.read(text)).map(Option::flatten)
 }
 

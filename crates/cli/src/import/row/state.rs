@@ -4,7 +4,7 @@ use crate::import::cells::{Cells, Reason, yes_or_no};
 use crate::import::columns::Field;
 
 #[derive(Clone, PartialEq)]
-pub enum State {
+pub enum RowState {
     Open,
     Disabled,
     /// Disabled, because what restricted the link has no equal here.
@@ -12,7 +12,7 @@ pub enum State {
     Retired,
 }
 
-impl State {
+impl RowState {
     pub fn read(cells: &Cells) -> Result<Self, Reason> {
         let status = cells.parse(Field::Status, |status| {
             match status.to_lowercase().as_str() {

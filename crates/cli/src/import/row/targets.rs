@@ -15,31 +15,32 @@ const DEVICES: [(Field, &str); 3] = [
 ];
 
 #[derive(Deserialize)]
-pub struct Target {
+pub struct RowTarget {
     pub condition: String,
     pub url: String,
 }
 
 /// The targets in the order in which they are tried, or why they cannot be kept.
-pub fn read(cells: &Cells, warnings: &mut Vec<String>) -> Result<Vec<Target>, Reason> {
+pub fn read(cells: &Cells, warnings: &mut Vec<String>) -> Result<Vec<RowTarget>, Reason> {
     let listed = cells.parse(Rule::Targets, |text| {
         serde_json::from_str(text).map_err(|_| "is not a list of conditions with their URLs")
     });
-    let mut targets: Vec<Target> = listed?.unwrap_or_default();
+    let mut targets: Vec<RowTarget> = listed?.unwrap_or_default();
     for (field, condition) in DEVICES {
         // A report may count the visits of each device under the same names.
-        let url = cells.parse(field, |text| match text.contains([':', '/']) {
-            true => Ok(text.to_owned()),
-            false => Err("is no URL"),
+        let url = cells.parse(field, |text| {
+            if text.contains([':', '/']) { Ok(text.to_owned()) } else { Err("is no URL") }
         });
         match url {
-            Ok(url) => targets.extend(url.map(|url| Target { condition: condition.into(), url })),
+            Ok(url) => {
+                targets.extend(url.map(|url| RowTarget { condition: condition.into(), url }))
+            }
             Err(reason) => warnings.push(format!("leaving out a cell: {reason}")),
         }
     }
     if cells.is_set(Field::Countries) && cells.text(Field::Countries) != "[]" {
         let by_country = cells.parse(Field::Countries, countries)?.unwrap_or_default();
-        let target = |(country, url)| Target { condition: format!("country:{country}"), url };
+        let target = |(country, url)| RowTarget { condition: format!("country:{country}"), url };
         targets.extend(by_country.into_iter().map(target));
     }
     match targets.len() {

@@ -10,28 +10,29 @@ use shorten_core::url::{Schemes, check_stored, looks_like_url};
 
 use super::Findings;
 use super::prefixes::OtherPrefixes;
-use crate::connection::{Redis, RedisFailure, Reply, Server, decode};
-use crate::links::keys::{Key, Kind, ask_if_owned_link, is_owned_link};
-use crate::links::link::Link;
+use crate::connection::{Connector, QueryResult, Redis, RedisFailure, decode};
+use crate::links::keys::{KeyKind, ModuleKey, ask_if_owned_link, is_owned_link};
+use crate::links::link::LinkInfo;
 use crate::links::namespace;
-use crate::links::pages::Pages;
+use crate::links::pages::PagedScan;
 use crate::text::terminal::{counted, quoted};
 
 /// Returns how many keys it looked at.
-pub async fn check(server: &Server, findings: &mut Findings) -> Result<u64> {
+pub async fn check(server: &Connector, findings: &mut Findings) -> Result<u64> {
     let redis = server.connect().await?;
     let prefix = redis.prefix().await?;
     let schemes = redis.setting("schemes", "").await?.and_then(|list| Schemes::parse(&list).ok());
     let checker = Checker { redis: &redis, prefix: &prefix, schemes };
     // Under any prefix, every key of the module has braces.
-    let mut pages = Pages::of_keys(&redis, b"*{*}*").await?;
-    let (mut count, mut other_prefixes) = (0, OtherPrefixes::default());
+    let mut pages = PagedScan::of_keys(&redis, b"*{*}*").await?;
+    let mut count = 0;
+    let mut other_prefixes = OtherPrefixes::default();
     while let Some(names) = pages.next().await? {
         other_prefixes.search(&redis, &prefix, &names).await?;
-        let keys = Key::parse_all(&prefix, &names);
+        let keys = ModuleKey::parse_all(&prefix, &names);
         count += keys.len() as u64;
         // A key that changed between two questions looks wrong, but not twice in a row.
-        let suspects: Vec<Key> =
+        let suspects: Vec<ModuleKey> =
             checker.faults(&keys).await?.into_iter().map(|(key, _)| key).collect();
         for (key, fault) in checker.faults(&suspects).await? {
             pages.progress.suspend(|| findings.add(&format!("{}: {fault}", quoted(key.whole))));
@@ -49,12 +50,15 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    async fn faults<'k>(&self, keys: &[Key<'k>]) -> Reply<Vec<(Key<'k>, String)>> {
-        let questions: Vec<Vec<Cmd>> = keys.iter().map(|key| self.questions(key)).collect();
-        let mut replies = self.redis.batch::<Value>(questions.concat()).await?.into_iter();
+    async fn faults<'k>(
+        &self,
+        keys: &[ModuleKey<'k>],
+    ) -> QueryResult<Vec<(ModuleKey<'k>, String)>> {
+        let requests: Vec<Vec<Cmd>> = keys.iter().map(|key| self.requests(key)).collect();
+        let mut replies = self.redis.batch::<Value>(requests.concat()).await?.into_iter();
         let mut faults = Vec::new();
-        for (key, questions) in keys.iter().zip(questions) {
-            let answers: Vec<_> = replies.by_ref().take(questions.len()).collect();
+        for (key, requests) in keys.iter().zip(requests) {
+            let answers: Vec<_> = replies.by_ref().take(requests.len()).collect();
             match self.judge(key, answers).await {
                 Ok(fault) => faults.extend(fault.map(|fault| (*key, fault))),
                 Err(failure) if failure.is_about_stored_value() => {
@@ -67,18 +71,24 @@ impl Checker<'_> {
     }
 
     /// The key's type, then what [`Self::judge`] needs for its kind.
-    fn questions(&self, key: &Key) -> Vec<Cmd> {
+    fn requests(&self, key: &ModuleKey) -> Vec<Cmd> {
         let on_key = |name| cmd(name).arg(key.whole).take();
         let on_code = |name| namespace::command(name, key.name.tag, key.namespace);
         match key.kind {
-            Kind::Link => vec![on_key("TYPE"), on_code("SHORTEN.INFO"), on_code("EXPAND")],
-            Kind::Counter | Kind::Id => vec![on_key("TYPE"), on_key("GET")],
-            Kind::Statistics | Kind::Visitors => vec![on_key("TYPE"), on_code("SHORTEN.STATS")],
-            Kind::Reverse => vec![on_key("TYPE"), on_key("HVALS")],
+            KeyKind::Link => vec![on_key("TYPE"), on_code("SHORTEN.INFO"), on_code("EXPAND")],
+            KeyKind::Counter | KeyKind::Id => vec![on_key("TYPE"), on_key("GET")],
+            KeyKind::Statistics | KeyKind::Visitors => {
+                vec![on_key("TYPE"), on_code("SHORTEN.STATS")]
+            }
+            KeyKind::Reverse => vec![on_key("TYPE"), on_key("HVALS")],
         }
     }
 
-    async fn judge(&self, key: &Key<'_>, answers: Vec<Reply<Value>>) -> Reply<Option<String>> {
+    async fn judge(
+        &self,
+        key: &ModuleKey<'_>,
+        answers: Vec<QueryResult<Value>>,
+    ) -> QueryResult<Option<String>> {
         let mut answers = answers.into_iter();
         let mut next = || answers.next().unwrap_or(Ok(Value::Nil));
         let kind: String = decode(Ok(next()?))?;
@@ -87,7 +97,7 @@ impl Checker<'_> {
         }
         let answer = next()?;
         Ok(match key.kind {
-            Kind::Link => match decode::<Option<Link>>(Ok(answer))? {
+            KeyKind::Link => match decode::<Option<LinkInfo>>(Ok(answer))? {
                 Some(link) if !link.owned && self.may_be_foreign(&link.url) => Some(
                     "another program's value, or a link whose scheme is not in shorten.schemes"
                         .into(),
@@ -98,25 +108,25 @@ impl Checker<'_> {
                 },
                 None => Some(self.why_no_link(key, &kind).await?),
             },
-            Kind::Counter => {
+            KeyKind::Counter => {
                 let last_id =
                     parse_number(&decode::<Vec<u8>>(Ok(answer))?).filter(|&id| id <= MAX_NUMBER);
                 last_id.is_none().then(|| "damaged: an id counter that holds no number".into())
             }
-            Kind::Statistics | Kind::Visitors => {
+            KeyKind::Statistics | KeyKind::Visitors => {
                 (answer == Value::Nil).then(|| "orphaned: statistics without a link".into())
             }
-            Kind::Id => match IdRecord::parse(&decode::<Vec<u8>>(Ok(answer))?) {
+            KeyKind::Id => match IdRecord::parse(&decode::<Vec<u8>>(Ok(answer))?) {
                 Some(IdRecord { code, .. }) => {
                     let info = namespace::command("SHORTEN.INFO", &code, key.namespace);
                     let id =
-                        self.redis.query::<Option<Link>>(&info).await?.and_then(|link| link.id);
+                        self.redis.query::<Option<LinkInfo>>(&info).await?.and_then(|link| link.id);
                     let is_its_key = |id: Vec<u8>| self.key_of_id(key, &id) == key.whole.as_bytes();
                     (!id.is_some_and(is_its_key)).then(|| "orphaned: an id without a link".into())
                 }
                 None => Some("damaged: an id that names no code".into()),
             },
-            Kind::Reverse => {
+            KeyKind::Reverse => {
                 let scope = namespace::scope(self.prefix, key.namespace);
                 let mut has_link = false;
                 for code in decode::<Vec<Vec<u8>>>(Ok(answer))?
@@ -137,7 +147,11 @@ impl Checker<'_> {
         self.schemes.as_ref().is_some_and(|schemes| schemes.check_is_link(stored).is_err())
     }
 
-    async fn fault_of_id(&self, key: &Key<'_>, link: &Link) -> Reply<Option<String>> {
+    async fn fault_of_id(
+        &self,
+        key: &ModuleKey<'_>,
+        link: &LinkInfo,
+    ) -> QueryResult<Option<String>> {
         let Some(id) = &link.id else { return Ok(None) };
         let stored: Option<Vec<u8>> =
             self.redis.query(cmd("GET").arg(self.key_of_id(key, id))).await?;
@@ -148,11 +162,11 @@ impl Checker<'_> {
         }))
     }
 
-    fn key_of_id(&self, beside: &Key, id: &[u8]) -> Vec<u8> {
+    fn key_of_id(&self, beside: &ModuleKey, id: &[u8]) -> Vec<u8> {
         key::id::key_name(namespace::scope(self.prefix, beside.namespace), id)
     }
 
-    async fn why_no_link(&self, key: &Key<'_>, kind: &str) -> Result<String, RedisFailure> {
+    async fn why_no_link(&self, key: &ModuleKey<'_>, kind: &str) -> Result<String, RedisFailure> {
         let is_link = match kind {
             "string" => {
                 let value: Option<Vec<u8>> = self.redis.query(cmd("GET").arg(key.whole)).await?;
@@ -173,7 +187,7 @@ impl Checker<'_> {
 
 const NOT_FOUND: &str = "a link that EXPAND does not find; set shorten.bloom to no and report it";
 
-fn fault_of_link(link: &Link, expands: bool) -> Option<String> {
+fn fault_of_link(link: &LinkInfo, expands: bool) -> Option<String> {
     // The module shows a damaged number as one that no command can set.
     let is_damaged = |rule: &&Rule| match (link.rules.number(**rule), rule.value_type()) {
         (Some(time), RuleType::Time) => time > MAX_TIME,

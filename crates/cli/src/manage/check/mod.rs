@@ -6,7 +6,7 @@ mod servers;
 
 use anyhow::Result;
 
-use crate::connection::Server;
+use crate::connection::Connector;
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, report};
 
@@ -25,11 +25,11 @@ impl Findings {
 }
 
 /// Returns the number of findings.
-pub async fn run(server: &Server) -> Result<u64> {
+pub async fn run(server: &Connector) -> Result<u64> {
     let mut findings = Findings { output: Output::open(None)?, count: 0 };
-    let fleet = server.fleet().await?;
-    let servers = counted(fleet.len() as u64, "server");
-    let can_read_links = servers::check(fleet, &mut findings).await;
+    let topology = server.topology().await?;
+    let servers = counted(topology.len() as u64, "server");
+    let can_read_links = servers::check(topology, &mut findings).await;
     let keys = match keys::check(&server.of_any_version(), &mut findings).await {
         Ok(count) => count,
         // The finding about a server says more than this error would.

@@ -8,8 +8,8 @@ use shorten_core::key::{LocalName, slot};
 use shorten_core::url::check_stored;
 
 use super::Findings;
-use crate::connection::{Redis, Reply, decode};
-use crate::links::keys::{Key, ask_if_owned_link, is_owned_link};
+use crate::connection::{QueryResult, Redis, decode};
+use crate::links::keys::{ModuleKey, ask_if_owned_link, is_owned_link};
 use crate::text::terminal::{counted, quoted, report};
 
 /// Most such keys are other programs', so only a few of each kind are read, and only their start.
@@ -45,16 +45,22 @@ impl<'a> Candidate<'a> {
 }
 
 impl OtherPrefixes {
-    pub async fn search(&mut self, redis: &Redis, prefix: &str, names: &[Vec<u8>]) -> Reply<()> {
-        let others = names.iter().filter(|name| Key::parse(prefix, name).is_none());
+    pub async fn search(
+        &mut self,
+        redis: &Redis,
+        prefix: &str,
+        names: &[Vec<u8>],
+    ) -> QueryResult<()> {
+        let others = names.iter().filter(|name| ModuleKey::parse(prefix, name).is_none());
         let mut samples = Vec::from_iter(others.filter_map(|name| Candidate::parse(name)));
         samples.retain(|sample| self.wants_another_of(sample.prefix));
         let kinds = samples.iter().map(|sample| cmd("TYPE").arg(sample.key).take());
         let kinds = redis.batch::<String>(kinds.collect()).await?;
 
-        let (mut readable, mut questions) = (Vec::new(), Vec::new());
+        let mut readable = Vec::new();
+        let mut requests = Vec::new();
         for (sample, kind) in samples.iter().zip(kinds) {
-            questions.push(match self.unless_forbidden(kind)?.as_deref() {
+            requests.push(match self.unless_forbidden(kind)?.as_deref() {
                 Some("string") => {
                     cmd("GETRANGE").arg(sample.key).arg(0).arg(LAST_BYTE_TO_READ).take()
                 }
@@ -63,7 +69,7 @@ impl OtherPrefixes {
             });
             readable.push(sample);
         }
-        for (sample, reply) in readable.into_iter().zip(redis.batch::<Value>(questions).await?) {
+        for (sample, reply) in readable.into_iter().zip(redis.batch::<Value>(requests).await?) {
             let is_certain = match self.unless_forbidden(reply)? {
                 // By default, a plain link's code is steered into the slot of its URL.
                 Some(Value::BulkString(url)) if check_stored(&url).is_ok() => {
@@ -116,8 +122,8 @@ impl OtherPrefixes {
         *count <= SAMPLES_OF_A_PREFIX
     }
 
-    /// Also passes over a key whose type has just changed.
-    fn unless_forbidden<T>(&mut self, reply: Reply<T>) -> Reply<Option<T>> {
+    /// Also skips a key whose type has just changed.
+    fn unless_forbidden<T>(&mut self, reply: QueryResult<T>) -> QueryResult<Option<T>> {
         match reply {
             Err(failure) if failure.is_one_of(&["NOPERM", "WRONGTYPE"]) => {
                 self.forbidden += u64::from(failure.is_one_of(&["NOPERM"]));

@@ -7,24 +7,25 @@ use redis::{InfoDict, cmd};
 use shorten_core::arguments::list;
 
 use super::Findings;
-use crate::connection::{Address, Member, Reached};
-use crate::manage::config::{Settings, read_settings};
+use crate::connection::{Address, ConnectedNode, DiscoveredNode};
+use crate::manage::config::{SettingValues, read_settings};
 use crate::text::terminal::quoted;
 
 /// These are meant to differ, or may: the file's content is compared instead of its path.
 const OWN_SETTINGS: [&str; 2] = ["worker-id", "deny-file"];
 
-struct State {
+struct NodeConfig {
     address: Address,
-    settings: Settings,
+    settings: SettingValues,
     policy_fingerprint: Option<String>,
 }
 
 /// Returns whether every server answered and has the module.
-pub async fn check(fleet: Vec<Member>, findings: &mut Findings) -> bool {
-    let (size, mut states) = (fleet.len(), Vec::new());
-    for Member { address, reached } in fleet {
-        match async { inspect(&address, reached?, findings).await }.await {
+pub async fn check(topology: Vec<DiscoveredNode>, findings: &mut Findings) -> bool {
+    let size = topology.len();
+    let mut states = Vec::new();
+    for DiscoveredNode { address, connected } in topology {
+        match async { inspect(&address, connected?, findings).await }.await {
             Ok(state) => states.push(state),
             Err(error) => findings.add(&format!("{address}: {error:#}")),
         }
@@ -33,7 +34,11 @@ pub async fn check(fleet: Vec<Member>, findings: &mut Findings) -> bool {
     states.len() == size
 }
 
-async fn inspect(address: &Address, mut node: Reached, findings: &mut Findings) -> Result<State> {
+async fn inspect(
+    address: &Address,
+    mut node: ConnectedNode,
+    findings: &mut Findings,
+) -> Result<NodeConfig> {
     let settings = read_settings(&mut node.redis).await?;
     if let Err(mismatch) = node.hello.check_module() {
         findings.add(&format!("{address}: {mismatch}"));
@@ -52,18 +57,18 @@ async fn inspect(address: &Address, mut node: Reached, findings: &mut Findings) 
             "{address}: shorten.deny-file cannot be read, so an old list is in force: {cause}"
         ));
     }
-    Ok(State {
+    Ok(NodeConfig {
         address: address.clone(),
         settings,
         policy_fingerprint: info.get("shorten_policy_fingerprint"),
     })
 }
 
-fn compare(states: &[State], findings: &mut Findings) {
+fn compare(states: &[NodeConfig], findings: &mut Findings) {
     let names: BTreeSet<&String> = states.iter().flat_map(|state| state.settings.keys()).collect();
     let before = findings.count;
     for name in names.into_iter().filter(|name| !OWN_SETTINGS.contains(&name.as_str())) {
-        let value = |state: &State| {
+        let value = |state: &NodeConfig| {
             // The order of a list's entries does not matter.
             let mut items: Vec<&str> = list::items(state.settings.get(name)?).collect();
             items.sort_unstable();
@@ -83,7 +88,10 @@ fn compare(states: &[State], findings: &mut Findings) {
 }
 
 /// Each value and the servers that have it, unless all have the same.
-fn disagreement(states: &[State], value_of: impl Fn(&State) -> Option<String>) -> Option<String> {
+fn disagreement(
+    states: &[NodeConfig],
+    value_of: impl Fn(&NodeConfig) -> Option<String>,
+) -> Option<String> {
     let mut groups = BTreeMap::<_, Vec<String>>::new();
     for state in states {
         groups.entry(value_of(state)).or_default().push(state.address.to_string());

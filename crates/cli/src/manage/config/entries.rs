@@ -8,7 +8,7 @@ use shorten_core::url::host_entry;
 
 /// What makes two entries of a list the same.
 #[derive(Clone, Copy)]
-pub enum List {
+pub enum ListKind {
     Words,
     Hosts,
     NamespacedHosts,
@@ -16,7 +16,7 @@ pub enum List {
     ByNamespace,
 }
 
-impl List {
+impl ListKind {
     pub fn of(setting: &str) -> Result<Self> {
         Ok(match setting {
             "schemes" | "reserved" => Self::Words,

@@ -8,10 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use futures_util::future::join_all;
 use redis::cmd;
 
-use crate::connection::{Direct, Member, Reached, RedisFailure, Server, next_reply};
+use crate::connection::{
+    ConnectedNode, Connector, DiscoveredNode, NodeConnection, RedisFailure, next_reply,
+};
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, report};
-use entries::{List, namespaces_in};
+use entries::{ListKind, namespaces_in};
 
 /// Two operators who change one list at the same moment need a second round.
 const MOST_ROUNDS: usize = 10;
@@ -19,11 +21,11 @@ const MOST_ROUNDS: usize = 10;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: ConfigAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum ConfigAction {
     /// Show one setting, or all, for each server
     Get {
         #[arg(value_parser = setting_name)]
@@ -36,13 +38,13 @@ enum Action {
         value: String,
     },
     /// Add entries to a list
-    Add(Entries),
+    Add(ListChange),
     /// Take entries out of a list
-    Remove(Entries),
+    Remove(ListChange),
 }
 
 #[derive(clap::Args)]
-struct Entries {
+struct ListChange {
     #[arg(value_parser = setting_name)]
     name: String,
     #[arg(required = true, value_name = "ENTRY")]
@@ -58,24 +60,26 @@ fn setting_name(text: &str) -> Result<String, &'static str> {
 }
 
 /// By name, without `shorten.`.
-pub type Settings = BTreeMap<String, String>;
+pub type SettingValues = BTreeMap<String, String>;
 
-pub async fn read_settings(redis: &mut Direct) -> Result<Settings> {
-    let all: Settings = redis.query(cmd("CONFIG").arg("GET").arg("shorten.*")).await?;
+pub async fn read_settings(redis: &mut NodeConnection) -> Result<SettingValues> {
+    let all: SettingValues = redis.query(cmd("CONFIG").arg("GET").arg("shorten.*")).await?;
     ensure!(!all.is_empty(), RedisFailure::NoModule);
     Ok(all.into_iter().map(|(name, value)| (name["shorten.".len()..].into(), value)).collect())
 }
 
 /// Returns how many servers were missed.
-pub async fn run(Args { action }: Args, server: &Server) -> Result<u64> {
-    if let Action::Add(change) | Action::Remove(change) = &action {
-        List::of(&change.name)?;
+pub async fn run(Args { action }: Args, server: &Connector) -> Result<u64> {
+    if let ConfigAction::Add(change) | ConfigAction::Remove(change) = &action {
+        ListKind::of(&change.name)?;
     }
-    let visit =
-        async |Member { address, reached }| (address, async { action.run(reached?).await }.await);
-    let outcomes = join_all(server.fleet().await?.into_iter().map(visit)).await;
+    let visit = async |DiscoveredNode { address, connected }| {
+        (address, async { action.run(connected?).await }.await)
+    };
+    let outcomes = join_all(server.topology().await?.into_iter().map(visit)).await;
 
-    let (mut lines, mut missed) = (String::new(), 0);
+    let mut lines = String::new();
+    let mut missed = 0;
     for (address, outcome) in &outcomes {
         match outcome {
             Ok(results) => lines.extend(results.iter().map(|cells| {
@@ -98,9 +102,9 @@ pub async fn run(Args { action }: Args, server: &Server) -> Result<u64> {
     if missed > 0 { Ok(missed) } else { written.map(|()| 0) }
 }
 
-impl Action {
+impl ConfigAction {
     /// Returns the cells of each line to print for this server.
-    async fn run(&self, mut node: Reached) -> Result<Vec<Vec<String>>> {
+    async fn run(&self, mut node: ConnectedNode) -> Result<Vec<Vec<String>>> {
         node.hello.check_module()?;
         let mut settings = read_settings(&mut node.redis).await?;
         let name = match self {
@@ -155,20 +159,22 @@ impl Action {
 /// CONFIG cannot be watched. So this reads the value in the step that replaces it, and if someone
 /// else has changed it meanwhile, makes the change again on top of theirs.
 async fn edit(
-    redis: &mut Direct,
+    redis: &mut NodeConnection,
     name: &str,
     old: &str,
-    change: impl Fn(List, &str) -> String,
+    change: impl Fn(ListKind, &str) -> String,
 ) -> Result<String> {
-    let (list, setting) = (List::of(name)?, format!("shorten.{name}"));
-    let (mut expected, mut new) = (old.to_owned(), change(list, old));
+    let list = ListKind::of(name)?;
+    let setting = format!("shorten.{name}");
+    let mut expected = old.to_owned();
+    let mut new = change(list, old);
     for _ in 0..MOST_ROUNDS {
         let steps = [
             cmd("CONFIG").arg("GET").arg(&setting).take(),
             cmd("CONFIG").arg("SET").arg(&setting).arg(&new).take(),
         ];
         let replies = &mut redis.transact_even_if_full(&steps).await?.into_iter();
-        let found = next_reply::<Settings>(replies)?.into_values().next().unwrap_or_default();
+        let found = next_reply::<SettingValues>(replies)?.into_values().next().unwrap_or_default();
         next_reply::<()>(replies)?;
         if found == expected {
             return Ok(new);
@@ -179,7 +185,7 @@ async fn edit(
 }
 
 /// Also for a value that was in force already, which may never have been saved.
-async fn save(node: &mut Reached) -> Result<&'static str> {
+async fn save(node: &mut ConnectedNode) -> Result<&'static str> {
     if node.info.get::<String>("config_file").is_none_or(|path| path.is_empty()) {
         return Ok(", but lost at a restart: the server has no configuration file");
     }

@@ -1,6 +1,6 @@
 //! `shorten-cli erase`.
 
-mod likeness;
+mod similarity;
 
 use std::collections::BTreeSet;
 
@@ -9,11 +9,11 @@ use redis::cmd;
 use shorten_core::url::{check_stored, host_entry, host_of};
 
 use super::delete::{Deleted, delete_all};
-use crate::connection::{Redis, Reply, Server};
-use crate::links::listed::Listed;
+use crate::connection::{Connector, QueryResult, Redis};
+use crate::links::listed::ListedLink;
 use crate::links::namespace;
 use crate::text::terminal::{counted, report};
-use likeness::{Likeness, NormalUrl};
+use similarity::{NormalizedUrl, Similarity};
 
 const MOST_NAMED: usize = 100;
 
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 struct Erasure {
-    wanted: NormalUrl,
+    wanted: NormalizedUrl,
     /// It narrows the scan, if SHORTEN.SCAN takes it.
     host: Option<String>,
     how: Option<&'static str>,
@@ -38,22 +38,23 @@ struct Erasure {
 }
 
 /// Returns how many links or databases it had to leave.
-pub async fn run(args: Args, server: &Server) -> Result<u64> {
+pub async fn run(args: Args, server: &Connector) -> Result<u64> {
     let url = args.url.trim();
     if let Err(error) = check_stored(url.as_bytes()) {
         bail!(error.message);
     }
     let host = String::from_utf8_lossy(&host_of(url.as_bytes())).into_owned();
     let mut erasure = Erasure {
-        wanted: NormalUrl::parse(url).context("the URL is not valid")?,
-        host: Some(likeness::site(&host).into()).filter(|site: &String| host_entry(site).is_ok()),
+        wanted: NormalizedUrl::parse(url).context("the URL is not valid")?,
+        host: Some(similarity::site(&host).into()).filter(|site: &String| host_entry(site).is_ok()),
         how: args.yes.then_some("ERASE"),
         deleted: Deleted::default(),
         near_matches: Vec::new(),
         near_count: 0,
     };
 
-    let (redis, own) = (server.connect().await?, server.database());
+    let redis = server.connect().await?;
+    let own = server.database();
     erasure.search(&redis, own).await?;
     let others = databases(&redis).await.unwrap_or_else(|failure| {
         erasure.deleted.refused += 1;
@@ -89,7 +90,7 @@ async fn is_confined(redis: &Redis) -> bool {
 }
 
 /// Those that have a key on some primary.
-async fn databases(redis: &Redis) -> Reply<BTreeSet<i64>> {
+async fn databases(redis: &Redis) -> QueryResult<BTreeSet<i64>> {
     let mut databases = BTreeSet::new();
     for node in redis.primaries().await? {
         let info: String = redis.query_on(&node, cmd("INFO").arg("keyspace")).await?;
@@ -103,17 +104,17 @@ impl Erasure {
     async fn search(&mut self, redis: &Redis, database: i64) -> Result<()> {
         let mut options = vec!["ALLNS"];
         options.extend(self.host.iter().flat_map(|host| ["HOST", host]));
-        let is_wanted = |link: &Listed| {
+        let is_wanted = |link: &ListedLink| {
             let compared = link.urls().into_iter().map(|url| (self.wanted.compare(&url), url));
-            let Some((likeness, url)) = compared.max() else { return false };
-            if likeness == Likeness::Near {
+            let Some((similarity, url)) = compared.max() else { return false };
+            if similarity == Similarity::Near {
                 self.near_count += 1;
                 if self.near_matches.len() < MOST_NAMED {
                     self.near_matches
                         .push(format!("{} in database {database}: {url}", link.name()));
                 }
             }
-            likeness == Likeness::Same
+            similarity == Similarity::Same
         };
         let Deleted { links, refused } = delete_all(redis, &options, self.how, is_wanted).await?;
         self.deleted.links += links;

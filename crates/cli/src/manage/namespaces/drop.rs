@@ -5,10 +5,10 @@ use redis::{Value, cmd};
 use shorten_core::arguments::parse_number;
 use shorten_core::mint::id_record::IdRecord;
 
-use crate::connection::{Redis, Reply, next_reply};
-use crate::links::keys::{Key, Kind};
+use crate::connection::{QueryResult, Redis, next_reply};
+use crate::links::keys::{KeyKind, ModuleKey};
 use crate::links::namespace;
-use crate::links::pages::Pages;
+use crate::links::pages::PagedScan;
 use crate::manage::delete::{Deleted, delete_all};
 use crate::text::terminal::{counted, quoted, report};
 
@@ -49,12 +49,19 @@ pub async fn run(Args { name, purge, yes }: Args, redis: &Redis) -> Result<u64> 
 
 /// Statistics without a link, and so on. The counters stay with the retired codes. Returns how many
 /// keys it left because the module may not have written them.
-async fn remove_leftovers(redis: &Redis, prefix: &str, name: &str, purges: bool) -> Reply<u64> {
-    let mut pages = Pages::of_keys(redis, &namespace::scope(prefix, name).glob_of_all()).await?;
-    let (mut removed, mut left) = (0, 0);
+async fn remove_leftovers(
+    redis: &Redis,
+    prefix: &str,
+    name: &str,
+    purges: bool,
+) -> QueryResult<u64> {
+    let mut pages =
+        PagedScan::of_keys(redis, &namespace::scope(prefix, name).glob_of_all()).await?;
+    let mut removed = 0;
+    let mut left = 0;
     while let Some(names) = pages.next().await? {
-        let mut keys = Key::parse_all(prefix, &names);
-        keys.retain(|key| purges || !matches!(key.kind, Kind::Link | Kind::Counter));
+        let mut keys = ModuleKey::parse_all(prefix, &names);
+        keys.retain(|key| purges || !matches!(key.kind, KeyKind::Link | KeyKind::Counter));
         let mut unlinks = Vec::new();
         for (key, is_leftover) in keys.iter().zip(are_leftovers(redis, &keys).await?) {
             if is_leftover {
@@ -66,21 +73,21 @@ async fn remove_leftovers(redis: &Redis, prefix: &str, name: &str, purges: bool)
                 pages.progress.suspend(|| report(message));
             }
         }
-        removed += redis.batch::<u64>(unlinks).await?.into_iter().sum::<Reply<u64>>()?;
+        removed += redis.batch::<u64>(unlinks).await?.into_iter().sum::<QueryResult<u64>>()?;
     }
     report(format_args!("Removed {}.", counted(removed, "other key")));
     Ok(left)
 }
 
 /// Whether each key holds what the module writes under such a name, and belongs to no link.
-async fn are_leftovers(redis: &Redis, keys: &[Key<'_>]) -> Reply<Vec<bool>> {
-    let questions = keys.iter().flat_map(|key| {
+async fn are_leftovers(redis: &Redis, keys: &[ModuleKey<'_>]) -> QueryResult<Vec<bool>> {
+    let requests = keys.iter().flat_map(|key| {
         let link = key.whole.strip_suffix(key.name.suffix).unwrap_or(key.whole);
         let start = cmd("GETRANGE").arg(key.whole).arg(0).arg(LAST_BYTE_TO_READ).take();
         [cmd("TYPE").arg(key.whole).take(), cmd("TYPE").arg(link).take(), start]
     });
-    let replies = &mut redis.batch::<Value>(questions.collect()).await?.into_iter();
-    let judge = |key: &Key| {
+    let replies = &mut redis.batch::<Value>(requests.collect()).await?.into_iter();
+    let judge = |key: &ModuleKey| {
         let kind: String = next_reply(replies)?;
         let has_link = next_reply::<String>(replies)? != "none";
         let start = match next_reply::<Vec<u8>>(replies) {
@@ -89,12 +96,12 @@ async fn are_leftovers(redis: &Redis, keys: &[Key<'_>]) -> Reply<Vec<bool>> {
         };
         Ok(kind == "none"
             || match key.kind {
-                Kind::Link => false,
-                Kind::Counter => parse_number(&start).is_some(),
-                Kind::Statistics => !has_link && kind == "hash",
-                Kind::Visitors => !has_link && start.starts_with(b"HYLL"),
-                Kind::Reverse => kind == "hash",
-                Kind::Id => IdRecord::parse(&start).is_some(),
+                KeyKind::Link => false,
+                KeyKind::Counter => parse_number(&start).is_some(),
+                KeyKind::Statistics => !has_link && kind == "hash",
+                KeyKind::Visitors => !has_link && start.starts_with(b"HYLL"),
+                KeyKind::Reverse => kind == "hash",
+                KeyKind::Id => IdRecord::parse(&start).is_some(),
             })
     };
     keys.iter().map(judge).collect()

@@ -10,10 +10,10 @@ use serde::Serialize;
 use shorten_core::key;
 use shorten_core::link::Status;
 
-use crate::connection::{Redis, Server};
-use crate::links::keys::Key;
-use crate::links::listed::Listed;
-use crate::links::pages::Pages;
+use crate::connection::{Connector, Redis};
+use crate::links::keys::ModuleKey;
+use crate::links::listed::ListedLink;
+use crate::links::pages::PagedScan;
 use crate::text::output::Output;
 
 #[derive(clap::Args)]
@@ -23,11 +23,11 @@ pub struct Args {
     json: bool,
 
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<NamespacesAction>,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum NamespacesAction {
     /// Erase every link of a namespace, keeping their codes retired
     Drop(drop::Args),
 }
@@ -44,19 +44,19 @@ struct Usage {
 }
 
 /// Returns how many links could not be dropped.
-pub async fn run(args: Args, server: &Server) -> Result<u64> {
+pub async fn run(args: Args, server: &Connector) -> Result<u64> {
     let redis = server.connect().await?;
     match args.action {
-        Some(Action::Drop(args)) => drop::run(args, &redis).await,
+        Some(NamespacesAction::Drop(args)) => drop::run(args, &redis).await,
         None => show(&measure(&redis).await?, args.json).map(|()| 0),
     }
 }
 
 async fn measure(redis: &Redis) -> Result<Vec<Usage>> {
     let mut all = BTreeMap::<String, Usage>::new();
-    let mut pages = Pages::of_links(redis, &["ALLNS"]).await?;
+    let mut pages = PagedScan::of_links(redis, &["ALLNS"]).await?;
     pages.progress.set_message("counting links");
-    while let Some(links) = pages.next::<Listed>().await? {
+    while let Some(links) = pages.next::<ListedLink>().await? {
         for link in links {
             let usage = all.entry(link.text("namespace")).or_default();
             usage.links += 1;
@@ -67,13 +67,13 @@ async fn measure(redis: &Redis) -> Result<Vec<Usage>> {
     }
 
     let prefix = redis.prefix().await?;
-    let mut pages = Pages::of_keys(redis, &key::glob_of_prefix(&prefix)).await?;
+    let mut pages = PagedScan::of_keys(redis, &key::glob_of_prefix(&prefix)).await?;
     pages.progress.set_message("measuring bytes");
     while let Some(names) = pages.next().await? {
-        let keys = Key::parse_all(&prefix, &names);
-        let questions = keys.iter().map(|key| cmd("MEMORY").arg("USAGE").arg(key.whole).take());
+        let keys = ModuleKey::parse_all(&prefix, &names);
+        let requests = keys.iter().map(|key| cmd("MEMORY").arg("USAGE").arg(key.whole).take());
         for (key, bytes) in
-            keys.iter().zip(redis.batch_by::<Option<u64>>(2, questions.collect()).await?)
+            keys.iter().zip(redis.batch_by::<Option<u64>>(2, requests.collect()).await?)
         {
             match bytes {
                 Err(failure) if failure.is_forbidden_key() => {}
@@ -97,12 +97,13 @@ fn show(all: &[Usage], as_json: bool) -> Result<()> {
     }
     for usage in all {
         let name = if usage.namespace.is_empty() { "(default)" } else { &usage.namespace };
-        let line = match as_json {
-            true => serde_json::to_string(usage)? + "\n",
-            false => row(
+        let line = if as_json {
+            serde_json::to_string(usage)? + "\n"
+        } else {
+            row(
                 name,
                 [usage.links, usage.retired, usage.bytes, usage.visits].map(|n| n.to_string()),
-            ),
+            )
         };
         output.write(line.as_bytes())?;
     }

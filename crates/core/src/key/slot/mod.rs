@@ -49,9 +49,11 @@ pub fn steer(
 /// Appends the first digit of a four-digit tail, and returns the choice of the other three.
 fn lengthen(head: &mut Code, slot: u16, choose: impl FnOnce(usize) -> usize) -> (Tails, usize) {
     let rows = Tails::after_each_base32_digit(slot, head);
-    let (mut index, mut row) = (choose(rows.iter().map(Tails::count).sum()), 0);
+    let mut index = choose(rows.iter().map(Tails::count).sum());
+    let mut row = 0;
     while index >= rows[row].count() {
-        (index, row) = (index - rows[row].count(), row + 1);
+        index -= rows[row].count();
+        row += 1;
     }
     head.push(Alphabet::Base32.digits()[row]);
     (rows[row], index)

@@ -17,7 +17,7 @@ const MAX_BYTES_OF_ALL_PATHS: usize = 256 * 1024;
 pub type Object = BTreeMap<String, Box<RawValue>>;
 
 #[derive(Default)]
-pub struct Flat {
+pub struct FlatObject {
     pub names: Vec<String>,
     pub values: Vec<String>,
     pub first_nested: usize,
@@ -26,9 +26,11 @@ pub struct Flat {
 /// Paths, each with all the objects under it.
 type Level<'a> = Vec<(String, Vec<&'a RawValue>)>;
 
-impl Flat {
+impl FlatObject {
     pub fn of(object: &Object) -> Result<Self, Reason> {
-        let (mut flat, mut level, mut path_bytes) = (Self::default(), Level::new(), 0);
+        let mut flat = Self::default();
+        let mut level = Level::new();
+        let mut path_bytes = 0;
         for (key, value) in object {
             flat.take(key.clone(), &[value], &mut level);
         }
@@ -48,9 +50,10 @@ impl Flat {
                 }
             }
         }
-        match level.is_empty() {
-            true => Ok(flat),
-            false => Err(format!("objects are nested more than {MAX_DEPTH} deep")),
+        if level.is_empty() {
+            Ok(flat)
+        } else {
+            Err(format!("objects are nested more than {MAX_DEPTH} deep"))
         }
     }
 
@@ -71,7 +74,7 @@ impl Flat {
                 _ if !is_compound(&value) => written.to_owned(),
                 _ if is_field => parsed().map_or_else(|_| written.to_owned(), |it| it.to_string()),
                 _ if restriction.is_some() => match parsed() {
-                    Ok(value) if is_hollow(&value) => "{}".into(),
+                    Ok(value) if is_empty_value(&value) => "{}".into(),
                     _ => written.to_owned(),
                 },
                 _ => match objects_in(value) {
@@ -99,9 +102,10 @@ impl Flat {
 
 /// The objects that have keys: `value` itself, or those in its array.
 fn objects_in(value: &RawValue) -> Vec<&RawValue> {
-    let mut found = match value.get().starts_with('[') {
-        true => serde_json::from_str(value.get()).unwrap_or_default(),
-        false => vec![value],
+    let mut found = if value.get().starts_with('[') {
+        serde_json::from_str(value.get()).unwrap_or_default()
+    } else {
+        vec![value]
     };
     found.retain(|it| it.get().strip_prefix('{').is_some_and(|rest| rest.trim_start() != "}"));
     found
@@ -120,13 +124,14 @@ fn by_key<'a>(objects: &[&'a RawValue]) -> Result<BTreeMap<String, Vec<&'a RawVa
 }
 
 /// Whether a restriction that is an object or a list holds nothing, or says that it is off.
-fn is_hollow(value: &Value) -> bool {
+fn is_empty_value(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.iter().all(is_hollow),
+        Value::Array(items) => items.iter().all(is_empty_value),
         Value::Object(entries) => {
-            entries.get("enabled") == Some(&Value::Bool(false)) || entries.values().all(is_hollow)
+            entries.get("enabled") == Some(&Value::Bool(false))
+                || entries.values().all(is_empty_value)
         }
         Value::Bool(_) | Value::Number(_) => false,
     }

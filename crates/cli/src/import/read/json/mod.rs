@@ -1,11 +1,11 @@
 //! JSON Lines, or documents that hold a list of links. Neither is ever in memory as a whole.
 
 mod flat;
-mod held;
 mod object;
 mod paging;
+mod pending;
 mod position;
-mod walk;
+mod visitor;
 
 use std::io::BufRead;
 
@@ -13,14 +13,14 @@ use anyhow::{Result, anyhow};
 use serde::de::DeserializeSeed;
 
 use super::lines::{Lines, is_filler};
-use super::{Found, Sink};
+use super::{ReadEvent, Sink};
 use crate::import::columns::is_destination;
 use flat::Object;
-use held::Held;
-use object::Rows;
+use object::RowBuilder;
 use paging::Paging;
-use position::{Position, Tracked};
-use walk::{Walk, is_container};
+use pending::PendingObjects;
+use position::{Position, PositionReader};
+use visitor::{LinkVisitor, is_container};
 
 pub fn starts(head: &[u8]) -> bool {
     match head.trim_ascii_start() {
@@ -32,7 +32,7 @@ pub fn starts(head: &[u8]) -> bool {
 }
 
 pub fn read(head: &[u8], input: impl BufRead, sink: Sink) -> Result<()> {
-    let mut rows = Rows::new(sink);
+    let mut rows = RowBuilder::new(sink);
     let first_line = head.trim_ascii_start().split(|byte| b"\r\n".contains(byte)).next();
     match serde_json::from_slice::<Object>(first_line.unwrap_or_default()) {
         Ok(first) if is_row(&first) => read_lines(Lines::new(input), &mut rows),
@@ -46,7 +46,7 @@ fn is_row(object: &Object) -> bool {
 }
 
 /// Here a broken line spoils no other.
-fn read_lines(mut lines: Lines<impl BufRead>, rows: &mut Rows) -> Result<()> {
+fn read_lines(mut lines: Lines<impl BufRead>, rows: &mut RowBuilder) -> Result<()> {
     while let Some(line) = lines.next()? {
         if is_filler(line) {
             continue;
@@ -55,7 +55,10 @@ fn read_lines(mut lines: Lines<impl BufRead>, rows: &mut Rows) -> Result<()> {
             Ok(object) => rows.add(lines.number, object),
             Err(error) => {
                 let fault = error.to_string().replace(" at line 1 ", " at ");
-                rows.tell(lines.number, Found::Unreadable(format!("not a JSON object: {fault}")))
+                rows.tell(
+                    lines.number,
+                    ReadEvent::Unreadable(format!("not a JSON object: {fault}")),
+                )
             }
         };
         if flow.is_break() {
@@ -66,21 +69,25 @@ fn read_lines(mut lines: Lines<impl BufRead>, rows: &mut Rows) -> Result<()> {
 }
 
 /// Several documents in a row are the pages of an API.
-fn read_documents(input: impl BufRead, rows: &mut Rows) -> Result<()> {
+fn read_documents(input: impl BufRead, rows: &mut RowBuilder) -> Result<()> {
     let position = Position::default();
-    let mut parser = serde_json::Deserializer::from_reader(Tracked { input, position: &position });
-    let (mut paging, mut held) = (Paging::default(), Held::default());
+    let mut parser =
+        serde_json::Deserializer::from_reader(PositionReader { input, position: &position });
+    let mut paging = Paging::default();
+    let mut pending = PendingObjects::default();
     while parser.end().is_err() {
-        let (position, paging) = (&position, &mut paging);
-        let walk = Walk { rows, held: &mut held, position, paging, is_under_key: false };
-        let walked = walk.deserialize(&mut parser);
-        if held.pass_all(rows).is_break() {
+        let position = &position;
+        let paging = &mut paging;
+        let visitor =
+            LinkVisitor { rows, pending: &mut pending, position, paging, is_under_key: false };
+        let walked = visitor.deserialize(&mut parser);
+        if pending.pass_all(rows).is_break() {
             return Ok(());
         }
         walked.map_err(|error| anyhow!("bad JSON: {error}"))?;
     }
     if let Some(note) = paging.shortfall(rows.count) {
-        let _ = rows.tell(1, Found::Note(note));
+        let _ = rows.tell(1, ReadEvent::Note(note));
     }
     Ok(())
 }

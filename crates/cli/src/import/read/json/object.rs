@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use super::flat::{Flat, Object};
+use super::flat::{FlatObject, Object};
 use crate::import::cells::Cells;
 use crate::import::columns::Columns;
-use crate::import::read::{Found, Sink};
+use crate::import::read::{ReadEvent, Sink};
 use crate::text::terminal::quoted;
 
 /// Ignored keys past this many may be named more than once.
 const MAX_REMEMBERED_KEYS: usize = 10_000;
 
-pub struct Rows<'s> {
+pub struct RowBuilder<'s> {
     sink: Sink<'s>,
     /// Those of the last object, which the next one most likely shares.
     columns: Columns,
@@ -20,12 +20,12 @@ pub struct Rows<'s> {
     pub count: u64,
 }
 
-impl<'s> Rows<'s> {
+impl<'s> RowBuilder<'s> {
     pub fn new(sink: Sink<'s>) -> Self {
         Self { sink, columns: Columns::new(Vec::new()), named_keys: HashSet::new(), count: 0 }
     }
 
-    pub fn tell(&mut self, line: u64, found: Found) -> ControlFlow<()> {
+    pub fn tell(&mut self, line: u64, found: ReadEvent) -> ControlFlow<()> {
         (self.sink)(line, found)
     }
 
@@ -34,9 +34,9 @@ impl<'s> Rows<'s> {
             return ControlFlow::Continue(());
         }
         self.count += 1;
-        let Flat { names, values, first_nested } = match Flat::of(&object) {
+        let FlatObject { names, values, first_nested } = match FlatObject::of(&object) {
             Ok(flat) => flat,
-            Err(reason) => return self.tell(line, Found::Unreadable(reason)),
+            Err(reason) => return self.tell(line, ReadEvent::Unreadable(reason)),
         };
         if names != self.columns.names() || first_nested != self.columns.first_nested {
             let columns = Columns::with_nested(names, first_nested);
@@ -44,7 +44,7 @@ impl<'s> Rows<'s> {
             self.columns = columns;
         }
         let cells = Cells { columns: &self.columns, values: &values, is_csv: false };
-        (self.sink)(line, Found::Row(cells))
+        (self.sink)(line, ReadEvent::Row(cells))
     }
 
     /// Names those of `keys` that have not been named yet.
@@ -53,14 +53,17 @@ impl<'s> Rows<'s> {
         line: u64,
         keys: impl Iterator<Item = &'k str>,
     ) -> ControlFlow<()> {
-        let is_new = |key: &String| match self.named_keys.len() < MAX_REMEMBERED_KEYS {
-            true => self.named_keys.insert(key.clone()),
-            false => !self.named_keys.contains(key),
+        let is_new = |key: &String| {
+            if self.named_keys.len() < MAX_REMEMBERED_KEYS {
+                self.named_keys.insert(key.clone())
+            } else {
+                !self.named_keys.contains(key)
+            }
         };
         let new: Vec<String> = keys.map(quoted).filter(is_new).collect();
         if new.is_empty() {
             return ControlFlow::Continue(());
         }
-        self.tell(line, Found::Note(format!("ignoring the keys {}", new.join(", "))))
+        self.tell(line, ReadEvent::Note(format!("ignoring the keys {}", new.join(", "))))
     }
 }

@@ -22,12 +22,12 @@ impl Position {
 }
 
 /// The parser reads a byte at a time, so what has passed here is where it stands.
-pub struct Tracked<'a, R> {
+pub struct PositionReader<'a, R> {
     pub input: R,
     pub position: &'a Position,
 }
 
-impl<R: Read> Read for Tracked<'_, R> {
+impl<R: Read> Read for PositionReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Position { line_ends, row_bytes } = self.position;
         if row_bytes.get() > MAX_ROW_BYTES {

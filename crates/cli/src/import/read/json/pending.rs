@@ -5,35 +5,35 @@ use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 use super::flat::Object;
-use super::object::Rows;
+use super::object::RowBuilder;
 use super::paging::is_about_paging;
-use crate::import::read::{Found, MAX_ROW_BYTES};
+use crate::import::read::{MAX_ROW_BYTES, ReadEvent};
 
 const MAX_OBJECTS: usize = 1000;
 
 #[derive(Clone, Copy)]
-pub enum Role {
+pub enum ObjectRole {
     Link,
     /// What stood around a list of links.
     Page,
     /// A link whose parts could not wait for it.
-    Torn,
+    Incomplete,
 }
 
 #[derive(Default)]
-pub struct Held {
-    waiting: VecDeque<(u64, Role, Object)>,
+pub struct PendingObjects {
+    waiting: VecDeque<(u64, ObjectRole, Object)>,
     bytes: usize,
     passed: usize,
 }
 
-impl Held {
+impl PendingObjects {
     /// Stands for the next object to come.
     pub fn mark(&self) -> usize {
         self.passed + self.waiting.len()
     }
 
-    pub fn push(&mut self, line: u64, role: Role, object: Object) {
+    pub fn push(&mut self, line: u64, role: ObjectRole, object: Object) {
         self.bytes += bytes(&object);
         self.waiting.push_back((line, role, object));
     }
@@ -50,32 +50,32 @@ impl Held {
         }
     }
 
-    pub fn pass_excess(&mut self, rows: &mut Rows) -> ControlFlow<()> {
+    pub fn pass_excess(&mut self, rows: &mut RowBuilder) -> ControlFlow<()> {
         while self.waiting.len() > MAX_OBJECTS || self.bytes > MAX_ROW_BYTES {
             self.pass_first(rows)?;
         }
         ControlFlow::Continue(())
     }
 
-    pub fn pass_all(&mut self, rows: &mut Rows) -> ControlFlow<()> {
+    pub fn pass_all(&mut self, rows: &mut RowBuilder) -> ControlFlow<()> {
         (0..self.waiting.len()).try_for_each(|_| self.pass_first(rows))
     }
 
-    fn pass_first(&mut self, rows: &mut Rows) -> ControlFlow<()> {
+    fn pass_first(&mut self, rows: &mut RowBuilder) -> ControlFlow<()> {
         let Some((line, role, object)) = self.waiting.pop_front() else {
             return ControlFlow::Break(());
         };
         self.bytes -= bytes(&object);
         self.passed += 1;
         match role {
-            Role::Link => rows.add(line, object),
-            Role::Page => {
+            ObjectRole::Link => rows.add(line, object),
+            ObjectRole::Page => {
                 let keys = object.keys().map(String::as_str);
                 rows.ignore(line, keys.filter(|key| !is_about_paging(key)))
             }
-            Role::Torn => {
+            ObjectRole::Incomplete => {
                 let reason = "its URL follows a long list, which was read as links of their own";
-                rows.tell(line, Found::Unreadable(reason.into()))
+                rows.tell(line, ReadEvent::Unreadable(reason.into()))
             }
         }
     }

@@ -8,7 +8,7 @@ use redis::aio::MultiplexedConnection;
 use redis::io::AsyncDNSResolver;
 use redis::{AsyncConnectionConfig, Client, RedisFuture};
 
-use super::failure::Reply;
+use super::failure::QueryResult;
 
 /// Whether a command is sent again if the connection breaks before its reply. It may have run.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,7 +18,7 @@ pub enum Delivery {
 }
 
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct RetryPolicy {
     /// For one command, with all its retries.
     pub timeout: Duration,
     /// After a cluster's MOVED, ASK, TRYAGAIN and the like.
@@ -26,11 +26,12 @@ pub struct Patience {
     /// After a cluster node's connection has failed. The command may then run twice.
     pub resends: u32,
     pub pause: Duration,
-    /// A command for a cluster node that is silent this long is resent: a replica may have taken over.
+    /// A command for a cluster node that is silent this long is resent: a replica may have taken
+    /// over.
     pub longest_attempt: Duration,
 }
 
-impl Patience {
+impl RetryPolicy {
     /// Long enough to wait until a slot has moved, or a replica has taken over.
     pub(super) const BULK: Self = Self {
         timeout: Duration::from_secs(60),
@@ -48,7 +49,7 @@ impl Patience {
         self,
         client: &Client,
         ip: Option<IpAddr>,
-    ) -> Reply<MultiplexedConnection> {
+    ) -> QueryResult<MultiplexedConnection> {
         let mut config = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(self.timeout.min(Self::BRIEF.timeout)))
             .set_response_timeout(Some(self.timeout))

@@ -3,7 +3,7 @@
 use indicatif::HumanCount;
 use shorten_core::link::{Rule, RuleType, RuleValue, Status};
 
-use crate::links::link::{Link, moment};
+use crate::links::link::{LinkInfo, moment};
 
 pub fn label(rule: Rule) -> &'static str {
     match rule {
@@ -26,7 +26,7 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into()
 }
 
-impl Link {
+impl LinkInfo {
     pub fn url_text(&self) -> String {
         text(&self.url)
     }

@@ -3,29 +3,32 @@
 use anyhow::{Result, bail, ensure};
 use redis::cmd;
 
-use super::outlet::{GONE, Outlet};
-use crate::connection::{Redis, RedisFailure, Reply};
+use super::entry_sender::{EntrySender, GONE};
+use crate::connection::{QueryResult, Redis, RedisFailure};
 use crate::import::entry::{BATCH_ENTRIES, Entry, Origin};
-use crate::links::keys::Key;
+use crate::links::keys::ModuleKey;
 use crate::links::layout::settled_layout;
 use crate::text::terminal::quoted;
 
-type Page = Vec<(Vec<u8>, Vec<u8>)>;
+type HashPage = Vec<(Vec<u8>, Vec<u8>)>;
 
 pub async fn read(
     redis: &Redis,
     key: &str,
     module_prefix: &str,
-    outlet: &Outlet<'_>,
+    output: &EntrySender<'_>,
 ) -> Result<()> {
     let name = quoted(key);
-    ensure!(Key::parse(module_prefix, key.as_bytes()).is_none(), "{name} is the module's own key");
+    ensure!(
+        ModuleKey::parse(module_prefix, key.as_bytes()).is_none(),
+        "{name} is the module's own key"
+    );
     // A cursor means nothing on another node.
     let layout = settled_layout(redis).await?;
     let mut cursor = 0_u64;
     loop {
-        let question = cmd("HSCAN").arg(key).arg(cursor).arg("COUNT").arg(BATCH_ENTRIES).take();
-        let (next, page): (u64, Page) = match redis.query(&question).await {
+        let request = cmd("HSCAN").arg(key).arg(cursor).arg("COUNT").arg(BATCH_ENTRIES).take();
+        let (next, page): (u64, HashPage) = match redis.query(&request).await {
             Err(failure) if failure.is_one_of(&["WRONGTYPE"]) => bail!("{name} is not a hash"),
             reply => reply?,
         };
@@ -36,11 +39,11 @@ pub async fn read(
             let expires_ms = [of_hash, of_field].into_iter().filter(|&time| time >= 0).min();
             Entry {
                 origin: Origin::Field(String::from_utf8_lossy(code).into_owned()),
-                step: outlet.step(code, value, expires_ms.unwrap_or(-1)),
+                step: output.step(code, value, expires_ms.unwrap_or(-1)),
             }
         };
         let left = page.iter().zip(of_fields).filter(|&(_, of_field)| of_field != GONE);
-        outlet.send(left.map(entry).collect()).await?;
+        output.send(left.map(entry).collect()).await?;
         if next == 0 {
             return Ok(layout.confirm(redis).await?);
         }
@@ -49,16 +52,16 @@ pub async fn read(
 }
 
 /// A field can have an expiry of its own from Redis 7.4 and Valkey 9 on.
-async fn field_expiries(redis: &Redis, key: &str, page: &Page) -> Reply<Vec<i64>> {
+async fn field_expiries(redis: &Redis, key: &str, page: &HashPage) -> QueryResult<Vec<i64>> {
     if page.is_empty() {
         return Ok(Vec::new());
     }
-    let mut question = cmd("HPEXPIRETIME");
-    question.arg(key).arg("FIELDS").arg(page.len());
+    let mut request = cmd("HPEXPIRETIME");
+    request.arg(key).arg("FIELDS").arg(page.len());
     for (field, _) in page {
-        question.arg(field);
+        request.arg(field);
     }
-    match redis.query(&question).await {
+    match redis.query(&request).await {
         Err(RedisFailure::Refused { detail, .. }) if detail.starts_with("unknown command") => {
             Ok(vec![-1; page.len()])
         }

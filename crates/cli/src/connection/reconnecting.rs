@@ -6,29 +6,29 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
 
-use super::failure::{RedisFailure, Reply};
+use super::failure::{QueryResult, RedisFailure};
 
 /// Callers fail at once for this long after a failed attempt to connect.
 const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 
-pub struct Lazy<T> {
+pub struct Reconnecting<T> {
     current: RefCell<Option<Rc<T>>>,
     /// Locked while connecting, so that waiting callers share one attempt.
     last_failure: Mutex<Option<(Instant, RedisFailure)>>,
 }
 
-impl<T> Default for Lazy<T> {
+impl<T> Default for Reconnecting<T> {
     fn default() -> Self {
         Self { current: RefCell::default(), last_failure: Mutex::default() }
     }
 }
 
-impl<T> Lazy<T> {
+impl<T> Reconnecting<T> {
     pub fn current(&self) -> Option<Rc<T>> {
         self.current.borrow().clone()
     }
 
-    pub async fn get(&self, connect: impl AsyncFnOnce() -> Reply<T>) -> Reply<Rc<T>> {
+    pub async fn get(&self, connect: impl AsyncFnOnce() -> QueryResult<T>) -> QueryResult<Rc<T>> {
         match self.current() {
             Some(connection) => Ok(connection),
             // Boxed, so that the rarer and larger future is not copied with every request.
@@ -41,11 +41,11 @@ impl<T> Lazy<T> {
     }
 
     /// Does nothing if another caller has replaced `broken` already.
-    pub fn forget(&self, broken: &Rc<T>) {
+    pub fn invalidate(&self, broken: &Rc<T>) {
         self.current.borrow_mut().take_if(|current| Rc::ptr_eq(current, broken));
     }
 
-    async fn reconnect(&self, connect: impl AsyncFnOnce() -> Reply<T>) -> Reply<Rc<T>> {
+    async fn reconnect(&self, connect: impl AsyncFnOnce() -> QueryResult<T>) -> QueryResult<Rc<T>> {
         let mut last_failure = self.last_failure.lock().await;
         if let Some(connection) = self.current() {
             return Ok(connection);

@@ -7,7 +7,7 @@ use shorten_core::url::host_of;
 use url::{Position, Url};
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Likeness {
+pub enum Similarity {
     Other,
     /// The same page or one below it, with another scheme, more parameters and so on.
     Near,
@@ -16,7 +16,7 @@ pub enum Likeness {
 }
 
 #[derive(PartialEq)]
-pub struct NormalUrl {
+pub struct NormalizedUrl {
     scheme_and_user: String,
     host: String,
     port: Option<u16>,
@@ -25,7 +25,7 @@ pub struct NormalUrl {
     fragment: String,
 }
 
-impl NormalUrl {
+impl NormalizedUrl {
     pub fn parse(text: &str) -> Option<Self> {
         let url = Url::parse(text).ok()?;
         Some(Self {
@@ -38,16 +38,17 @@ impl NormalUrl {
         })
     }
 
-    pub fn compare(&self, other: &str) -> Likeness {
+    pub fn compare(&self, other: &str) -> Similarity {
         match Self::parse(other) {
-            Some(other) if other == *self => Likeness::Same,
-            Some(other) if self.is_near(&other) => Likeness::Near,
-            _ => Likeness::Other,
+            Some(other) if other == *self => Similarity::Same,
+            Some(other) if self.is_near(&other) => Similarity::Near,
+            _ => Similarity::Other,
         }
     }
 
     fn is_near(&self, other: &Self) -> bool {
-        let (page, other_page) = (self.page(), other.page());
+        let page = self.page();
+        let other_page = other.page();
         let is_below = page != "/" && other_page.starts_with(&page);
         site(&self.host) == site(&other.host)
             && (page == other_page || is_below)
@@ -94,12 +95,12 @@ fn with_usual_escapes(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::Likeness::*;
+    use super::Similarity::*;
     use super::*;
 
     #[test]
     fn spellings_are_the_same_and_only_the_same_page_is_near() {
-        for (wanted, other, likeness) in [
+        for (wanted, other, similarity) in [
             (
                 "https://bücher.example/u/é~",
                 "HTTPS://XN--bcher-kva.example.:443/x/../u/%c3%a9%7e",
@@ -118,7 +119,7 @@ mod tests {
             ("https://a.example/u?id=ann", "https://a.example/u?id=bob", Other),
             ("https://a.example/", "https://a.example/u", Other),
         ] {
-            assert_eq!(NormalUrl::parse(wanted).unwrap().compare(other), likeness, "{other}");
+            assert_eq!(NormalizedUrl::parse(wanted).unwrap().compare(other), similarity, "{other}");
         }
     }
 }

@@ -9,18 +9,18 @@ use axum_extra::extract::CookieJar;
 use url::form_urlencoded::Serializer;
 
 use super::sessions::Console;
-use crate::admin::links::{Links, namespace_in, path_of};
+use crate::admin::links::{LinkService, namespace_in, path_of};
 use crate::admin::problem::Problem;
 
 #[derive(Clone, Default)]
-pub struct Frame {
+pub struct PageContext {
     pub user: Option<String>,
     /// False with `--admin-open`, until someone signs in.
     pub has_session: bool,
     pub namespace: String,
 }
 
-impl Frame {
+impl PageContext {
     pub fn to(&self, path: &str) -> String {
         self.with(path, &[])
     }
@@ -68,13 +68,13 @@ pub fn sentence(message: &str) -> String {
 #[derive(Template)]
 #[template(path = "console/problem.html")]
 struct ProblemPage {
-    frame: Frame,
+    context: PageContext,
     heading: &'static str,
     message: String,
 }
 
-/// Gives the handlers their [`Links`] and [`Frame`], and draws any [`Problem`].
-pub async fn surround(
+/// Gives the handlers their [`LinkService`] and [`PageContext`], and draws any [`Problem`].
+pub async fn middleware(
     State(console): State<Console>,
     cookies: CookieJar,
     mut request: Request,
@@ -82,7 +82,7 @@ pub async fn surround(
 ) -> Response {
     let session = console.session(&cookies);
     let namespace = namespace_in(request.uri());
-    let mut frame = Frame {
+    let mut context = PageContext {
         user: session.as_ref().map(|session| session.user.clone()),
         has_session: session.is_some(),
         namespace: namespace.clone().unwrap_or_default(),
@@ -90,12 +90,13 @@ pub async fn surround(
     let back =
         if request.method() == Method::GET { request.uri().to_string() } else { String::new() };
 
-    let caller = console.access.admit(session.as_ref(), None).await;
-    let problem = match caller.and_then(|caller| Ok(Links { caller, namespace: namespace? })) {
+    let caller = console.access.authenticate(session.as_ref(), None).await;
+    let problem = match caller.and_then(|caller| Ok(LinkService { caller, namespace: namespace? }))
+    {
         Ok(links) => {
-            frame.user = Some(links.caller.name().into());
+            context.user = Some(links.caller.name().into());
             request.extensions_mut().insert(links);
-            request.extensions_mut().insert(frame.clone());
+            request.extensions_mut().insert(context.clone());
             let mut response = next.run(request).await;
             let Some(problem) = response.extensions_mut().remove::<Problem>() else {
                 return response;
@@ -106,7 +107,8 @@ pub async fn surround(
     };
     let heading = match problem.status() {
         StatusCode::UNAUTHORIZED => {
-            let sign_in = frame.with("/sign-in", &[("next", if back == "/" { "" } else { &back })]);
+            let sign_in =
+                context.with("/sign-in", &[("next", if back == "/" { "" } else { &back })]);
             return (console.end_session(cookies), Redirect::to(&sign_in)).into_response();
         }
         StatusCode::NOT_FOUND => "Not found",
@@ -114,5 +116,5 @@ pub async fn surround(
         StatusCode::SERVICE_UNAVAILABLE => "Redis cannot do this right now",
         _ => "That did not work",
     };
-    page(problem.status(), ProblemPage { frame, heading, message: sentence(&problem.message) })
+    page(problem.status(), ProblemPage { context, heading, message: sentence(&problem.message) })
 }

@@ -6,13 +6,13 @@ use anyhow::{Context, Result};
 use shorten_core::key::{self, LocalName, slot};
 use shorten_core::mint::counter;
 
-use crate::connection::{Redis, Reply};
-use crate::links::keys::{Key, Kind};
-use crate::links::listed::Listed;
+use crate::connection::{QueryResult, Redis};
+use crate::links::keys::{KeyKind, ModuleKey};
+use crate::links::listed::ListedLink;
 use crate::links::namespace;
-use crate::links::pages::Pages;
+use crate::links::pages::PagedScan;
 
-pub struct LinkName {
+pub struct LinkId {
     pub namespace: String,
     pub code: String,
 }
@@ -25,21 +25,21 @@ pub struct CounterName {
 }
 
 #[derive(Default)]
-pub struct Batch {
-    pub links: Vec<LinkName>,
+pub struct ExportBatch {
+    pub links: Vec<LinkId>,
     /// They need not exist.
     pub counters: Vec<CounterName>,
 }
 
-pub struct Source {
-    pub pages: Pages,
+pub struct Scanner {
+    pub pages: PagedScan,
     /// `None` if the user may not run INFO. The id counters cannot be found then.
     pub prefix: Option<String>,
-    way: Way,
+    method: ScanMethod,
     in_cluster: bool,
 }
 
-enum Way {
+enum ScanMethod {
     /// SCAN, which also finds counters and damaged links.
     Keys,
     /// SHORTEN.SCAN, which shows a tenant nothing of the others.
@@ -50,46 +50,49 @@ enum Way {
     },
 }
 
-impl Source {
+impl Scanner {
     pub async fn open(redis: &Redis, only: Option<&str>) -> Result<Self> {
         let prefix = unless_forbidden(redis.prefix().await)?;
         let may_scan =
             unless_forbidden(redis.query::<redis::Value>(redis::cmd("SCAN").arg(0)).await)?;
-        let (pages, way) = match (prefix.as_deref().filter(|_| may_scan.is_some()), only) {
+        let (pages, method) = match (prefix.as_deref().filter(|_| may_scan.is_some()), only) {
             (Some(prefix), None) => {
-                (Pages::of_keys(redis, &key::glob_of_prefix(prefix)).await?, Way::Keys)
+                (PagedScan::of_keys(redis, &key::glob_of_prefix(prefix)).await?, ScanMethod::Keys)
             }
             (Some(prefix), Some(name)) => (
-                Pages::of_keys(redis, &namespace::scope(prefix, name).glob_of_all()).await?,
-                Way::Keys,
+                PagedScan::of_keys(redis, &namespace::scope(prefix, name).glob_of_all()).await?,
+                ScanMethod::Keys,
             ),
             (None, _) => {
                 let options = only.map_or(vec!["ALLNS"], namespace::option);
                 let only = only.map(str::to_owned);
                 let namespaces = only.iter().cloned().collect();
-                (Pages::of_links(redis, &options).await?, Way::Links { only, namespaces })
+                (
+                    PagedScan::of_links(redis, &options).await?,
+                    ScanMethod::Links { only, namespaces },
+                )
             }
         };
-        Ok(Self { pages, prefix, way, in_cluster: matches!(redis, Redis::Cluster(_)) })
+        Ok(Self { pages, prefix, method, in_cluster: matches!(redis, Redis::Cluster(_)) })
     }
 
-    pub async fn next(&mut self) -> Result<Option<Batch>> {
+    pub async fn next(&mut self) -> Result<Option<ExportBatch>> {
         self.read().await.context("the export is incomplete")
     }
 
-    async fn read(&mut self) -> Reply<Option<Batch>> {
-        let Way::Links { only, namespaces } = &mut self.way else {
+    async fn read(&mut self) -> QueryResult<Option<ExportBatch>> {
+        let ScanMethod::Links { only, namespaces } = &mut self.method else {
             let names = self.pages.next::<Vec<u8>>().await?;
             return Ok(names
                 .map(|names| batch_of_keys(self.prefix.as_deref().unwrap_or_default(), &names)));
         };
-        let links: Option<Vec<LinkName>> = match only {
+        let links: Option<Vec<LinkId>> = match only {
             Some(namespace) => {
-                let name = |code| LinkName { namespace: namespace.clone(), code };
+                let name = |code| LinkId { namespace: namespace.clone(), code };
                 self.pages.next().await?.map(|codes| codes.into_iter().map(name).collect())
             }
             None => {
-                let name = |link: Listed| LinkName {
+                let name = |link: ListedLink| LinkId {
                     namespace: link.text("namespace"),
                     code: link.text("code"),
                 };
@@ -98,30 +101,32 @@ impl Source {
         };
         if let Some(links) = links {
             namespaces.extend(links.iter().map(|link| link.namespace.clone()));
-            return Ok(Some(Batch { links, ..Batch::default() }));
+            return Ok(Some(ExportBatch { links, ..ExportBatch::default() }));
         }
         let next = self.prefix.as_deref().zip(namespaces.pop_first());
         let counters = next.map(|(prefix, name)| possible_counters(prefix, &name, self.in_cluster));
-        Ok(counters.map(|counters| Batch { counters, ..Batch::default() }))
+        Ok(counters.map(|counters| ExportBatch { counters, ..ExportBatch::default() }))
     }
 }
 
-fn unless_forbidden<T>(reply: Reply<T>) -> Reply<Option<T>> {
+fn unless_forbidden<T>(reply: QueryResult<T>) -> QueryResult<Option<T>> {
     match reply {
         Err(failure) if failure.is_one_of(&["NOPERM"]) => Ok(None),
         reply => reply.map(Some),
     }
 }
 
-fn batch_of_keys(prefix: &str, names: &[Vec<u8>]) -> Batch {
-    let mut batch = Batch::default();
-    for key in Key::parse_all(prefix, names) {
+fn batch_of_keys(prefix: &str, names: &[Vec<u8>]) -> ExportBatch {
+    let mut batch = ExportBatch::default();
+    for key in ModuleKey::parse_all(prefix, names) {
         match key.kind {
-            Kind::Link => batch
+            KeyKind::Link => batch
                 .links
-                .push(LinkName { namespace: key.namespace.into(), code: key.name.tag.into() }),
-            Kind::Counter => batch.counters.push(counter_name(key.whole, key.namespace, key.name)),
-            Kind::Statistics | Kind::Visitors | Kind::Reverse | Kind::Id => {}
+                .push(LinkId { namespace: key.namespace.into(), code: key.name.tag.into() }),
+            KeyKind::Counter => {
+                batch.counters.push(counter_name(key.whole, key.namespace, key.name))
+            }
+            KeyKind::Statistics | KeyKind::Visitors | KeyKind::Reverse | KeyKind::Id => {}
         }
     }
     batch
@@ -131,12 +136,13 @@ fn batch_of_keys(prefix: &str, names: &[Vec<u8>]) -> Batch {
 fn possible_counters(prefix: &str, name: &str, in_cluster: bool) -> Vec<CounterName> {
     let slots: Vec<_> =
         if in_cluster { (0..slot::COUNT as u16).map(Some).collect() } else { vec![None] };
-    let (scope, suffixes) = (namespace::scope(prefix, name), counter::suffixes());
+    let scope = namespace::scope(prefix, name);
+    let suffixes = counter::suffixes();
     let keys = slots
         .into_iter()
         .flat_map(|slot| suffixes.iter().map(move |suffix| counter::key_name(scope, slot, suffix)));
     keys.filter_map(|key| {
-        Key::parse(prefix, &key).map(|key| counter_name(key.whole, key.namespace, key.name))
+        ModuleKey::parse(prefix, &key).map(|key| counter_name(key.whole, key.namespace, key.name))
     })
     .collect()
 }

@@ -7,49 +7,51 @@ use futures_util::future::join_all;
 use redis::{InfoDict, Value, cmd, from_redis_value_ref};
 
 use super::address::Address;
-use super::direct::Direct;
+use super::connector::Connector;
+use super::direct::NodeConnection;
 use super::failure::RedisFailure;
 use super::hello::Hello;
-use super::patience::Patience;
-use super::server::Server;
+use super::retry_policy::RetryPolicy;
 
-pub struct Member {
+pub struct DiscoveredNode {
     pub address: Address,
-    pub reached: Result<Reached>,
+    pub connected: Result<ConnectedNode>,
 }
 
-pub struct Reached {
-    pub redis: Direct,
+pub struct ConnectedNode {
+    pub redis: NodeConnection,
     pub hello: Hello,
     /// The default sections of INFO.
     pub info: InfoDict,
 }
 
-impl Server {
+impl Connector {
     /// In the order of their addresses. It fails only if none can be reached.
-    pub async fn fleet(&self) -> Result<Vec<Member>> {
+    pub async fn topology(&self) -> Result<Vec<DiscoveredNode>> {
         self.explore().await.with_context(|| self.cannot_use())
     }
 
-    async fn explore(&self) -> Result<Vec<Member>> {
-        let mut next = BTreeSet::from([self.entry(Patience::BRIEF).await?]);
+    async fn explore(&self) -> Result<Vec<DiscoveredNode>> {
+        let mut next = BTreeSet::from([self.entry(RetryPolicy::BRIEF).await?]);
         if let Some(sentinels) = &self.sentinels {
-            next.extend(sentinels.replicas(Patience::BRIEF).await?);
+            next.extend(sentinels.replicas(RetryPolicy::BRIEF).await?);
         }
-        let (mut members, mut tried, mut run_ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let mut members = Vec::new();
+        let mut tried = BTreeSet::new();
+        let mut run_ids = BTreeSet::new();
         let mut least_members = 0;
         while !next.is_empty() {
             tried.extend(next.iter().cloned());
             let round = std::mem::take(&mut next).into_iter().map(|address| self.reach(address));
             for mut member in join_all(round).await {
-                if let Ok(reached) = &mut member.reached {
+                if let Ok(connected) = &mut member.connected {
                     // One server can have several names.
-                    if !run_ids.insert(reached.info.get::<String>("run_id")) {
+                    if !run_ids.insert(connected.info.get::<String>("run_id")) {
                         continue;
                     }
                     let neighbours =
-                        self.neighbours(&member.address, reached, members.is_empty()).await?;
-                    if reached.hello.is_cluster {
+                        self.neighbours(&member.address, connected, members.is_empty()).await?;
+                    if connected.hello.is_cluster {
                         least_members = least_members.max(neighbours.len());
                     }
                     next.extend(neighbours.into_iter().filter(|address| !tried.contains(address)));
@@ -57,22 +59,22 @@ impl Server {
                 members.push(member);
             }
         }
-        if members.iter().all(|member| member.reached.is_err()) {
-            return members.swap_remove(0).reached.map(|_| Vec::new());
+        if members.iter().all(|member| member.connected.is_err()) {
+            return members.swap_remove(0).connected.map(|_| Vec::new());
         }
         ensure!(members.len() >= least_members, RedisFailure::SharedAddress);
         members.sort_by(|one, other| one.address.cmp(&other.address));
         Ok(members)
     }
 
-    async fn reach(&self, address: Address) -> Member {
-        let reached = async {
-            let mut redis = Direct(self.open(&address, Patience::BRIEF).await?);
+    async fn reach(&self, address: Address) -> DiscoveredNode {
+        let connected = async {
+            let mut redis = NodeConnection(self.open(&address, RetryPolicy::BRIEF).await?);
             let info = redis.query(&cmd("INFO")).await?;
             let hello = Hello::ask(&mut redis.0).await?;
-            Ok(Reached { redis, hello, info })
+            Ok(ConnectedNode { redis, hello, info })
         };
-        Member { reached: reached.await, address }
+        DiscoveredNode { connected: connected.await, address }
     }
 
     /// Any one node of a cluster knows all the others. Elsewhere a server knows its primary and
@@ -80,7 +82,7 @@ impl Server {
     async fn neighbours(
         &self,
         own: &Address,
-        node: &mut Reached,
+        node: &mut ConnectedNode,
         is_first: bool,
     ) -> Result<Vec<Address>> {
         if !node.hello.is_cluster {
@@ -93,7 +95,11 @@ impl Server {
     }
 
     /// Unlike CLUSTER SLOTS, this lists failed nodes and those without slots too.
-    async fn cluster_nodes(&self, own: &Address, redis: &mut Direct) -> Result<Vec<Address>> {
+    async fn cluster_nodes(
+        &self,
+        own: &Address,
+        redis: &mut NodeConnection,
+    ) -> Result<Vec<Address>> {
         type Fields = HashMap<String, Value>;
         let shards: Vec<Fields> = redis.query(cmd("CLUSTER").arg("SHARDS")).await?;
         let nodes = shards

@@ -14,13 +14,13 @@ const LEAST_KEPT_PER_THREAD: usize = 8;
 const LEAST_KEPT: usize = 24;
 const LEAST_SHARED: usize = 8;
 
-pub struct Caps {
+pub struct ConnectionLimits {
     pub links: usize,
     pub monitoring: usize,
     pub admin: usize,
 }
 
-impl Caps {
+impl ConnectionLimits {
     /// `asked` is `--max-connections`.
     pub fn new(
         asked: Option<usize>,

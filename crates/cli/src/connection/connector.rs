@@ -8,13 +8,13 @@ use redis::aio::MultiplexedConnection;
 use redis::{Client, ConnectionAddr, ConnectionInfo};
 
 use super::address::Address;
-use super::failure::{RedisFailure, Reply};
+use super::failure::{QueryResult, RedisFailure};
 use super::hello::Hello;
-use super::patience::Patience;
+use super::retry_policy::RetryPolicy;
 use super::sentinel::Sentinels;
 
 #[derive(Clone)]
-pub struct Server {
+pub struct Connector {
     /// The user, password, database and TLS settings hold for every node.
     pub(super) template: ConnectionInfo,
     pub(super) sentinels: Option<Sentinels>,
@@ -22,7 +22,7 @@ pub struct Server {
     pub(super) takes_any_version: bool,
 }
 
-impl Server {
+impl Connector {
     pub fn is_behind_sentinel(&self) -> bool {
         self.sentinels.is_some()
     }
@@ -57,9 +57,9 @@ impl Server {
     }
 
     /// The address in `--redis`, or the primary that the Sentinels name now.
-    pub async fn entry(&self, patience: Patience) -> Reply<Address> {
+    pub async fn entry(&self, retry_policy: RetryPolicy) -> QueryResult<Address> {
         match &self.sentinels {
-            Some(sentinels) => sentinels.primary(patience).await,
+            Some(sentinels) => sentinels.primary(retry_policy).await,
             None => Ok(Address::of(self.template.addr())),
         }
     }
@@ -68,10 +68,10 @@ impl Server {
     /// goes on taking writes for a while, and loses them.
     pub async fn while_primary_stays<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let Some(sentinels) = &self.sentinels else { return work.await };
-        let first = sentinels.primary(Patience::BRIEF).await;
+        let first = sentinels.primary(RetryPolicy::BRIEF).await;
         let first = first.with_context(|| self.cannot_use())?;
         let has_moved =
-            async || sentinels.primary(Patience::BRIEF).await.is_ok_and(|now| now != first);
+            async || sentinels.primary(RetryPolicy::BRIEF).await.is_ok_and(|now| now != first);
         let watch = async {
             while !has_moved().await {
                 tokio::time::sleep(Duration::from_secs(1)).await;
@@ -86,7 +86,7 @@ impl Server {
         Err(RedisFailure::PrimaryMoved.into())
     }
 
-    pub(super) fn check_module(&self, hello: &Hello) -> Reply<()> {
+    pub(super) fn check_module(&self, hello: &Hello) -> QueryResult<()> {
         match hello.check_module() {
             Err(RedisFailure::OtherVersion(_)) if self.takes_any_version => Ok(()),
             outcome => outcome,
@@ -100,9 +100,9 @@ impl Server {
     pub(super) async fn open(
         &self,
         address: &Address,
-        patience: Patience,
-    ) -> Reply<MultiplexedConnection> {
-        let outcome = patience.connect(&self.client_for(address)?, None).await;
+        retry_policy: RetryPolicy,
+    ) -> QueryResult<MultiplexedConnection> {
+        let outcome = retry_policy.connect(&self.client_for(address)?, None).await;
         // Nodes and Sentinels announce IP addresses, and certificates often hold only a name.
         if outcome.as_ref().is_err_and(RedisFailure::is_bad_certificate)
             && let (Address::Tcp(host, port), Address::Tcp(name, _)) =
@@ -111,17 +111,18 @@ impl Server {
             && *host != name
         {
             let named = self.client_for(&Address::Tcp(name, *port))?;
-            return patience.connect(&named, Some(ip)).await;
+            return retry_policy.connect(&named, Some(ip)).await;
         }
         outcome
     }
 
-    fn client_for(&self, address: &Address) -> Reply<Client> {
+    fn client_for(&self, address: &Address) -> QueryResult<Client> {
         let mut target = self.template.addr().clone();
         match (address.clone(), &mut target) {
             (Address::Socket(_), _) => {}
             (Address::Tcp(new_host, new_port), ConnectionAddr::TcpTls { host, port, .. }) => {
-                (*host, *port) = (new_host, new_port);
+                *host = new_host;
+                *port = new_port;
             }
             (Address::Tcp(host, port), target) => *target = ConnectionAddr::Tcp(host, port),
         }
@@ -130,7 +131,7 @@ impl Server {
 }
 
 /// The address alone, never the password.
-impl fmt::Display for Server {
+impl fmt::Display for Connector {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match &self.sentinels {
             Some(sentinels) => write!(formatter, "the Sentinels' primary \"{}\"", sentinels.name),

@@ -13,13 +13,13 @@ use super::args::Args;
 /// What a sentence, a chat or Markdown leaves at the end of a link.
 const PUNCTUATION: &str = ".,;:!?)]}>'\"*… ";
 
-pub struct Address<'a> {
+pub struct LinkPath<'a> {
     segment: Cow<'a, str>,
     /// What follows `/code/`, still percent-encoded.
     pub rest: &'a str,
 }
 
-impl<'a> Address<'a> {
+impl<'a> LinkPath<'a> {
     pub fn parse(path: &'a str) -> Option<Self> {
         let path = path.strip_prefix('/')?;
         let (segment, rest) = path.split_once('/').unwrap_or((path, ""));
@@ -56,8 +56,8 @@ impl<'a> Address<'a> {
         codes
     }
 
-    /// Whether `rest`, added to a URL, would lead out of that URL's folder.
-    pub fn climbs(&self) -> bool {
+    /// Whether `rest`, added to a URL, would lead out of that URL's path.
+    pub fn has_parent_segment(&self) -> bool {
         let rest: Cow<[u8]> = percent_decode_str(self.rest).into();
         rest.split(|byte| b"/\\;".contains(byte)).any(|segment| segment == b"..")
     }

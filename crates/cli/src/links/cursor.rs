@@ -3,14 +3,14 @@
 use std::fmt;
 
 #[derive(Clone, Copy)]
-pub struct Bookmark {
+pub struct Cursor {
     /// A cursor means nothing once the primaries or their slots have changed.
     pub(super) layout: u32,
     pub(super) finished_nodes: usize,
     pub(super) cursor: u64,
 }
 
-impl Bookmark {
+impl Cursor {
     pub fn parse(text: &str) -> Option<Self> {
         let mut parts = text.splitn(3, '-');
         Some(Self {
@@ -21,7 +21,7 @@ impl Bookmark {
     }
 }
 
-impl fmt::Display for Bookmark {
+impl fmt::Display for Cursor {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}-{}-{}", self.layout, self.finished_nodes, self.cursor)
     }

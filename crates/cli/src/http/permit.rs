@@ -13,13 +13,13 @@ use tokio::net::TcpStream;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::AbortHandle;
 
-pub struct Seat {
-    state: Mutex<State>,
+pub struct ConnectionPermit {
+    activity: Mutex<Activity>,
     is_crowded: Arc<AtomicBool>,
-    _permit: OwnedSemaphorePermit,
+    _slot: OwnedSemaphorePermit,
 }
 
-struct State {
+struct Activity {
     /// `None` before a thread serves the connection, and once it has been closed.
     task: Option<AbortHandle>,
     /// Bytes that trickle in or out do not move it: only an answer does.
@@ -29,92 +29,94 @@ struct State {
     cannot_write: bool,
 }
 
-impl State {
+impl Activity {
     fn waiting_since(&self) -> Option<Instant> {
         let waits = !self.is_answering || self.cannot_read || self.cannot_write;
         (waits && self.task.is_some()).then_some(self.last_answer)
     }
 }
 
-impl Seat {
-    pub(super) fn new(permit: OwnedSemaphorePermit, is_crowded: Arc<AtomicBool>) -> Self {
-        let state = State {
+impl ConnectionPermit {
+    pub(super) fn new(slot: OwnedSemaphorePermit, is_crowded: Arc<AtomicBool>) -> Self {
+        let activity = Activity {
             task: None,
             last_answer: Instant::now(),
             is_answering: false,
             cannot_read: false,
             cannot_write: false,
         };
-        Self { state: Mutex::new(state), is_crowded, _permit: permit }
+        Self { activity: Mutex::new(activity), is_crowded, _slot: slot }
     }
 
     pub(super) fn served_by(&self, task: AbortHandle) {
-        let mut state = self.state();
-        (state.task, state.last_answer) = (Some(task), Instant::now());
+        let mut activity = self.activity();
+        activity.task = Some(task);
+        activity.last_answer = Instant::now();
     }
 
-    /// Whether a newcomer is waiting for a seat.
+    /// Whether a newcomer is waiting for a permit.
     pub(super) fn is_wanted(&self) -> bool {
         self.is_crowded.load(Relaxed)
     }
 
     /// False if the connection is being closed. An answer could then spend a visit and be lost.
     pub(super) fn begin_answer(&self) -> bool {
-        let mut state = self.state();
-        state.is_answering = true;
-        state.task.is_some()
+        let mut activity = self.activity();
+        activity.is_answering = true;
+        activity.task.is_some()
     }
 
     pub(super) fn end_answer(&self) {
-        let mut state = self.state();
-        (state.is_answering, state.last_answer) = (false, Instant::now());
+        let mut activity = self.activity();
+        activity.is_answering = false;
+        activity.last_answer = Instant::now();
     }
 
     pub(super) fn waiting_since(&self) -> Option<Instant> {
-        self.state().waiting_since()
+        self.activity().waiting_since()
     }
 
-    pub(super) fn close_if_waited(&self, patience: Duration) {
-        let mut state = self.state();
-        if state.waiting_since().is_some_and(|since| since.elapsed() >= patience)
-            && let Some(task) = state.task.take()
+    pub(super) fn close_if_waited(&self, retry_policy: Duration) {
+        let mut activity = self.activity();
+        if activity.waiting_since().is_some_and(|since| since.elapsed() >= retry_policy)
+            && let Some(task) = activity.task.take()
         {
             task.abort();
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn activity(&self) -> MutexGuard<'_, Activity> {
+        self.activity.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// A stream that tells its seat when the client holds it up. During an answer, hyper reads only
+/// A stream that tells its permit when the client holds it up. During an answer, hyper reads only
 /// for the request's body, provided that `half_close` is on.
-pub(super) struct Watched {
+pub(super) struct TrackedStream {
     pub stream: TcpStream,
-    pub seat: Arc<Seat>,
+    pub permit: Arc<ConnectionPermit>,
 }
 
-impl AsyncRead for Watched {
+impl AsyncRead for TrackedStream {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context,
         buffer: &mut ReadBuf,
     ) -> Poll<io::Result<()>> {
         let poll = Pin::new(&mut self.stream).poll_read(context, buffer);
-        self.seat.state().cannot_read = poll.is_pending();
+        self.permit.activity().cannot_read = poll.is_pending();
         poll
     }
 }
 
-impl AsyncWrite for Watched {
+impl AsyncWrite for TrackedStream {
     fn poll_write(
         mut self: Pin<&mut Self>,
         context: &mut Context,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         let poll = Pin::new(&mut self.stream).poll_write(context, bytes);
-        self.seat.state().cannot_write = poll.is_pending();
+        self.permit.activity().cannot_write = poll.is_pending();
         poll
     }
 

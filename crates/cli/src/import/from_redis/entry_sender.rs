@@ -5,7 +5,7 @@ use redis::cmd;
 use shorten_core::key::code;
 use tokio::sync::mpsc::Sender;
 
-use crate::import::entry::{Entry, Link, Step};
+use crate::import::entry::{Entry, ImportAction, ImportLink};
 use crate::import::row::LAST_MS;
 use crate::links::namespace;
 use crate::text::terminal::quoted;
@@ -13,29 +13,30 @@ use crate::text::terminal::quoted;
 /// PEXPIRETIME's answer for what is not there. For what never expires it is -1.
 pub const GONE: i64 = -2;
 
-pub struct Outlet<'a> {
+pub struct EntrySender<'a> {
     pub namespace: &'a str,
     pub sender: Sender<Vec<Entry>>,
 }
 
-impl Outlet<'_> {
+impl EntrySender<'_> {
     /// This fails only if the loader has stopped, and then its own error is the one shown.
     pub async fn send(&self, entries: Vec<Entry>) -> Result<()> {
         self.sender.send(entries).await.map_err(|_| anyhow!("the import has stopped"))
     }
 
     /// `expires_ms` is a Unix time, or negative for never.
-    pub fn step(&self, code: &[u8], value: &[u8], expires_ms: i64) -> Step {
+    pub fn step(&self, code: &[u8], value: &[u8], expires_ms: i64) -> ImportAction {
         let Ok(url) = str::from_utf8(value).map(str::trim) else {
-            return Step::Refuse("BADURL the value is not UTF-8 text".into());
+            return ImportAction::Refuse("BADURL the value is not UTF-8 text".into());
         };
         // The next id, or a count of clicks.
         if url.parse::<i128>().is_ok() {
-            return Step::Number;
+            return ImportAction::Number;
         }
-        let (is_valid, code) = (code::is_valid(code), String::from_utf8_lossy(code));
+        let is_valid = code::is_valid(code);
+        let code = String::from_utf8_lossy(code);
         if !is_valid {
-            return Step::Refuse(format!("BADCODE {}: {}", quoted(&code), code::RULE));
+            return ImportAction::Refuse(format!("BADCODE {}: {}", quoted(&code), code::RULE));
         }
         let mut command = cmd("SHORTEN.ALIAS");
         // Nobody knows when the link was made.
@@ -43,16 +44,16 @@ impl Outlet<'_> {
         if expires_ms >= 0 {
             command.arg("PXAT").arg(expires_ms.min(LAST_MS));
         }
-        Step::Link(Link {
+        ImportAction::Link(ImportLink {
             command,
             namespace: self.namespace.to_owned(),
             code: Some(code.into_owned()),
             url: url.to_owned(),
-            spare: None,
+            without_rule_urls: None,
             has_new_code: false,
-            may_have_twin: false,
+            may_have_open_copy: false,
             is_retired: false,
-            locked: None,
+            disabled_reason: None,
         })
     }
 }

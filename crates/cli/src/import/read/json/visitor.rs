@@ -7,9 +7,9 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Unex
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::flat::Object;
-use super::held::{Held, Role};
-use super::object::Rows;
+use super::object::RowBuilder;
 use super::paging::{self, Paging};
+use super::pending::{ObjectRole, PendingObjects};
 use super::position::Position;
 use crate::import::columns::{is_destination, names_a_link};
 
@@ -23,9 +23,9 @@ fn is_numbered_link(key: &str) -> bool {
     key.strip_prefix("link_").is_some_and(|number| number.parse::<u64>().is_ok())
 }
 
-pub struct Walk<'a, 's> {
-    pub rows: &'a mut Rows<'s>,
-    pub held: &'a mut Held,
+pub struct LinkVisitor<'a, 's> {
+    pub rows: &'a mut RowBuilder<'s>,
+    pub pending: &'a mut PendingObjects,
     pub position: &'a Position,
     pub paging: &'a mut Paging,
     /// A link may have a key such as "data" too, before the key that shows it to be a link.
@@ -35,23 +35,23 @@ pub struct Walk<'a, 's> {
 /// What stood under a container's key, if it held no links after all.
 type Leftover = Option<Box<RawValue>>;
 
-impl<'s> Walk<'_, 's> {
-    fn inner(&mut self, is_under_key: bool) -> Walk<'_, 's> {
-        Walk {
+impl<'s> LinkVisitor<'_, 's> {
+    fn inner(&mut self, is_under_key: bool) -> LinkVisitor<'_, 's> {
+        LinkVisitor {
             rows: self.rows,
-            held: self.held,
+            pending: self.pending,
             position: self.position,
             paging: self.paging,
             is_under_key,
         }
     }
 
-    fn add<E: Error>(self, line: u64, role: Role, object: Object) -> Result<Leftover, E> {
-        if !matches!(role, Role::Page) {
+    fn add<E: Error>(self, line: u64, role: ObjectRole, object: Object) -> Result<Leftover, E> {
+        if !matches!(role, ObjectRole::Page) {
             self.position.end_row();
         }
-        self.held.push(line, role, object);
-        let flow = self.held.pass_excess(self.rows);
+        self.pending.push(line, role, object);
+        let flow = self.pending.pass_excess(self.rows);
         flow.continue_value().map(|()| None).ok_or_else(|| E::custom("stopped"))
     }
 
@@ -61,26 +61,23 @@ impl<'s> Walk<'_, 's> {
         object: &mut Object,
         key: String,
         mark: usize,
-    ) -> Result<Role, E> {
+    ) -> Result<ObjectRole, E> {
         let has_code = |object: &Object| object.keys().any(|key| names_a_link(key));
-        let parts = self.held.since(mark);
+        let parts = self.pending.since(mark);
         // A page may give its own URL.
         if !has_code(object) && parts.as_ref().is_none_or(|it| it.iter().any(|it| has_code(it))) {
-            return Ok(Role::Page);
+            return Ok(ObjectRole::Page);
         }
-        let Some(parts) = parts else { return Ok(Role::Torn) };
+        let Some(parts) = parts else { return Ok(ObjectRole::Incomplete) };
         if !parts.is_empty() {
             object.insert(key, raw(parts)?);
-            self.held.forget_since(mark);
+            self.pending.forget_since(mark);
         }
-        Ok(Role::Link)
+        Ok(ObjectRole::Link)
     }
 
     fn hand_back<E: Error>(self, value: impl Serialize, kind: Unexpected) -> Result<Leftover, E> {
-        match self.is_under_key {
-            true => raw(value).map(Some),
-            false => Err(E::invalid_type(kind, &self)),
-        }
+        if self.is_under_key { raw(value).map(Some) } else { Err(E::invalid_type(kind, &self)) }
     }
 }
 
@@ -88,7 +85,7 @@ fn raw<E: Error>(value: impl Serialize) -> Result<Box<RawValue>, E> {
     to_raw_value(&value).map_err(E::custom)
 }
 
-impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
+impl<'de> DeserializeSeed<'de> for LinkVisitor<'_, '_> {
     type Value = Leftover;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Leftover, D::Error> {
@@ -96,7 +93,7 @@ impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Walk<'_, '_> {
+impl<'de> Visitor<'de> for LinkVisitor<'_, '_> {
     type Value = Leftover;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -121,7 +118,7 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
             return raw(text).map(Some);
         }
         let line = self.position.line();
-        self.add(line, Role::Link, Object::from([("url".into(), raw(text)?)]))
+        self.add(line, ObjectRole::Link, Object::from([("url".into(), raw(text)?)]))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Leftover, A::Error> {
@@ -131,9 +128,12 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Leftover, A::Error> {
-        let (line, mark) = (self.position.line(), self.held.mark());
+        let line = self.position.line();
+        let mark = self.pending.mark();
         let mut object = Object::new();
-        let (mut is_link, mut list_key, mut has_leftover) = (false, None, false);
+        let mut is_link = false;
+        let mut list_key = None;
+        let mut has_leftover = false;
         while let Some(key) = entries.next_key::<String>()? {
             // Laravel follows the list with "links" to its other pages.
             let is_menu = key == "links" && list_key.is_some() && object.contains_key("last_page");
@@ -149,14 +149,14 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
         }
         let role = match list_key {
             Some(key) if is_link => self.reclaim(&mut object, key, mark)?,
-            Some(_) => Role::Page,
-            None if is_link => Role::Link,
+            Some(_) => ObjectRole::Page,
+            None if is_link => ObjectRole::Link,
             None if self.is_under_key && !object.is_empty() => return raw(object).map(Some),
             // YOURLS leaves out "links" if there are none.
-            None if !has_leftover && paging::total(&object) == Some(0) => Role::Page,
-            None => Role::Link,
+            None if !has_leftover && paging::total(&object) == Some(0) => ObjectRole::Page,
+            None => ObjectRole::Link,
         };
-        if matches!(role, Role::Page) {
+        if matches!(role, ObjectRole::Page) {
             self.paging.end_page(&object);
         }
         self.add(line, role, object)

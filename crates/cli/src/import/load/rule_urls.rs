@@ -3,20 +3,24 @@
 
 use shorten_core::arguments::Keyword;
 
-use super::Target;
-use crate::connection::{RedisFailure, Reply};
-use crate::import::entry::{Answer, Link};
+use super::Loader;
+use crate::connection::{QueryResult, RedisFailure};
+use crate::import::entry::{ImportLink, LinkResult};
 
-pub async fn send_with_spares(target: &Target, mut links: Vec<&mut Link>) -> Reply<Vec<Answer>> {
-    let mut answers = target.answer(links.iter().map(|link| &**link).collect()).await?;
+pub async fn send_with_retry(
+    loader: &Loader,
+    mut links: Vec<&mut ImportLink>,
+) -> QueryResult<Vec<LinkResult>> {
+    let mut answers = loader.answer(links.iter().map(|link| &**link).collect()).await?;
     let mut again = Vec::new();
     for (link, answer) in links.iter_mut().zip(&mut answers) {
         if let Err(failure) = &answer.0
-            && let Some(spare) = link.spare.take_if(|_| is_about_rule_url(failure))
+            && let Some(without_rule_urls) =
+                link.without_rule_urls.take_if(|_| is_about_rule_url(failure))
         {
             let lost = format!("given a fallback or targets, which are left out ({failure})");
-            link.command = spare;
-            link.locked = Some(match link.locked.take() {
+            link.command = without_rule_urls;
+            link.disabled_reason = Some(match link.disabled_reason.take() {
                 Some(reason) => format!("{reason} and {lost}"),
                 None => lost,
             });
@@ -24,7 +28,7 @@ pub async fn send_with_spares(target: &Target, mut links: Vec<&mut Link>) -> Rep
         }
     }
     if !again.is_empty() {
-        let replies = target.answer(again.iter().map(|(link, _)| *link).collect()).await?;
+        let replies = loader.answer(again.iter().map(|(link, _)| *link).collect()).await?;
         for ((_, answer), reply) in again.into_iter().zip(replies) {
             *answer = reply;
         }
