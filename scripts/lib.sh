@@ -5,7 +5,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/redis-shorten
 if [ "$(uname)" = Darwin ]; then LIBRARY=libshorten.dylib; else LIBRARY=libshorten.so; fi
-export MODULE=$TARGET/release/$LIBRARY PATH=$PATH:$CACHE/bin
+export PATH=$PATH:$CACHE/bin
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $*"; exit 1; }
@@ -120,10 +120,20 @@ build() {
   done
 }
 
-# Builds shorten-cli, unless SHORTEN_CLI already names a build.
+# Builds the module, unless SHORTEN_MODULE already names a build.
+use_module() {
+  [ -n "${SHORTEN_MODULE:-}" ] || build redis-shorten
+  SHORTEN_MODULE=$(realpath "${SHORTEN_MODULE:-$TARGET/release/$LIBRARY}")
+  export SHORTEN_MODULE
+}
+
+# The same for shorten-cli. It is not optimized, which would take three times as long.
 use_cli() {
-  [ -n "${SHORTEN_CLI:-}" ] || build shorten-cli
-  export SHORTEN_CLI=${SHORTEN_CLI:-$TARGET/release/shorten-cli}
+  if [ -z "${SHORTEN_CLI:-}" ]; then
+    need_compilers
+    cargo build --locked --manifest-path "$ROOT/Cargo.toml" --package shorten-cli
+  fi
+  export SHORTEN_CLI=${SHORTEN_CLI:-$TARGET/debug/shorten-cli}
 }
 
 # python_env NAME REQUIREMENTS_FILE... keeps those packages installed in $CACHE/NAME.
@@ -187,7 +197,7 @@ await() {
 start_scratch_server() {
   mkdir "$scratch/$1"
   "$SHORTEN_SERVER" --port "$1" --bind 127.0.0.1 --save '' --dir "$scratch/$1" \
-    --loadmodule "$(realpath "${SHORTEN_MODULE:-$MODULE}")" "${@:2}" >"$scratch/$1.log" 2>&1 &
+    --loadmodule "$SHORTEN_MODULE" "${@:2}" >"$scratch/$1.log" 2>&1 &
   started+=($!)
   await "$REDIS_CLI" -e -p "$1" PING
 }

@@ -97,11 +97,14 @@ pub fn plant(client: &mut Client, count: usize) {
 }
 
 #[track_caller]
-pub fn assert_planted(client: &mut Client, numbers: impl Iterator<Item = usize> + Clone) {
-    let answers: Vec<Option<String>> = client.batch(numbers.clone().map(|n| cmd!("EXPAND", n)));
-    for (number, answer) in numbers.zip(answers) {
-        assert_eq!(answer, Some(url(number)));
-    }
+pub fn assert_planted(client: &mut Client, numbers: impl Iterator<Item = usize>) {
+    // A script is ten times as fast as this client.
+    let script = "for n in string.gmatch(ARGV[1], '%d+') do
+            if redis.call('EXPAND', n) ~= ARGV[2] .. n then return n end
+        end";
+    let numbers = Vec::from_iter(numbers.map(|number| number.to_string())).join(" ");
+    let hidden = client.optional_text(cmd!("EVAL", script, 0, numbers, url("")));
+    assert_eq!(hidden, None, "this link is hidden");
 }
 
 pub fn keys(client: &mut Client) -> Vec<String> {
