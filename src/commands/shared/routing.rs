@@ -38,7 +38,8 @@ impl Route {
 }
 
 /// The slot and hash of the latest URL, so that the handler need not work them out again, and the
-/// memory address of the key that was made from them.
+/// memory address of the key that was made from them. Without it, a pipelined SHORTEN of a 95-byte
+/// URL takes 5 to 8% more server CPU.
 ///
 /// A later command's key may get the same address. That is safe, because every one of our commands
 /// clears this on its way through.
