@@ -7,10 +7,10 @@ trap 'for lane in ${lanes[@]+"${lanes[@]}"}; do kill -- "-$lane" 2>/dev/null || 
 
 # step NAME COMMAND... prints its time, and its output too if it fails.
 step() {
-  local log=$LOGS/$1.log TIMEFORMAT='%0R %0U %0S' status wall user system
+  local log=$LOGS/${1//\//-}.log TIMEFORMAT='%0R %0U %0S' status wall user system
   # A subshell in a condition would ignore `set -e`.
   set +e
-  { time (set -e; "${@:2}") >"$log" 2>&1 </dev/null; } 2>"$log.time"
+  { time { (set -e; "${@:2}") >"$log" 2>&1 </dev/null; }; } 2>"$log.time"
   status=$?
   set -e
   read -r wall user system <"$log.time"
@@ -35,10 +35,10 @@ in_parallel() {
   lanes=()
 }
 
-# The tests that were ignored or skipped in every run that had them.
+# The tests that were ignored or skipped in every run that had them. None has failed by now.
 tests_not_run() {
   awk 'match($0, /SKIPPED [^ ]+/) { skipped[FILENAME, substr($0, RSTART + 8, RLENGTH - 9)] }
-    $1 == "test" && $3 == "..." { known[$2]; if ($4 == "ok" && !((FILENAME, $2) in skipped)) ran[$2] }
+    $1 == "test" && $3 == "..." { known[$2]; if ($4 !~ /^ignored/ && !((FILENAME, $2) in skipped)) ran[$2] }
     END { for (name in known) if (!(name in ran)) print name }' "$LOGS"/*.log | sort
 }
 

@@ -38,11 +38,7 @@ pub fn module() -> &'static Path {
 /// The module with overflow checks and `SHORTEN.FAULT`.
 pub fn faulty_module() -> &'static Path {
     static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
-        given_or_built(
-            "SHORTEN_FAULTY_MODULE",
-            "debug/libshorten",
-            &["-predis-shorten", "-Ffaults"],
-        )
+        given_or_built("SHORTEN_FAULTY_MODULE", "debug/libfaulty", &["-pshorten-faulty"])
     });
     &PATH
 }

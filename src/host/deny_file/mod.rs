@@ -145,7 +145,7 @@ impl FileWatcher {
             Some(error) => self.keep_last_list(error),
             None if reader.feed.seems_cut_off => {
                 self.keep_last_list(
-                    "it seems cut off: its last line has no host and no line break".into(),
+                    "it seems cut off: its last line is incomplete and has no line break".into(),
                 );
             }
             None => return self.adopt(reader.feed),
