@@ -13,7 +13,7 @@ use shorten_core::Result;
 use shorten_core::host::version::Version;
 
 use host::background::{self, Job};
-use redis::{Context, EventListener, InfoSection, Module, Reporter, ServerEvent, ServerString};
+use redis::{Context, EventListener, InfoProvider, InfoSection, Module, ServerEvent, ServerString};
 
 /// The earlier ones go first.
 const JOBS: &[Job] = &[host::deny_file::JOB, links::quota::JOB, bloom::JOB];
@@ -33,7 +33,7 @@ impl Module for Shorten {
         host::categories::register(context)?;
         host::server::inspect(context);
         host::eviction::read_policy(context);
-        redis::register_reporter::<Self>(context);
+        redis::register_info_provider::<Self>(context);
         redis::register_command_filter::<commands::Router>(context);
         redis::listen_to_server::<Self>(context);
         bloom::load(context);
@@ -52,7 +52,7 @@ impl Module for Shorten {
     }
 }
 
-impl Reporter for Shorten {
+impl InfoProvider for Shorten {
     fn report(context: &Context, section: &InfoSection) {
         host::info::report(section);
         bloom::report(context, section);

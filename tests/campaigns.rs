@@ -193,7 +193,7 @@ fn every_url_of_a_link_is_found_blocked_and_checked_when_it_is_opened() {
             client.refuses(format!("SHORTEN.EDIT over {opening}"), "DENIED", "a.bad.example");
         }
         assert_eq!(
-            client.try_get::<u8>("SHORTEN.EDIT open NOTAFTER 1").is_ok(),
+            client.try_query::<u8>("SHORTEN.EDIT open NOTAFTER 1").is_ok(),
             keyword == "TARGET"
         );
         client.run(format!("SHORTEN.EDIT over CLEAR NOTAFTER CLEAR {keyword}"));

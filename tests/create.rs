@@ -176,7 +176,7 @@ fn an_ids_key_is_stored_as_documented_and_no_two_servers_draw_the_same_code() {
 fn with_nx_a_code_has_one_owner() {
     let server = Server::start();
     let won = at_once(&server, 20, |client, _| {
-        client.try_get::<String>(format!("SHORTEN.ALIAS sale {E} NX")).is_ok()
+        client.try_query::<String>(format!("SHORTEN.ALIAS sale {E} NX")).is_ok()
     });
     assert_eq!(won.iter().filter(|&&won| won).count(), 1);
     let mut client = server.client();

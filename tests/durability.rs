@@ -73,7 +73,7 @@ fn kill_9_under_load_loses_no_acknowledged_link() {
         let mut client = server.client();
         let load = Load::start(acknowledged, move |links, step| {
             let target = url(format!("{round}/{step}"));
-            let code = client.try_get::<String>(shorten_once(&target));
+            let code = client.try_query::<String>(shorten_once(&target));
             code.map(|code| links.push((code, target))).is_ok()
         });
         load.wait_for_steps(100);

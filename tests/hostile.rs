@@ -73,7 +73,7 @@ fn mangled_commands_cause_no_panic_and_touch_no_other_key() {
                 _ => command[position] = word,
             }
         }
-        match client.try_get::<Value>(Cmd::new().arg(&command).clone()) {
+        match client.try_query::<Value>(Cmd::new().arg(&command).clone()) {
             Ok(_) => accepted += 1,
             Err(error) => {
                 let is_ours = ["ERR", "BADURL", "BADCODE", "TAKEN", "SHARED"]

@@ -71,11 +71,11 @@ fn no_id_returns_after_kill_9() {
         let mut client = server.client();
         mint_and_purge(&mut client, &mut issued);
         let load = Load::start(issued, move |issued, step| {
-            let Ok(id) = client.try_get::<u64>(minting(ID_STRATEGIES[step % 4])) else {
+            let Ok(id) = client.try_query::<u64>(minting(ID_STRATEGIES[step % 4])) else {
                 return false;
             };
             assert!(issued.insert(id), "{id} was issued twice");
-            client.try_get::<u8>(cmd!("SHORTEN.DEL", id, "PURGE", "FORCE")).is_ok()
+            client.try_query::<u8>(cmd!("SHORTEN.DEL", id, "PURGE", "FORCE")).is_ok()
         });
         load.wait_for_steps(50);
         server.kill();

@@ -33,9 +33,9 @@ fn a_new_build_replaces_the_old_one_under_traffic() {
 
     let (address, mut client) = (server.url(), server.client());
     let load = Load::start(0, move |answered, step| {
-        let code = client.try_get::<String>(cmd!("SHORTEN", url(step), "NS", "load"));
+        let code = client.try_query::<String>(cmd!("SHORTEN", url(step), "NS", "load"));
         match code
-            .and_then(|code| client.try_get::<Option<String>>(cmd!("EXPAND", code, "NS", "load")))
+            .and_then(|code| client.try_query::<Option<String>>(cmd!("EXPAND", code, "NS", "load")))
         {
             Ok(answer) => {
                 assert_eq!(answer, Some(url(step)));
@@ -73,7 +73,7 @@ fn unloading_closes_the_clients_that_hold_its_commands_and_no_others() {
     idle.run("EXPAND a");
     queued.batch::<String>(["MULTI", "EXPAND a", "GET a"]);
     admin.run("CLIENT PAUSE 100000 WRITE");
-    let held = std::thread::spawn(move || paused.try_get::<String>(cmd!("SHORTEN", E)));
+    let held = std::thread::spawn(move || paused.try_query::<String>(cmd!("SHORTEN", E)));
     wait_until("the command is held", || admin.info("clients", "blocked_clients") == "1");
 
     admin.run("MODULE UNLOAD shorten");
@@ -81,7 +81,8 @@ fn unloading_closes_the_clients_that_hold_its_commands_and_no_others() {
     // These take over the memory of the freed commands.
     admin.batch::<String>((0..2000).map(|n| cmd!("SET", n, "x".repeat(200 + n / 8))));
     assert_eq!(admin.text("CLIENT LIST").lines().count(), 3);
-    for reply in [idle.try_get::<String>("EXPAND a"), queued.try_get("EXEC"), held.join().unwrap()]
+    for reply in
+        [idle.try_query::<String>("EXPAND a"), queued.try_query("EXEC"), held.join().unwrap()]
     {
         assert!(reply.unwrap_err().is_io_error());
     }

@@ -104,13 +104,13 @@ fn the_refusal_of_a_rule_starts_with_its_keyword() {
         ("TARGET device:ios https://bad.example/", "DENIED", Target, "deny-hosts"),
         ("FALLBACK TARGET", "BADURL", Fallback, "scheme"),
     ] {
-        let error = client.try_get::<String>(format!("SHORTEN {E} {rules}")).unwrap_err();
+        let error = client.try_query::<String>(format!("SHORTEN {E} {rules}")).unwrap_err();
         let message = error.detail().unwrap();
         assert_eq!((error.code(), Keyword::leading(message)), (Some(word), Some(keyword)));
         assert!(message.contains(cause), "{message}");
     }
     // A keyword in a client's text is not taken for the refused option.
-    let error = client.try_get::<String>("SHORTEN FALLBACK").unwrap_err();
+    let error = client.try_query::<String>("SHORTEN FALLBACK").unwrap_err();
     assert_eq!(Keyword::leading(error.detail().unwrap()), None);
     client.refuses(cmd!("SHORTEN", E, "TAG", "a\nb"), "ERR", "control characters");
     client.refuses(cmd!("SHORTEN", E, "TITLE", b"\xff"), "ERR", "UTF-8");

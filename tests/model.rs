@@ -150,7 +150,7 @@ impl Model {
 
 fn run(server: &Server, seed: u64) -> Result<(), String> {
     let mut client = server.client();
-    let count = if client.try_get::<()>("SELECT 2").is_ok() { 3 } else { 1 };
+    let count = if client.try_query::<()>("SELECT 2").is_ok() { 3 } else { 1 };
     client.run("SELECT 0");
     client.run("CONFIG SET hz 100");
     let mut model = Model {

@@ -77,7 +77,7 @@ fn check_urls(client: &mut Client, line: &str, reply: &Value, known: &str) -> Re
     }
     for key in keys(client).into_iter().filter(|key| key.ends_with('}')) {
         let fields: HashMap<String, String> =
-            client.try_get(cmd!("HGETALL", key)).unwrap_or_default();
+            client.try_query(cmd!("HGETALL", key)).unwrap_or_default();
         let is_whole =
             fields.contains_key("format") && fields.get("url").is_some_and(|url| is_known(url));
         if !fields.is_empty() && !is_whole {
@@ -110,7 +110,7 @@ fn disturb_every_event(replacement: &str) -> BTreeSet<String> {
             for position in 0.. {
                 stage(&mut client, &before, expired);
                 client.run(format!("NEIGHBOUR.TRAP {position} {replacement}"));
-                let reply = client.try_get(line.as_str()).unwrap_or_else(|refusal| {
+                let reply = client.try_query(line.as_str()).unwrap_or_else(|refusal| {
                     let is_clear = refusal.code().is_some() && !server.log().contains("panic");
                     assert!(is_clear, "{line}, {expired:?} expired, event {position}: {refusal}");
                     Value::Nil

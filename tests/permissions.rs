@@ -77,12 +77,13 @@ fn a_category_that_is_taken_away_holds_from_the_next_command_and_no_narrower_rul
     admin.run("ACL SETUSER app -@write");
     user.refuses("SHORTEN.DEL docs PURGE", "NOPERM", "shorten.del");
     assert!(
-        user.try_get::<Value>(cmd!("EVAL", "return redis.call('SHORTEN.DEL', 'docs')", 0)).is_err()
+        user.try_query::<Value>(cmd!("EVAL", "return redis.call('SHORTEN.DEL', 'docs')", 0))
+            .is_err()
     );
     assert_eq!(user.text("EXPAND docs"), E);
     admin.run("ACL SETUSER app -@read");
     user.refuses("SHORTEN.INFO docs", "NOPERM", "shorten.info");
-    let listed = user.try_get::<(u64, Vec<Value>)>("SHORTEN.SCAN 0 ALLNS");
+    let listed = user.try_query::<(u64, Vec<Value>)>("SHORTEN.SCAN 0 ALLNS");
     assert!(listed.unwrap_or_default().1.is_empty());
 
     // Passing the check for some keys must not open the others to the next command.
@@ -103,7 +104,7 @@ fn a_selector_lends_its_keys_to_no_other_command_or_database() {
     }
     let own = "~link:acme:* +shorten.scan +shorten.lease";
     let mut rules = vec![format!("{own} (+expand ~link:*)")];
-    if admin.try_get::<()>("ACL SETUSER probe db=1").is_ok() {
+    if admin.try_query::<()>("ACL SETUSER probe db=1").is_ok() {
         rules.push(format!("{own} db=0 (db=1 +shorten.scan +shorten.lease ~link:*)"));
     }
     for (number, rules) in rules.iter().enumerate() {

@@ -45,7 +45,7 @@ fn the_url_standard_is_only_departed_from_for_stated_reasons() {
         }
         checked += 1;
         let reason =
-            match (client.try_get::<String>(cmd!("SHORTEN", input)), case["failure"] == true) {
+            match (client.try_query::<String>(cmd!("SHORTEN", input)), case["failure"] == true) {
                 (Ok(code), false) => {
                     assert_eq!(client.text(cmd!("EXPAND", code)), input.trim());
                     continue;

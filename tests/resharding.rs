@@ -105,7 +105,7 @@ fn assert_nothing_lost(cluster: &Cluster, load: Load<Traffic>, primaries: &[usiz
 
 fn asking<T: FromRedisValue>(client: &mut Client, command: impl IntoCommand) -> Result<T, String> {
     client.run("ASKING");
-    client.try_get(command).map_err(|error| error.code().unwrap().into())
+    client.try_query(command).map_err(|error| error.code().unwrap().into())
 }
 
 #[test]
@@ -209,7 +209,7 @@ fn a_failover_under_load_loses_nothing_and_replicas_serve_reads() {
         });
         wait_until("it has taken over", || {
             // A request that comes before the others know of its new role lapses.
-            client.try_get::<()>("CLUSTER FAILOVER").ok();
+            client.try_query::<()>("CLUSTER FAILOVER").ok();
             (0..300).any(|_| {
                 std::thread::sleep(std::time::Duration::from_millis(20));
                 client.info("replication", "role") == "master"
@@ -254,7 +254,9 @@ fn a_link_and_its_statistics_on_two_nodes_give_tryagain_and_no_wrong_answer() {
 
         let link_has_moved = first_to_move == "link:{docs}";
         assert_eq!(
-            source.try_get::<String>("EXPAND docs").is_err_and(|error| error.code() == Some("ASK")),
+            source
+                .try_query::<String>("EXPAND docs")
+                .is_err_and(|error| error.code() == Some("ASK")),
             link_has_moved
         );
         let mut holder = cluster.nodes[if link_has_moved { to } else { from }].client();

@@ -175,7 +175,7 @@ fn twenty_clients_at_once_make_one_link() {
     assert!(codes.iter().all(|code| *code == codes[0]));
 
     let claims = at_once(&server, 20, |client, n| {
-        client.try_get::<String>(format!("SHORTEN.ALIAS sale {}", url(n)))
+        client.try_query::<String>(format!("SHORTEN.ALIAS sale {}", url(n)))
     });
     let winners: HashMap<usize, _> =
         claims.into_iter().enumerate().filter(|(_, claim)| claim.is_ok()).collect();

@@ -122,7 +122,7 @@ fn strategies_and_aliases_share_a_namespace_without_overwriting() {
             random.choice(["base62", "hex", "decimal"]).unwrap()
         };
         let code = match random.u8(..8) {
-            0 => client.try_get(cmd!("SHORTEN.ALIAS", random.u32(..3000), url(n))).ok(),
+            0 => client.try_query(cmd!("SHORTEN.ALIAS", random.u32(..3000), url(n))).ok(),
             1 => Some(client.text(cmd!(
                 "SHORTEN",
                 url(n),

@@ -19,7 +19,7 @@ fn wait_for_quota(client: &mut Client, namespace: &str, links: usize, max: usize
 
 /// The first word of the refusal, if there is one.
 fn create(client: &mut Client, url: &str) -> Result<(), String> {
-    let reply = client.try_get::<String>(cmd!("SHORTEN", url, "NS", "acme"));
+    let reply = client.try_query::<String>(cmd!("SHORTEN", url, "NS", "acme"));
     reply.map(drop).map_err(|error| error.code().unwrap().into())
 }
 
@@ -142,7 +142,7 @@ fn racing_creates_and_purges_never_overshoot_while_recounts_run() {
         for step in 0.. {
             let line = format!("SHORTEN.ALIAS {racer}-{step} {E} NS acme");
             refusals += usize::from(
-                client.try_get::<String>(line).is_err_and(|error| error.code() == Some("QUOTA")),
+                client.try_query::<String>(line).is_err_and(|error| error.code() == Some("QUOTA")),
             );
             match random.u32(..200) {
                 0..20 => client

@@ -55,13 +55,13 @@ impl Build {
                 Self::for_links(key_list.digests.distinct())
             }
             Self::Allocating(mut filter) => {
-                match (filter.allocate_shard(), key_list.digests.stores_all()) {
+                match (filter.allocate_shard(), key_list.digests.is_storing()) {
                     (true, _) => Self::Allocating(filter),
                     (false, true) => Self::Filling(filter, DigestCursor::default()),
                     (false, false) => Self::FillingByScan(filter, new_scan()),
                 }
             }
-            Self::Filling(filter, _) if !key_list.digests.stores_all() => {
+            Self::Filling(filter, _) if !key_list.digests.is_storing() => {
                 Self::FillingByScan(filter, new_scan())
             }
             Self::Filling(mut filter, mut cursor) => {

@@ -245,7 +245,7 @@ impl FilterManager {
         if let Some(key_list) = self
             .key_list
             .as_mut()
-            .filter(|key_list| !key_list.is_empty() && key_list.digests.stores_all())
+            .filter(|key_list| !key_list.is_empty() && key_list.digests.is_storing())
             && is_memory_short()
         {
             self.lazy_free.digests.push(key_list.digests.take_stored());
@@ -261,7 +261,7 @@ impl FilterManager {
             return;
         }
         let keys = context.total_keys();
-        let key_list = self.key_list.as_ref().filter(|key_list| key_list.digests.stores_all());
+        let key_list = self.key_list.as_ref().filter(|key_list| key_list.digests.is_storing());
         let now = clock::now();
         let reason = match &self.current {
             Some(active) => self.policy.tick(usage_of(&active.filter, key_list, keys), now),
@@ -316,7 +316,7 @@ impl FilterManager {
     /// An empty one costs nothing, and lets the first links or a load do without a scan.
     fn drop_idle_key_list(&mut self) {
         let is_wanted = |key_list: &KeyList| {
-            key_list.digests.stores_all()
+            key_list.digests.is_storing()
                 && (key_list.is_empty() || self.policy.is_in_bulk(clock::now()))
         };
         if !self.key_list.as_ref().is_some_and(is_wanted) {

@@ -9,7 +9,7 @@ use shorten_core::mint::id_record::CreateRequest;
 use shorten_core::{Result, quote, refuse};
 
 use super::shared::{Call, Command, Route, storable};
-use crate::links::stats::Recorder;
+use crate::links::stats::StatsWriter;
 use crate::links::{self, LinkFields, NewValue, StoredLink};
 use crate::mint::id_key::IdKey;
 use crate::redis::{self, Key, KeyAccess, Syntax};
@@ -43,7 +43,7 @@ impl Command for Alias {
         // written.
         let plain_visits = fields.visits.filter(|_| plain_url.is_some());
         if plain_visits.is_some() {
-            Recorder::open(&mut call.keyspace, code, None)?;
+            StatsWriter::open(&mut call.keyspace, code, None)?;
         }
 
         let id_key = match fields.id {
@@ -58,7 +58,7 @@ impl Command for Alias {
         if let Some(repeat) = links::create(&mut call.keyspace, code, &content, is_repeat)? {
             repeat?;
         } else if let Some(visits) = plain_visits {
-            Recorder::open(&mut call.keyspace, code, None)?.restore_visits(visits);
+            StatsWriter::open(&mut call.keyspace, code, None)?.restore_visits(visits);
         } else if let Some((id_key, request)) = id_key {
             id_key.write(&mut call.keyspace, code, &request, fields.rules.number(Rule::Expiry));
         }

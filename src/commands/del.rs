@@ -32,26 +32,25 @@ impl Command for Del {
     }
 }
 
-/// What is left of the link afterwards.
 #[derive(Clone, Copy, PartialEq)]
-enum Remains {
-    /// A mark with the URL, the creation time and the id.
-    Retired,
-    /// A mark and nothing else.
-    Erased,
-    Nothing,
+enum DeleteMode {
+    /// Leaves a tombstone with the URL, the creation time and the id.
+    Retire,
+    /// Leaves a tombstone and nothing else.
+    Erase,
+    Purge,
 }
 
 /// Returns whether there was anything to delete.
 fn delete(call: &mut Call) -> Result<bool> {
-    let remains = match call.options.first_of(&[Purge, Erase]) {
-        Some(Purge) => Remains::Nothing,
-        Some(_) => Remains::Erased,
-        None => Remains::Retired,
+    let mode = match call.options.first_of(&[Purge, Erase]) {
+        Some(Purge) => DeleteMode::Purge,
+        Some(_) => DeleteMode::Erase,
+        None => DeleteMode::Retire,
     };
     let is_forced = call.options.has(Force);
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
-    let Some(link) = deletable(&key, remains, is_forced)? else { return Ok(false) };
+    let Some(link) = deletable(&key, mode, is_forced)? else { return Ok(false) };
     let id = link.id();
     let plain_url = link.is_plain().then(|| link.into_url());
     drop(key);
@@ -65,26 +64,27 @@ fn delete(call: &mut Call) -> Result<bool> {
 
     let namespace = call.keyspace.scope.namespace();
     let mut key = call.keyspace.reopen(call.key);
-    let Some(link) = deletable(&key, remains, is_forced)? else { return Ok(false) };
+    let Some(link) = deletable(&key, mode, is_forced)? else { return Ok(false) };
     let was = call.settings.audits.then(|| audit::snapshot(&link));
     let created = link.created();
     let url = link.into_url();
     key.delete();
-    // A mark never expires, even if the link did, so the code is never reused.
-    let mark = LinkFields { state: Some(StoredState::Deleted), ..LinkFields::default() };
-    match remains {
-        Remains::Retired => {
-            LinkFields { url: Some(&url), created, id: id.as_deref(), ..mark }.write_to(&mut key)
+    // A tombstone never expires, even if the link did, so the code is never reused.
+    let tombstone = LinkFields { state: Some(StoredState::Deleted), ..LinkFields::default() };
+    match mode {
+        DeleteMode::Retire => {
+            LinkFields { url: Some(&url), created, id: id.as_deref(), ..tombstone }
+                .write_to(&mut key)
         }
-        Remains::Erased => LinkFields { url: Some(b""), ..mark }.write_to(&mut key),
-        Remains::Nothing => quota::on_purge(key.context(), namespace, call.key),
+        DeleteMode::Erase => LinkFields { url: Some(b""), ..tombstone }.write_to(&mut key),
+        DeleteMode::Purge => quota::on_purge(key.context(), namespace, call.key),
     }
     drop(key);
     if let Some(mut key) = id_key.and_then(|id_key| id_key.leading_to(&mut call.keyspace, code)) {
-        if remains == Remains::Retired { key.set_expiry(None) } else { key.delete() }
+        if mode == DeleteMode::Retire { key.set_expiry(None) } else { key.delete() }
     }
     if let Some(was) = was {
-        log(call, code, was, remains);
+        log(call, code, was, mode);
     }
     call.keyspace.context.announce(c"shorten.del", call.key);
     Ok(true)
@@ -92,24 +92,24 @@ fn delete(call: &mut Call) -> Result<bool> {
 
 fn deletable<'k>(
     key: &'k Key,
-    remains: Remains,
+    mode: DeleteMode,
     is_forced: bool,
 ) -> Result<Option<StoredLink<'k>>> {
-    let link = StoredLink::of(key).filter(|link| match remains {
-        Remains::Retired => !link.is_retired(),
-        Remains::Erased => !link.is_erased(),
-        Remains::Nothing => true,
+    let link = StoredLink::of(key).filter(|link| match mode {
+        DeleteMode::Retire => !link.is_retired(),
+        DeleteMode::Erase => !link.is_erased(),
+        DeleteMode::Purge => true,
     });
     link.map(|link| shared::check_may_change(&link, is_forced).map(|()| link)).transpose()
 }
 
-fn log(call: &Call, code: &[u8], was: AuditSnapshot, remains: Remains) {
+fn log(call: &Call, code: &[u8], was: AuditSnapshot, mode: DeleteMode) {
     let only = |state| AuditSnapshot { state, ..AuditSnapshot::default() };
-    let (was, is) = match remains {
-        Remains::Retired => (was, only("deleted")),
+    let (was, is) = match mode {
+        DeleteMode::Retire => (was, only("deleted")),
         // The log must not keep what was erased.
-        Remains::Erased => (only(was.state), only("erased")),
-        Remains::Nothing => (was, only("purged")),
+        DeleteMode::Erase => (only(was.state), only("erased")),
+        DeleteMode::Purge => (was, only("purged")),
     };
     audit::log(call, "SHORTEN.DEL", code, was, is);
 }

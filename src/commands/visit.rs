@@ -7,7 +7,7 @@ use shorten_core::arguments::Keyword::*;
 use shorten_core::link::{Audience, CountAs, Decision, Destination, Purpose, Status};
 
 use super::shared::{Call, Command, Route};
-use crate::links::stats::{self, Dimension, Recorder};
+use crate::links::stats::{self, Dimension, StatsWriter};
 use crate::links::{LinkFields, StoredLink};
 use crate::redis::{self, KeyAccess, ServerString, Syntax};
 
@@ -90,17 +90,17 @@ fn follow(call: &mut Call, visit: &stats::VisitDetails) -> Result<Option<Resolve
     // Visits from before the limit was set count against it too.
     let mut counted = 0;
     if availability.may_be_exhausted() {
-        counted = Recorder::open(&mut call.keyspace, code, expires_ms)?.visits();
+        counted = StatsWriter::open(&mut call.keyspace, code, expires_ms)?.visits();
         if availability.after_visits(counted).visits_left == Some(0) {
             return Ok(recheck(call, purpose, counted, audience));
         }
     }
     let Some(count) = decision.counts_as else { return Ok(Some(resolved)) };
 
-    let mut recorder = Recorder::open(&mut call.keyspace, code, expires_ms)?;
+    let mut writer = StatsWriter::open(&mut call.keyspace, code, expires_ms)?;
     let visitor = visit.visitor.filter(|_| count != CountAs::Bot);
     if visitor.is_some() || count == CountAs::LimitedVisit {
-        let checked = recorder.close();
+        let checked = writer.close();
         // The visitor is counted first, because no later step can be refused.
         if let Some(visitor) = visitor {
             stats::count_visitor(&mut call.keyspace, code, visitor, expires_ms)?;
@@ -111,13 +111,13 @@ fn follow(call: &mut Call, visit: &stats::VisitDetails) -> Result<Option<Resolve
                 closed => return Ok(closed),
             }
         }
-        recorder = Recorder::reopen(&mut call.keyspace, &checked, expires_ms)?;
+        writer = StatsWriter::reopen(&mut call.keyspace, &checked, expires_ms)?;
     }
     let event = if count == CountAs::Bot {
-        recorder.count_bot();
+        writer.count_bot();
         c"shorten.bot"
     } else {
-        recorder.count(visit, count == CountAs::Visit);
+        writer.count(visit, count == CountAs::Visit);
         c"shorten.visit"
     };
     call.keyspace.context.announce(event, call.key);

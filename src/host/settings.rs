@@ -16,11 +16,13 @@ static SETTINGS: ServerCell<Settings> = ServerCell::new(Settings::BLANK);
 
 static TABLE: &[Setting] = &[
     // These decide a URL's code.
-    fixed(text(c"prefix", c"link:", |prefix| edit().set_prefix(prefix))),
-    fixed(text(c"strategy", c"murmur", |name| edit().mint.set_strategy(name))),
-    fixed(number(c"length", 7, *LENGTHS.start(), *LENGTHS.end(), |n| edit().mint.length = n as u8)),
-    fixed(number(c"seed", 0, 0, u32::MAX as u64, |n| edit().mint.tuning.seed = n as u32)),
-    fixed(number(c"polynomial-modulus", 1_000_000_007, 2, 1 << 48, |n| {
+    immutable(text(c"prefix", c"link:", |prefix| edit().set_prefix(prefix))),
+    immutable(text(c"strategy", c"murmur", |name| edit().mint.set_strategy(name))),
+    immutable(number(c"length", 7, *LENGTHS.start(), *LENGTHS.end(), |n| {
+        edit().mint.length = n as u8
+    })),
+    immutable(number(c"seed", 0, 0, u32::MAX as u64, |n| edit().mint.tuning.seed = n as u32)),
+    immutable(number(c"polynomial-modulus", 1_000_000_007, 2, 1 << 48, |n| {
         edit().mint.tuning.polynomial_modulus = n
     })),
     text(c"base-url", c"", |list| BaseUrls::parse(list).map(|bases| edit().urls.bases = bases)),
@@ -34,7 +36,7 @@ static TABLE: &[Setting] = &[
         NamespaceHosts::parse(list).map(|lists| edit().urls.hosts.denied_by_namespace = lists)
     }),
     // A client that could choose the path could make the server read any file.
-    fixed(text(c"deny-file", c"", |path| {
+    immutable(text(c"deny-file", c"", |path| {
         edit().deny_file = path.into();
         Ok(())
     })),
@@ -72,7 +74,7 @@ pub fn replace_denied_by_file(hosts: HostSet) -> HostSet {
 pub fn policy_fingerprint() -> String {
     let mut text = format!("{:x}", current().urls.hosts.denied_by_file.digest());
     for (setting, digest) in redis::setting_digests() {
-        if !setting.is_fixed && setting.name != c"worker-id" {
+        if !setting.is_immutable && setting.name != c"worker-id" {
             text += &format!(" {digest:x}");
         }
     }
@@ -84,17 +86,17 @@ fn edit() -> RefMut<'static, Settings> {
 }
 
 const fn text(name: &'static CStr, default: &'static CStr, set: fn(&str) -> Result<()>) -> Setting {
-    Setting { name, is_fixed: false, kind: SettingKind::Text { default, set } }
+    Setting { name, is_immutable: false, kind: SettingKind::Text { default, set } }
 }
 
 const fn number(name: &'static CStr, default: u64, least: u64, most: u64, set: fn(u64)) -> Setting {
-    Setting { name, is_fixed: false, kind: SettingKind::Number { default, least, most, set } }
+    Setting { name, is_immutable: false, kind: SettingKind::Number { default, least, most, set } }
 }
 
 const fn flag(name: &'static CStr, default: bool, set: fn(bool)) -> Setting {
-    Setting { name, is_fixed: false, kind: SettingKind::Flag { default, set } }
+    Setting { name, is_immutable: false, kind: SettingKind::Flag { default, set } }
 }
 
-const fn fixed(setting: Setting) -> Setting {
-    Setting { is_fixed: true, ..setting }
+const fn immutable(setting: Setting) -> Setting {
+    Setting { is_immutable: true, ..setting }
 }

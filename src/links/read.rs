@@ -87,7 +87,7 @@ impl<'k> StoredLink<'k> {
         self.state() == Some(StoredState::Deleted)
     }
 
-    /// Whether only the mark is left: its format, its state and an empty URL.
+    /// Whether only the tombstone is left: its format, its state and an empty URL.
     pub fn is_erased(&self) -> bool {
         self.is_retired() && self.url().is_empty() && self.key.fields().len() == 3
     }

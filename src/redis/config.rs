@@ -13,7 +13,7 @@ use super::{Context, FAILED, OK, ServerCell, ServerString, string};
 pub struct Setting {
     pub name: &'static CStr,
     /// Whether it can only be given at load.
-    pub is_fixed: bool,
+    pub is_immutable: bool,
     pub kind: SettingKind,
 }
 
@@ -67,7 +67,7 @@ pub fn setting_digests() -> Vec<(&'static Setting, u64)> {
 fn register(context: &Context, setting: &Setting, index: *mut c_void) -> c_int {
     let context = context.0;
     let name = setting.name.as_ptr();
-    let flags = if setting.is_fixed { raw::REDISMODULE_CONFIG_IMMUTABLE } else { 0 };
+    let flags = if setting.is_immutable { raw::REDISMODULE_CONFIG_IMMUTABLE } else { 0 };
     // SAFETY: the name and default are static, and each callback fits its kind of setting.
     unsafe {
         match setting.kind {

@@ -9,7 +9,7 @@ use super::context::c_line;
 use super::guard::guarded;
 use super::{Context, OK};
 
-pub trait Reporter {
+pub trait InfoProvider {
     fn report(context: &Context, section: &InfoSection);
 }
 
@@ -24,12 +24,12 @@ impl InfoSection {
     }
 }
 
-pub fn register_reporter<R: Reporter>(context: &Context) {
+pub fn register_info_provider<R: InfoProvider>(context: &Context) {
     // SAFETY: the server forgets the function when it unloads the module.
     unsafe { api!(RedisModule_RegisterInfoFunc)(context.0, Some(on_info::<R>)) };
 }
 
-unsafe extern "C" fn on_info<R: Reporter>(
+unsafe extern "C" fn on_info<R: InfoProvider>(
     info: *mut raw::RedisModuleInfoCtx,
     _is_crash_report: c_int,
 ) {

@@ -49,7 +49,7 @@ pub use config::{Setting, SettingKind, load_settings, setting_digests};
 pub use context::{Context, log_notice, log_warning, memory_in_use, now_ms, random_bytes};
 pub use entry::{Module, load, unload};
 pub use events::{EventListener, ServerEvent, listen_to_keys, listen_to_server};
-pub use info::{InfoSection, Reporter, register_reporter};
+pub use info::{InfoProvider, InfoSection, register_info_provider};
 pub use key::{Key, KeyType};
 pub use prefetch::prefetch;
 pub use reply::Reply;

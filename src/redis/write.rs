@@ -74,7 +74,7 @@ impl<'a> WriteKey<'a> {
 
     /// The same, but in place if the length stays: replacing a value removes its key and adds it
     /// again.
-    pub fn update_string(&mut self, value: &ServerString) {
+    pub fn set_string_in_place(&mut self, value: &ServerString) {
         if self.string().map(<[u8]>::len) != Some(value.len()) || self.expires_ms().is_some() {
             return self.set_string(value);
         }

@@ -47,7 +47,7 @@ impl Session {
         }
         let reply = match words(&line["send"]).as_slice() {
             ["SHORTEN.SCAN", "0", options @ ..] => self.scan_to_the_end(options),
-            words => self.client.try_get(Cmd::new().arg(words).clone()),
+            words => self.client.try_query(Cmd::new().arg(words).clone()),
         };
         Some(match reply {
             Ok(reply) => {
@@ -64,7 +64,7 @@ impl Session {
         let (mut cursor, mut codes) = ("0".to_owned(), BTreeSet::new());
         loop {
             let found: Vec<Vec<u8>>;
-            (cursor, found) = self.client.try_get(cmd!("SHORTEN.SCAN", cursor, options))?;
+            (cursor, found) = self.client.try_query(cmd!("SHORTEN.SCAN", cursor, options))?;
             codes.extend(found);
             if cursor == "0" {
                 return Ok(redis::Value::Array(

@@ -89,23 +89,27 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
-    let server = cli.redis.server()?;
+    let connector = cli.redis.connector()?;
     LocalSet::new().block_on(&runtime()?, async {
         let refused = match cli.command {
-            Command::Serve(args) => serve::run(args, server).await.map(|()| 0),
-            Command::Import(args) => server.while_primary_stays(import::run(args, &server)).await,
-            Command::Export(args) => export::run(args, &server).await,
-            Command::Stats(args) => stats::run(args, &server).await.map(|()| 0),
-            Command::Qr(args) => qr::run(args, &server).await.map(|()| 0),
-            Command::List(args) => list::run(args, &server).await,
-            Command::Namespaces(args) => {
-                server.while_primary_stays(namespaces::run(args, &server)).await
+            Command::Serve(args) => serve::run(args, connector).await.map(|()| 0),
+            Command::Import(args) => {
+                connector.while_primary_stays(import::run(args, &connector)).await
             }
-            Command::Erase(args) => server.while_primary_stays(erase::run(args, &server)).await,
-            Command::Config(args) => config::run(args, &server).await,
-            Command::Check => check::run(&server).await,
-            Command::Upgrade(args) => upgrade::run(args, &server).await.map(|()| 0),
-            Command::Unload(args) => unload::run(args, &server).await.map(|()| 0),
+            Command::Export(args) => export::run(args, &connector).await,
+            Command::Stats(args) => stats::run(args, &connector).await.map(|()| 0),
+            Command::Qr(args) => qr::run(args, &connector).await.map(|()| 0),
+            Command::List(args) => list::run(args, &connector).await,
+            Command::Namespaces(args) => {
+                connector.while_primary_stays(namespaces::run(args, &connector)).await
+            }
+            Command::Erase(args) => {
+                connector.while_primary_stays(erase::run(args, &connector)).await
+            }
+            Command::Config(args) => config::run(args, &connector).await,
+            Command::Check => check::run(&connector).await,
+            Command::Upgrade(args) => upgrade::run(args, &connector).await.map(|()| 0),
+            Command::Unload(args) => unload::run(args, &connector).await.map(|()| 0),
         };
         match refused {
             Ok(0) => Ok(ExitCode::SUCCESS),

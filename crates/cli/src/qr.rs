@@ -32,12 +32,12 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-pub async fn run(args: Args, server: &Connector) -> Result<()> {
+pub async fn run(args: Args, connector: &Connector) -> Result<()> {
     let path = args.output.as_deref();
     let is_svg = args.svg || has_extension(path, &["svg"]);
     ensure!(is_svg || path.is_none(), "qr writes SVG: name the file .svg");
 
-    let redis = server.connect().await?;
+    let redis = connector.connect().await?;
     let (name, link) = args.link.find(&redis).await?;
     let short_url = match &args.base_url {
         Some(base) => short_url(base, &link.code),

@@ -9,7 +9,7 @@ use redis::Cmd;
 use shorten_core::link::{Rule, RuleValue};
 
 use crate::connection::{Connector, Redis};
-use crate::links::days::{DailyVisits, every_day};
+use crate::links::days::{NamedCounts, every_day};
 use crate::links::named::{LinkArgs, NoSuchLink};
 use crate::links::namespace;
 use crate::links::pages::PagedScan;
@@ -126,8 +126,8 @@ impl Args {
     }
 }
 
-pub async fn run(args: Args, server: &Connector) -> Result<()> {
-    let redis = server.connect().await?;
+pub async fn run(args: Args, connector: &Connector) -> Result<()> {
+    let redis = connector.connect().await?;
     let mut sum = StatsSum::default();
     let mut lines = match &args.tag {
         Some(tag) => args.add_tagged(&redis, tag, &mut sum).await?,
@@ -148,7 +148,7 @@ pub async fn run(args: Args, server: &Connector) -> Result<()> {
     output.finish()
 }
 
-fn chart(heading: &str, series: &DailyVisits) -> Vec<String> {
+fn chart(heading: &str, series: &NamedCounts) -> Vec<String> {
     let Some(largest) = series.iter().map(|(_, count)| *count).max() else {
         return Vec::new();
     };

@@ -47,7 +47,7 @@ pub fn run(bench: &mut Workbench, clients: usize, rounds: u32) {
     let mode = if clients > 1 { format!("{clients} clients") } else { "pipelined".into() };
     println!("\n{} links, {mode}, {LEGEND}", bench.codes.len());
     for (subject, baseline) in RATIOS {
-        println!("{}", samples.line(subject, baseline));
+        println!("{}", samples.comparison(subject, baseline));
     }
 }
 

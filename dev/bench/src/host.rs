@@ -12,11 +12,11 @@ const COMMANDS: [&str; 4] = ["GET", "SET NX", "SET EX", "DEL"];
 pub fn run(bench: &mut Workbench, rounds: u32) {
     let mut samples = Samples::default();
     for _ in 0..rounds {
-        measure(bench, &mut samples, "");
+        measure_native_commands(bench, &mut samples, "");
         bench.client.run("MODULE UNLOAD shorten");
-        measure(bench, &mut samples, ", unloaded");
+        measure_native_commands(bench, &mut samples, ", unloaded");
         bench.load_module(floor());
-        measure(bench, &mut samples, ", floor");
+        measure_native_commands(bench, &mut samples, ", floor");
         bench.client.run("MODULE UNLOAD floor");
         bench.load_module(module());
     }
@@ -25,13 +25,13 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
         for command in COMMANDS {
             let name = format!("{command}, {mode}");
             for subject in [&name, &format!("{name}, floor")] {
-                println!("{}", samples.line(subject, &format!("{name}, unloaded")));
+                println!("{}", samples.comparison(subject, &format!("{name}, unloaded")));
             }
         }
     }
 }
 
-fn measure(bench: &mut Workbench, samples: &mut Samples, state: &str) {
+fn measure_native_commands(bench: &mut Workbench, samples: &mut Samples, state: &str) {
     // So that all states start with the same in the CPU's caches.
     bench.measure_read("GET", true);
     for (clients, mode) in MODES {

@@ -13,18 +13,19 @@ const LONG_URL_BYTES: usize = 32_000;
 pub fn run(rounds: u32) {
     let server = Server::with(&["shorten.stats-days 731"]);
     let mut client = server.client();
-    let changes = settings(&mut client);
-    let others = [urls(), scans(&mut client), statistics(&mut client)].concat();
+    let changes = cases_of_settings(&mut client);
+    let others =
+        [cases_of_urls(), cases_of_scans(&mut client), cases_of_statistics(&mut client)].concat();
     println!("\nat the limits: the median round trip, and its ratio to PING's (middle half)");
     measure(&mut client, changes.into_iter().chain(others.into_iter().map(repeated)), rounds);
     client.run("FLUSHALL");
-    let large = targets(&mut client);
+    let large = cases_of_targets(&mut client);
     measure(&mut client, large.into_iter().map(repeated), rounds);
     // Each of these characters stands for several, which Punycode then has to encode.
     let label = |length| String::from_iter(('\u{3300}'..='\u{3357}').cycle().take(length));
     for (kind, host) in [("longest", vec![label(6); 6].join(".")), ("over-long", label(166))] {
         client.run("FLUSHALL");
-        let cases = international_hosts(&mut client, kind, &host);
+        let cases = cases_of_international_hosts(&mut client, kind, &host);
         measure(&mut client, cases.into_iter().map(repeated), rounds);
     }
 }
@@ -51,7 +52,7 @@ fn measure(client: &mut Client, cases: impl Iterator<Item = (String, [Cmd; 2])>,
 type Cases = Vec<(String, Cmd)>;
 
 /// Two spellings of each list, since the server skips an unchanged value. They stay in force.
-fn settings(client: &mut Client) -> Vec<(String, [Cmd; 2])> {
+fn cases_of_settings(client: &mut Client) -> Vec<(String, [Cmd; 2])> {
     let list = |entry: fn(usize) -> String| (0..ENTRIES).map(|n| entry(n) + " ").collect();
     let lists: [(&str, String); 5] = [
         ("base-url", list(|n| format!("n{n}=https://s.example.com/{n}/"))),
@@ -69,7 +70,7 @@ fn settings(client: &mut Client) -> Vec<(String, [Cmd; 2])> {
     lists.map(case).into()
 }
 
-fn urls() -> Cases {
+fn cases_of_urls() -> Cases {
     let long = |start: &str, piece: &str| {
         cmd!("SHORTEN", format!("{start}{}", piece.repeat(LONG_URL_BYTES / piece.len())))
     };
@@ -81,7 +82,7 @@ fn urls() -> Cases {
     ]
 }
 
-fn targets(client: &mut Client) -> Cases {
+fn cases_of_targets(client: &mut Client) -> Cases {
     let url = |bytes: usize| format!("https://s.example.com/{}", "é".repeat(bytes / 2));
     let mut rules = format!("FALLBACK {} NS targets", url(LONG_URL_BYTES));
     rules.extend(('A'..='P').map(|letter| format!(" TARGET country:A{letter} {}", url(4000))));
@@ -101,7 +102,7 @@ fn targets(client: &mut Client) -> Cases {
 }
 
 /// Written raw, because new links cannot have a host that is too long for DNS, but old ones can.
-fn international_hosts(client: &mut Client, kind: &str, host: &str) -> Cases {
+fn cases_of_international_hosts(client: &mut Client, kind: &str, host: &str) -> Cases {
     let url = format!("https://{host}.example/");
     let targets = Vec::from_iter(('A'..='P').map(|letter| format!("country:A{letter} {url}")));
     let fields =
@@ -116,7 +117,7 @@ fn international_hosts(client: &mut Client, kind: &str, host: &str) -> Cases {
     ]
 }
 
-fn scans(client: &mut Client) -> Cases {
+fn cases_of_scans(client: &mut Client) -> Cases {
     let tags: String = (0..32).map(|n| format!(" TAG {n:0>64}")).collect();
     let alias = |n| format!("SHORTEN.ALIAS {n:a>64} https://example.com/{n} {tags}");
     client.batch::<String>((0..20_000).map(alias));
@@ -130,7 +131,7 @@ fn scans(client: &mut Client) -> Cases {
     ]
 }
 
-fn statistics(client: &mut Client) -> Cases {
+fn cases_of_statistics(client: &mut Client) -> Cases {
     let today =
         SystemTime::now().duration_since(UNIX_EPOCH).expect("after 1970").as_secs() / 86_400;
     client.run("SHORTEN.ALIAS busy https://example.com/");

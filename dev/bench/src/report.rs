@@ -21,7 +21,7 @@ impl Samples {
         quotients(&self.micros[baseline], &self.micros[subject])
     }
 
-    pub fn line(&self, subject: &str, baseline: &str) -> String {
+    pub fn comparison(&self, subject: &str, baseline: &str) -> String {
         let [ours, theirs] = [subject, baseline].map(|name| quantile(&self.micros[name], 0.5));
         let label = format!("{subject} / {baseline}");
         format!(
@@ -30,7 +30,7 @@ impl Samples {
         )
     }
 
-    pub fn bytes(&self, name: &str) -> f64 {
+    pub fn median_bytes(&self, name: &str) -> f64 {
         quantile(&self.bytes[name], 0.5)
     }
 }

@@ -30,7 +30,7 @@ pub fn run(bench: &mut Workbench, rounds: u32) {
     }
     println!(
         "\n{links} links, {LEGEND}\n{}",
-        samples.line("filling by SHORTEN", "filling by SET NX")
+        samples.comparison("filling by SHORTEN", "filling by SET NX")
     );
     println!("  {:<50} {}", "server CPU to index after MODULE LOAD, µs a link", spread(&indexing));
 }

@@ -31,7 +31,7 @@ pub fn run(links: usize, rounds: u32) {
 
     println!("\nEXPAND hits with deny-existing on and off, throughput by server CPU");
     for lists in ["no denied hosts", "1M denied hosts"] {
-        println!("{}", samples.line(&format!("{lists}, on"), &format!("{lists}, off")));
+        println!("{}", samples.comparison(&format!("{lists}, on"), &format!("{lists}, off")));
     }
 
     println!("\nround trips of another client");

@@ -32,7 +32,7 @@ pub fn strategies(bench: &mut Workbench, rounds: u32) {
     }
     println!("\nstrategies, {LEGEND}, and bytes per link outside the hash table's array");
     for name in variants.iter().map(|options| options.join(" ")) {
-        println!("{}  {:4.0} bytes", samples.line(&name, "Lua"), samples.bytes(&name));
+        println!("{}  {:4.0} bytes", samples.comparison(&name, "Lua"), samples.median_bytes(&name));
     }
 }
 
@@ -62,10 +62,10 @@ pub fn create(bench: &mut Workbench, rounds: u32) {
     println!("\nSHORTEN.CREATE, {LEGEND}");
     println!(
         "{}  {:4.0} bytes",
-        samples.line("new CREATE", "new Lua"),
-        samples.bytes("new CREATE")
+        samples.comparison("new CREATE", "new Lua"),
+        samples.median_bytes("new CREATE")
     );
-    println!("{}", samples.line("repeated CREATE", "repeated Lua"));
+    println!("{}", samples.comparison("repeated CREATE", "repeated Lua"));
 }
 
 pub fn visits(bench: &mut Workbench, rounds: u32) {
@@ -98,8 +98,8 @@ pub fn visits(bench: &mut Workbench, rounds: u32) {
     println!("\nvisits, {LEGEND}");
     println!(
         "{}\n{}",
-        samples.line("bare VISIT", "GET hit"),
-        samples.line("full VISIT", "GET hit again")
+        samples.comparison("bare VISIT", "GET hit"),
+        samples.comparison("full VISIT", "GET hit again")
     );
     println!("  a link's first bare visit: {:.2} µs, {:.0} bytes", first.micros, first.bytes);
     println!(

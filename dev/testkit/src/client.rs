@@ -45,7 +45,7 @@ impl Client {
         Ok(Self { connection })
     }
 
-    pub fn try_get<T: FromRedisValue>(&mut self, command: impl IntoCommand) -> RedisResult<T> {
+    pub fn try_query<T: FromRedisValue>(&mut self, command: impl IntoCommand) -> RedisResult<T> {
         command.into_command().query(&mut self.connection)
     }
 

@@ -44,7 +44,7 @@ impl SentinelGroup {
         let mut client = self.sentinel.client();
         self.nodes[1 - old].catch_up(&self.nodes[old]);
         wait_until("the Sentinel finds the replica fit", || {
-            client.try_get::<()>(cmd!("SENTINEL", "FAILOVER", Self::NAME)).is_ok()
+            client.try_query::<()>(cmd!("SENTINEL", "FAILOVER", Self::NAME)).is_ok()
         });
         wait_until("the Sentinel has failed over", || self.primary() != old);
     }

@@ -102,7 +102,7 @@ impl<'a> Call<'a> {
             &self.options,
             &self.settings.mint,
             in_cluster,
-            routing::recall(self.key),
+            routing::cached_route(self.key),
         )?;
         // A client can put a key of its own choice before the URL.
         if self.keyspace.scope.code_of(self.key).is_none()

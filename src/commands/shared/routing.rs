@@ -13,7 +13,7 @@ use arrayvec::ArrayVec;
 use shorten_core::arguments::{Keyword, MAX_WORDS, Options};
 use shorten_core::host::settings::Settings;
 use shorten_core::key::{self, Scope, code, id, slot};
-use shorten_core::mint::plan::{Plan, Routed};
+use shorten_core::mint::plan::{Plan, UrlRoute};
 
 use crate::bloom;
 use crate::host::{server, settings};
@@ -43,17 +43,17 @@ impl Route {
 ///
 /// A later command's key may get the same address. That is safe, because every one of our commands
 /// clears this on its way through.
-static LATEST: ServerCell<Option<(usize, Routed)>> = ServerCell::new(None);
+static LAST_ROUTE: ServerCell<Option<(usize, UrlRoute)>> = ServerCell::new(None);
 
 /// How `key` was derived, if it was done here and no other command has come between.
 #[inline]
-pub fn recall(key: &ServerString) -> Option<Routed> {
-    LATEST.take().filter(|(address, _)| *address == key.address()).map(|(_, routed)| routed)
+pub fn cached_route(key: &ServerString) -> Option<UrlRoute> {
+    LAST_ROUTE.take().filter(|(address, _)| *address == key.address()).map(|(_, routed)| routed)
 }
 
 #[inline(never)]
 pub fn declare_key(command: &mut PendingCommand, syntax: &Syntax, route: Route) {
-    LATEST.take();
+    LAST_ROUTE.take();
     let mut namespace = None;
     match real_key(command, syntax, route, &mut namespace) {
         Some(key) if route.inserts_key() => command.insert(1, key),
@@ -159,7 +159,7 @@ fn key_for_url(typed: &[u8], options: &Options, scope: Scope, settings: &Setting
         Some(code) => link_key(scope, code),
         None => placeholder_key(scope, routed.slot),
     };
-    LATEST.replace(Some((key.address(), routed)));
+    LAST_ROUTE.replace(Some((key.address(), routed)));
     key
 }
 
@@ -178,7 +178,7 @@ fn placeholder_key(scope: Scope, slot: u16) -> ServerString {
 
 /// `None` if the command is going to be refused.
 #[inline]
-fn route_url(typed: &[u8], options: &Options, settings: &Settings) -> Option<Routed> {
+fn route_url(typed: &[u8], options: &Options, settings: &Settings) -> Option<UrlRoute> {
     let in_cluster = server::in_cluster();
     let url = settings.urls.trim(typed).filter(|url| !in_cluster || url.len() == typed.len())?;
     Plan::new(url, options, &settings.mint, in_cluster, None).ok().map(|plan| plan.route())

@@ -12,7 +12,7 @@ use super::settings;
 use crate::redis::{InfoSection, ServerCell, ServerEvent, log_notice, log_warning};
 use reader::{FileReader, FileVersion, ReadError};
 
-/// A changed file is read once two looks in a row have found it the same.
+/// A changed file is read once two polls in a row have found it the same.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// A fault may pass without the file changing, as when the server was out of file descriptors.
 const RETRY_INTERVAL: Duration = Duration::from_secs(30);
@@ -138,7 +138,7 @@ impl FileWatcher {
 
     fn end_reading(&mut self, error: Option<ReadError>) {
         let Some(reader) = self.reader.take() else { return };
-        // A file that was written meanwhile has a new version, which a later look finds.
+        // A file that was written meanwhile has a new version, which a later poll finds.
         let is_whole = Some(reader.version) == self.read && !reader.was_modified(&self.path);
         match error {
             _ if !is_whole => {}

@@ -9,7 +9,7 @@ use shorten_core::arguments::parse_number;
 use shorten_core::key::{self, Scope};
 use shorten_core::stats::totals::Totals;
 
-pub use record::{Recorder, VisitDetails, count_visitor};
+pub use record::{StatsWriter, VisitDetails, count_visitor};
 pub use summary::Summary;
 
 use crate::links::keyspace::Keyspace;

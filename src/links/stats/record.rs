@@ -38,13 +38,13 @@ pub fn count_visitor(
 }
 
 /// One link's counts, opened for writing.
-pub struct Recorder<'a> {
+pub struct StatsWriter<'a> {
     counts: WriteKey<'a>,
     /// The link's expiry, which its statistics share.
     expires_ms: Option<u64>,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> StatsWriter<'a> {
     pub fn open(keyspace: &'a mut Keyspace, code: &[u8], expires_ms: Option<u64>) -> Result<Self> {
         Ok(Self {
             counts: keyspace.write_own(&keyspace.name(code, key::STATS), KeyType::Hash)?,

@@ -33,7 +33,7 @@ impl AdminArgs {
 
 pub struct AdminConfig {
     /// Its user and password are never used.
-    pub server: Connector,
+    pub connector: Connector,
     pub redis_timeout: Duration,
     pub proxies: Proxies,
     pub is_open: bool,

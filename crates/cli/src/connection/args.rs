@@ -43,7 +43,7 @@ pub struct RedisArgs {
 }
 
 impl RedisArgs {
-    pub fn server(&self) -> Result<Connector> {
+    pub fn connector(&self) -> Result<Connector> {
         let certificates = self.certificates()?;
         let template = client("--redis", &self.redis, &certificates)?.get_connection_info().clone();
         let clients = self.sentinels.iter().map(|url| client("--sentinel", url, &certificates));

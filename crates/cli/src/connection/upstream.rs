@@ -18,7 +18,7 @@ use super::throttle::Throttle;
 const SEARCH_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Upstream {
-    server: Connector,
+    connector: Connector,
     retry_policy: RetryPolicy,
     redis: Rc<Reconnecting<Redis>>,
     asked_sentinels: Throttle,
@@ -26,9 +26,9 @@ pub struct Upstream {
 }
 
 impl Upstream {
-    pub fn new(server: &Connector, timeout: Duration) -> Self {
+    pub fn new(connector: &Connector, timeout: Duration) -> Self {
         Self {
-            server: server.clone(),
+            connector: connector.clone(),
             // Enough for MOVED and then ASK. A visitor does not wait out a TRYAGAIN.
             retry_policy: RetryPolicy {
                 timeout,
@@ -44,10 +44,10 @@ impl Upstream {
     }
 
     pub async fn connection(&self) -> QueryResult<Rc<Redis>> {
-        if self.server.is_behind_sentinel() && self.asked_sentinels.is_due() {
+        if self.connector.is_behind_sentinel() && self.asked_sentinels.is_due() {
             self.follow_sentinels();
         }
-        self.redis.get(async || self.server.connect_with(self.retry_policy).await).await
+        self.redis.get(async || self.connector.connect_with(self.retry_policy).await).await
     }
 
     pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> QueryResult<T> {
@@ -95,7 +95,7 @@ impl Upstream {
             _ if failure.is_one_of(&["READONLY", "MASTERDOWN"])
                 && self.reconnected_for_writing.is_due() =>
             {
-                match self.server.connect_with(self.retry_policy).await {
+                match self.connector.connect_with(self.retry_policy).await {
                     Ok(fresh) => self.redis.replace(fresh),
                     Err(RedisFailure::NotPrimary(_)) => self.redis.invalidate(redis),
                     Err(_) => return false,
@@ -108,15 +108,15 @@ impl Upstream {
 
     /// A demoted primary takes writes until the Sentinels reach it, and those writes are lost.
     fn follow_sentinels(&self) {
-        let server = self.server.clone();
+        let connector = self.connector.clone();
         let retry_policy = self.retry_policy;
         let redis = self.redis.clone();
         spawn_local(async move {
-            let Ok(primary) = server.entry(retry_policy).await else { return };
+            let Ok(primary) = connector.entry(retry_policy).await else { return };
             let Some(current) = redis.current() else { return };
             let Redis::Standalone(connection, address) = &*current else { return };
             if primary != *address
-                && let Ok(fresh) = server.connect_with(retry_policy).await
+                && let Ok(fresh) = connector.connect_with(retry_policy).await
             {
                 redis.replace(fresh);
             } else if Hello::ask(&mut connection.clone()).await.is_ok_and(|it| !it.is_primary) {

@@ -51,19 +51,19 @@ struct Export {
 }
 
 /// Returns how many keys could not be exported.
-pub async fn run(args: Args, server: &Connector) -> Result<u64> {
+pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
     // Unlike death by the signal, an error removes the unfinished file.
     tokio::select! {
-        refused = export_all(&args, server) => refused,
+        refused = export_all(&args, connector) => refused,
         Ok(()) = ctrl_c(), if args.output.is_some() => bail!("the export was interrupted"),
     }
 }
 
-async fn export_all(args: &Args, server: &Connector) -> Result<u64> {
+async fn export_all(args: &Args, connector: &Connector) -> Result<u64> {
     let path = args.output.as_deref();
     let is_json = has_extension(path, &["jsonl", "ndjson", "json"]);
     let format = args.format.unwrap_or(if is_json { Format::Jsonl } else { Format::Csv });
-    let redis = server.connect().await?;
+    let redis = connector.connect().await?;
     let mut scanner = Scanner::open(&redis, args.ns.as_deref()).await?;
     let mut export = Export {
         redis,

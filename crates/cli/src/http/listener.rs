@@ -30,7 +30,7 @@ pub struct Listener {
     pub address: SocketAddr,
     port: ListenerKind,
     cap: usize,
-    free_slots: Arc<Semaphore>,
+    semaphore: Arc<Semaphore>,
     permits: RefCell<Vec<Weak<ConnectionPermit>>>,
     is_crowded: Arc<AtomicBool>,
     log_throttle: Throttle,
@@ -47,7 +47,7 @@ impl Listener {
             socket,
             port,
             cap,
-            free_slots: Arc::new(Semaphore::new(cap)),
+            semaphore: Arc::new(Semaphore::new(cap)),
             permits: RefCell::default(),
             is_crowded: Arc::default(),
             log_throttle: Throttle::for_log(),
@@ -80,11 +80,11 @@ impl Listener {
 
     async fn accept(&self) -> io::Result<AcceptedConnection> {
         let (stream, peer) = self.socket.accept().await?;
-        let slot = match self.free_slots.clone().try_acquire_owned() {
-            Ok(slot) => slot,
+        let acquired = match self.semaphore.clone().try_acquire_owned() {
+            Ok(acquired) => acquired,
             Err(_) => self.make_room().await,
         };
-        let permit = Arc::new(ConnectionPermit::new(slot, self.is_crowded.clone()));
+        let permit = Arc::new(ConnectionPermit::new(acquired, self.is_crowded.clone()));
         self.permits.borrow_mut().push(Arc::downgrade(&permit));
         Ok(AcceptedConnection {
             stream: stream.into_std()?,
@@ -108,10 +108,10 @@ impl Listener {
             if let Some((_, permit)) = longest_waiting {
                 permit.close_if_waited(GRACE_AT_CAP);
             }
-            let freed = self.free_slots.clone().acquire_owned();
-            if let Ok(Ok(slot)) = timeout(RETRY_AT_CAP, freed).await {
+            let freed = self.semaphore.clone().acquire_owned();
+            if let Ok(Ok(acquired)) = timeout(RETRY_AT_CAP, freed).await {
                 self.is_crowded.store(false, Relaxed);
-                return slot;
+                return acquired;
             }
         }
     }

@@ -16,7 +16,7 @@ use tokio::task::AbortHandle;
 pub struct ConnectionPermit {
     activity: Mutex<Activity>,
     is_crowded: Arc<AtomicBool>,
-    _slot: OwnedSemaphorePermit,
+    _acquired: OwnedSemaphorePermit,
 }
 
 struct Activity {
@@ -37,7 +37,7 @@ impl Activity {
 }
 
 impl ConnectionPermit {
-    pub(super) fn new(slot: OwnedSemaphorePermit, is_crowded: Arc<AtomicBool>) -> Self {
+    pub(super) fn new(acquired: OwnedSemaphorePermit, is_crowded: Arc<AtomicBool>) -> Self {
         let activity = Activity {
             task: None,
             last_answer: Instant::now(),
@@ -45,7 +45,7 @@ impl ConnectionPermit {
             cannot_read: false,
             cannot_write: false,
         };
-        Self { activity: Mutex::new(activity), is_crowded, _slot: slot }
+        Self { activity: Mutex::new(activity), is_crowded, _acquired: acquired }
     }
 
     pub(super) fn served_by(&self, task: AbortHandle) {

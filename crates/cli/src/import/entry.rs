@@ -15,7 +15,7 @@ pub const BATCH_BYTES: usize = 256 * 1024;
 
 pub struct Entry {
     pub origin: Origin,
-    pub step: ImportAction,
+    pub action: ImportAction,
 }
 
 #[derive(Clone)]

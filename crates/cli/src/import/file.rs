@@ -78,7 +78,9 @@ impl FileImporter {
         }
         let read = read::read(self.progress.wrap_read(input), self.is_list, &mut |line, found| {
             match found {
-                ReadEvent::Row(cells) => parser.parse(&cells, &mut |step| batch.add(line, step)),
+                ReadEvent::Row(cells) => {
+                    parser.parse(&cells, &mut |action| batch.add(line, action))
+                }
                 ReadEvent::Unreadable(reason) => batch.add(line, ImportAction::Refuse(reason)),
                 ReadEvent::Note(note) => batch.add(line, ImportAction::Note(note)),
             }
@@ -97,9 +99,9 @@ struct EntryBatch<'a> {
 
 impl EntryBatch<'_> {
     /// A batch may end within a row, which can have thousands of codes.
-    fn add(&mut self, line: u64, step: ImportAction) {
-        self.bytes += step.bytes();
-        self.entries.push(Entry { origin: Origin::Line(line), step });
+    fn add(&mut self, line: u64, action: ImportAction) {
+        self.bytes += action.bytes();
+        self.entries.push(Entry { origin: Origin::Line(line), action });
         if self.entries.len() >= BATCH_ENTRIES || self.bytes >= BATCH_BYTES {
             self.send();
         }

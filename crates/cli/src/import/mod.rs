@@ -58,20 +58,20 @@ pub struct Args {
 const FILE_FLAGS: [&str; 4] = ["list", "domains", "date_order", "timezone"];
 
 /// Returns how many rows were refused.
-pub async fn run(mut args: Args, server: &Connector) -> Result<u64> {
+pub async fn run(mut args: Args, connector: &Connector) -> Result<u64> {
     match (args.file.take(), &args.from_keys, &args.from_hash) {
-        (Some(path), ..) => import_file(path, args, server).await,
-        (_, Some(prefix), _) => import_keys(KeySource::Keys(prefix), &args, server).await,
-        (.., Some(key)) => import_keys(KeySource::Hash(key), &args, server).await,
+        (Some(path), ..) => import_file(path, args, connector).await,
+        (_, Some(prefix), _) => import_keys(KeySource::Keys(prefix), &args, connector).await,
+        (.., Some(key)) => import_keys(KeySource::Hash(key), &args, connector).await,
         _ => bail!("name a file, or pass --from-keys or --from-hash"),
     }
 }
 
 /// One thread reads the file while this one talks to Redis.
-async fn import_file(path: PathBuf, args: Args, server: &Connector) -> Result<u64> {
+async fn import_file(path: PathBuf, args: Args, connector: &Connector) -> Result<u64> {
     let cannot_read = || format!("cannot read {}", path.display());
     let input = Input::open(&path).with_context(cannot_read)?;
-    let redis = server.connect().await?;
+    let redis = connector.connect().await?;
     let progress = terminal::progress(input.size());
     let mut report = Report::new(progress.clone(), args.dry_run)?;
     let loader = Loader::new(redis, args.dry_run).await?;
@@ -90,8 +90,8 @@ async fn import_file(path: PathBuf, args: Args, server: &Connector) -> Result<u6
     report.finish(outcome)
 }
 
-async fn import_keys(old: KeySource<'_>, args: &Args, server: &Connector) -> Result<u64> {
-    let redis = server.connect().await?;
+async fn import_keys(old: KeySource<'_>, args: &Args, connector: &Connector) -> Result<u64> {
+    let redis = connector.connect().await?;
     let mut report = Report::new(terminal::progress(None), args.dry_run)?;
     let loader = Loader::new(redis.clone(), args.dry_run).await?;
     let namespace = args.namespaces.of("").unwrap_or_default();

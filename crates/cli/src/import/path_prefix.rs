@@ -20,8 +20,8 @@ const SPOOLED_BYTES: usize = 1024 * 1024;
 /// Reads no further than it must. The path prefix is empty if there is none.
 pub fn shared(input: impl Read, is_list: bool) -> Result<String> {
     let mut shared: Option<String> = None;
-    let read = read::read(input, is_list, &mut |_, found| {
-        let ReadEvent::Row(cells) = found else { return ControlFlow::Continue(()) };
+    let read = read::read(input, is_list, &mut |_, event| {
+        let ReadEvent::Row(cells) = event else { return ControlFlow::Continue(()) };
         if !cells.columns.can_name_a_link() {
             shared.get_or_insert_default();
         }

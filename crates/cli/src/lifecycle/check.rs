@@ -5,7 +5,7 @@ use redis::Value;
 use shorten_core::host::version::Version;
 
 use super::state::{ModuleState, ServerState};
-use super::{CHECK_MODULE, LifecycleError, UNCHANGED, command, load_module, unload_module};
+use super::{CHECK_MODULE, LifecycleError, UNCHANGED, command, load_command, unload_command};
 use crate::connection::{NodeConnection, next_reply};
 
 /// Returns the file's version, if it takes the server's settings and has the commands that its
@@ -33,14 +33,15 @@ async fn module_count(redis: &mut NodeConnection) -> Result<usize> {
 
 async fn trial(redis: &mut NodeConnection, file: &str, state: &ServerState) -> Result<Version> {
     let client_id = redis.query(&command(&["CLIENT", "ID"])).await?;
-    let mut load = load_module(&unique_path(file, client_id), CHECK_MODULE, &state.module.settings);
+    let mut load =
+        load_command(&unique_path(file, client_id), CHECK_MODULE, &state.module.settings);
     let is_named = |command: &&String| state.users.iter().any(|user| user.names(command));
     load.arg("ARGS").arg("CHECK").arg(state.commands.iter().filter(is_named).collect::<Vec<_>>());
 
     // One transaction, so that no CONFIG REWRITE can see the trial and nothing of it stays.
     let mut trial = vec![load];
     trial.extend(ModuleState::requests(CHECK_MODULE));
-    trial.push(unload_module(CHECK_MODULE));
+    trial.push(unload_command(CHECK_MODULE));
     let replies = &mut redis.transact(&trial).await?.into_iter();
     if next_reply::<()>(replies).is_err() {
         bail!(LifecycleError(format!(

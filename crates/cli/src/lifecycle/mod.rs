@@ -47,11 +47,11 @@ fn count_closed(replies: &mut impl Iterator<Item = QueryResult<Value>>) -> u64 {
     close_clients().iter().map(|_| next_reply::<u64>(replies).unwrap_or_default()).sum()
 }
 
-fn unload_module(name: &str) -> Cmd {
+fn unload_command(name: &str) -> Cmd {
     command(&["MODULE", "UNLOAD", name])
 }
 
-fn load_module(path: &str, name: &str, settings: &ModuleSettings) -> Cmd {
+fn load_command(path: &str, name: &str, settings: &ModuleSettings) -> Cmd {
     let mut load = command(&["MODULE", "LOADEX", path]);
     for (setting, value) in settings {
         load.arg("CONFIG").arg(format!("{name}.{setting}")).arg(value);

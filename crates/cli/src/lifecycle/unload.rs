@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use redis::Cmd;
 
 use super::state::ServerState;
-use super::{LifecycleError, MODULE, UNCHANGED, close_clients, count_closed, unload_module};
+use super::{LifecycleError, MODULE, UNCHANGED, close_clients, count_closed, unload_command};
 use crate::connection::{Connector, NodeConnection, next_reply};
 use crate::text::terminal::{counted, report};
 
@@ -15,12 +15,12 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub async fn run(args: Args, server: &Connector) -> Result<()> {
-    let redis = &mut server.connect_directly().await?;
-    let steps = [&close_clients()[..], &[unload_module(MODULE)]].concat();
+pub async fn run(args: Args, connector: &Connector) -> Result<()> {
+    let redis = &mut connector.connect_directly().await?;
+    let steps = [&close_clients()[..], &[unload_command(MODULE)]].concat();
     prepare(redis, &steps).await.context(UNCHANGED)?;
     if args.dry_run {
-        report(format_args!("The module can be unloaded from {server}."));
+        report(format_args!("The module can be unloaded from {connector}."));
         report("That would close its client connections once. Nothing was changed.");
         return Ok(());
     }
@@ -29,7 +29,7 @@ pub async fn run(args: Args, server: &Connector) -> Result<()> {
     let replies = &mut replies.into_iter();
     let closed = count_closed(replies);
     next_reply::<()>(replies).context("client connections were closed, but the module stays")?;
-    report(format_args!("Unloaded the module from {server}. The links stay, as ordinary keys."));
+    report(format_args!("Unloaded the module from {connector}. The links stay, as ordinary keys."));
     report(format_args!("Closed {}.", counted(closed, "client connection")));
     report(
         "Now take its loadmodule line, every shorten.* line and every ACL rule that names its \

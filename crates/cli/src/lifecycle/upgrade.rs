@@ -6,8 +6,8 @@ use redis::Cmd;
 use super::acl::AclUser;
 use super::state::ServerState;
 use super::{
-    LifecycleError, MODULE, UNCHANGED, check, close_clients, count_closed, file, load_module,
-    unload_module,
+    LifecycleError, MODULE, UNCHANGED, check, close_clients, count_closed, file, load_command,
+    unload_command,
 };
 use crate::connection::{Connector, NodeConnection, next_reply};
 use crate::text::terminal::{counted, report};
@@ -22,10 +22,10 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub async fn run(Args { file, dry_run }: Args, server: &Connector) -> Result<()> {
+pub async fn run(Args { file, dry_run }: Args, connector: &Connector) -> Result<()> {
     ensure!(file.starts_with('/'), "{file} is not an absolute path on the server's machine");
     file::inspect(&file)?;
-    let redis = &mut server.connect_directly().await?;
+    let redis = &mut connector.connect_directly().await?;
     let old = prepare(redis, &file).await.context(UNCHANGED)?;
     let version = check::try_file(redis, &file, &old).await?;
     let change = format!("from {} to {version} ({file})", old.module.version);
@@ -35,13 +35,13 @@ pub async fn run(Args { file, dry_run }: Args, server: &Connector) -> Result<()>
         counted(old.users.len() as u64, "ACL user")
     );
     if dry_run {
-        report(format_args!("{server} can be upgraded {change}, keeping {kept}."));
+        report(format_args!("{connector} can be upgraded {change}, keeping {kept}."));
         report("That would close its client connections once. Nothing was changed.");
     } else {
         let closed = swap(redis, &file, &old).await?;
         let compared = compare(redis, &old).await;
         compared.with_context(|| format!("{file} is loaded, but the server needs a look"))?;
-        report(format_args!("Upgraded {server} {change}, keeping {kept}."));
+        report(format_args!("Upgraded {connector} {change}, keeping {kept}."));
         report(format_args!("Closed {}.", counted(closed, "client connection")));
     }
     if old.module.path != file {
@@ -66,13 +66,13 @@ fn steps(file: &str, old: &ServerState) -> Vec<Cmd> {
     let strip = old.users_blocking_unload().map(|user| user.without(&old.commands).apply());
     strip
         .chain(close_clients())
-        .chain([unload_module(MODULE)])
+        .chain([unload_command(MODULE)])
         .chain(load_steps(file, old))
         .collect()
 }
 
 fn load_steps(file: &str, old: &ServerState) -> Vec<Cmd> {
-    let load = load_module(file, MODULE, &old.module.settings);
+    let load = load_command(file, MODULE, &old.module.settings);
     [load].into_iter().chain(old.users_blocking_unload().map(AclUser::apply)).collect()
 }
 

@@ -16,7 +16,7 @@ const MIGRATION_WAIT: Duration = Duration::from_secs(30);
 pub struct SlotLayout(BTreeMap<Address, String>);
 
 /// Waits for open slot migrations to end.
-pub async fn settled_layout(redis: &Redis) -> QueryResult<SlotLayout> {
+pub async fn wait_for_stable_slots(redis: &Redis) -> QueryResult<SlotLayout> {
     redis.check_is_in_sync().await?;
     let deadline = Instant::now() + MIGRATION_WAIT;
     loop {

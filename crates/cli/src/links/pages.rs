@@ -4,7 +4,7 @@ use indicatif::ProgressBar;
 use redis::{FromRedisValue, cmd};
 
 use super::cursor::Cursor;
-use super::layout::{SlotLayout, settled_layout};
+use super::layout::{SlotLayout, wait_for_stable_slots};
 use crate::connection::{Address, QueryResult, Redis};
 use crate::text::terminal;
 
@@ -29,14 +29,15 @@ pub struct PagedScan {
 impl PagedScan {
     /// The names of the keys that match `glob`. This needs `+scan`.
     pub async fn of_keys(redis: &Redis, glob: &[u8]) -> QueryResult<Self> {
-        let layout = settled_layout(redis).await?;
+        let layout = wait_for_stable_slots(redis).await?;
         let pages = Self::start(redis, layout, "SCAN", &[b"MATCH".as_slice(), glob]);
         Ok(Self { progress: terminal::progress(None), count: KEYS_IN_A_PAGE, ..pages })
     }
 
     /// What SHORTEN.SCAN lists with these options.
     pub async fn of_links(redis: &Redis, options: &[&str]) -> QueryResult<Self> {
-        let pages = Self::start(redis, settled_layout(redis).await?, "SHORTEN.SCAN", options);
+        let pages =
+            Self::start(redis, wait_for_stable_slots(redis).await?, "SHORTEN.SCAN", options);
         Ok(Self { progress: terminal::progress(None), ..pages })
     }
 

@@ -4,7 +4,7 @@ use redis::{FromRedisValue, ParsingError, Value};
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
-use super::days::DailyVisits;
+use super::days::NamedCounts;
 use super::link::ReplyFields;
 
 #[derive(Serialize, ToSchema)]
@@ -16,16 +16,16 @@ pub struct Stats {
     /// UTC days that had visits, oldest first.
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
-    pub days: DailyVisits,
+    pub days: NamedCounts,
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
-    pub referrers: DailyVisits,
+    pub referrers: NamedCounts,
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
-    pub browsers: DailyVisits,
+    pub browsers: NamedCounts,
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
-    pub countries: DailyVisits,
+    pub countries: NamedCounts,
 }
 
 impl FromRedisValue for Stats {
@@ -35,7 +35,7 @@ impl FromRedisValue for Stats {
             let entries: Vec<(Vec<u8>, u64)> = fields.take(name)?;
             let as_text =
                 |(name, count): (Vec<u8>, _)| (String::from_utf8_lossy(&name).into(), count);
-            Ok::<DailyVisits, ParsingError>(entries.into_iter().map(as_text).collect())
+            Ok::<NamedCounts, ParsingError>(entries.into_iter().map(as_text).collect())
         };
         Ok(Self {
             days: series("days")?,
@@ -49,6 +49,6 @@ impl FromRedisValue for Stats {
     }
 }
 
-fn as_object<S: Serializer>(series: &DailyVisits, serializer: S) -> Result<S::Ok, S::Error> {
+fn as_object<S: Serializer>(series: &NamedCounts, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(series.iter().map(|(name, count)| (name, count)))
 }

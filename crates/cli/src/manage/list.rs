@@ -55,8 +55,8 @@ enum Sort {
 }
 
 /// Returns how many links were damaged.
-pub async fn run(args: Args, server: &Connector) -> Result<u64> {
-    let redis = server.connect().await?;
+pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
+    let redis = connector.connect().await?;
     let mut pages = PagedScan::of_links(&redis, &args.options()).await?;
     let mut output = Output::open(None)?;
     let limit = args.limit.unwrap_or(u64::MAX);

@@ -123,14 +123,14 @@ impl Args {
     /// `listener` and `gateway` are the addresses that the two servers have got.
     pub(super) fn admin_setup(
         &self,
-        server: &Connector,
+        connector: &Connector,
         listener: SocketAddr,
         gateway: SocketAddr,
     ) -> anyhow::Result<admin::AdminConfig> {
         let namespace = self.namespaces.of(&gateway.to_string()).unwrap_or_default().into();
         let base = format!("http://{gateway}{}/", self.path_prefix);
         Ok(admin::AdminConfig {
-            server: server.clone(),
+            connector: connector.clone(),
             redis_timeout: self.redis_timeout,
             proxies: self.proxies.clone(),
             is_open: self.admin.is_open_at(listener)?,

@@ -55,7 +55,7 @@ impl ClickStream {
 }
 
 async fn write_all(shared: Arc<SharedState>, mut waiting: Receiver<Cmd>) {
-    let upstream = Upstream::new(&shared.server, shared.args.redis_timeout);
+    let upstream = Upstream::new(&shared.connector, shared.args.redis_timeout);
     let log_throttle = Throttle::for_log();
     let mut batch = Vec::new();
     while waiting.recv_many(&mut batch, MOST_IN_A_BATCH).await > 0 {
@@ -68,7 +68,7 @@ async fn write_all(shared: Arc<SharedState>, mut waiting: Receiver<Cmd>) {
             };
             shared.metrics.clicks_lost.inc();
             if log_throttle.is_due() {
-                tracing::error!("Losing clicks: Redis at {}: {failure}", shared.server);
+                tracing::error!("Losing clicks: Redis at {}: {failure}", shared.connector);
             }
         }
         batch.clear();

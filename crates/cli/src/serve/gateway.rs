@@ -19,7 +19,7 @@ pub struct Gateway {
 impl Gateway {
     pub fn new(shared: Arc<SharedState>) -> Self {
         Self {
-            upstream: Upstream::new(&shared.server, shared.args.redis_timeout),
+            upstream: Upstream::new(&shared.connector, shared.args.redis_timeout),
             agents: UserAgentCache::new(),
             clicks: ClickStream::start(&shared),
             log_throttle: Throttle::for_log(),
@@ -31,7 +31,7 @@ impl Gateway {
     pub fn log_failure(&self, effect: &str, failure: &RedisFailure) {
         self.shared.metrics.redis_errors.inc();
         if self.log_throttle.is_due() {
-            tracing::error!("{effect}: Redis at {}: {failure}", self.shared.server);
+            tracing::error!("{effect}: Redis at {}: {failure}", self.shared.connector);
         }
     }
 }

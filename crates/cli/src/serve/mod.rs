@@ -40,15 +40,15 @@ use shared::SharedState;
 /// Boxed, because it is far larger than the flags of any other command.
 pub type Args = Box<args::Args>;
 
-pub async fn run(args: Args, mut server: Connector) -> Result<()> {
+pub async fn run(args: Args, mut connector: Connector) -> Result<()> {
     log::init(args.access_log);
     let html = HtmlPages::load(args.pages.as_deref())?;
-    server.reads_from_replicas = args.read_replicas;
-    match health::check(&Upstream::new(&server, args.redis_timeout), &args).await {
+    connector.reads_from_replicas = args.read_replicas;
+    match health::check(&Upstream::new(&connector, args.redis_timeout), &args).await {
         Err(failure) if failure.is_misconfiguration() => {
-            return Err(failure).with_context(|| server.cannot_use());
+            return Err(failure).with_context(|| connector.cannot_use());
         }
-        Err(failure) => tracing::warn!("Waiting for Redis at {server}: {failure}"),
+        Err(failure) => tracing::warn!("Waiting for Redis at {connector}: {failure}"),
         Ok(_) => {}
     }
 
@@ -76,13 +76,13 @@ pub async fn run(args: Args, mut server: Connector) -> Result<()> {
     if let Some(address) = &args.admin.listen {
         let listener = Listener::bind(address, ListenerKind::Admin, limits.admin).await?;
         banner += &format!("Console on http://{}/\n", listener.address);
-        let setup = args.admin_setup(&server, listener.address, links.address)?;
+        let setup = args.admin_setup(&connector, listener.address, links.address)?;
         admin_worker = Some(Worker::spawn("admin", || Admin::new(setup))?);
         admin_listener = Some(listener);
     }
 
     let client_timeout = args.client_timeout;
-    let shared = Arc::new(SharedState { args: *args, server, metrics: Metrics::new()?, html });
+    let shared = Arc::new(SharedState { args: *args, connector, metrics: Metrics::new()?, html });
     let workers = (0..threads).map(|_| {
         let shared = shared.clone();
         Worker::spawn("gateway", || Gateway::new(shared))

@@ -7,7 +7,7 @@ use crate::connection::Connector;
 
 pub struct SharedState {
     pub args: Args,
-    pub server: Connector,
+    pub connector: Connector,
     pub metrics: Metrics,
     pub html: HtmlPages,
 }

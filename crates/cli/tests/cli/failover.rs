@@ -237,7 +237,7 @@ fn the_map_of_a_node_that_is_cut_off_is_not_believed() {
     let replica = cluster.add_replica(cut_off);
     let gateway = Gateway::start(&cluster.nodes[cut_off].url(), &[]);
     let mut node = cluster.nodes[cut_off].client();
-    if node.try_get::<()>("DEBUG DROP-CLUSTER-PACKET-FILTER -2").is_err()
+    if node.try_query::<()>("DEBUG DROP-CLUSTER-PACKET-FILTER -2").is_err()
         || !cluster.nodes[0].is_valkey()
     {
         return skip("this server cannot be told to ignore its cluster");

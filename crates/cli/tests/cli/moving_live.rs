@@ -41,7 +41,7 @@ impl App {
 
                 let (edited, to) = (CHANGED + round, url(CHANGED + round, "second"));
                 let alias = cmd!("SHORTEN.ALIAS", edited, to, "PXAT", EXPIRY_MS);
-                if let Err(refusal) = redis.try_get::<()>(alias) {
+                if let Err(refusal) = redis.try_query::<()>(alias) {
                     assert_eq!(refusal.code(), Some("TAKEN"));
                 }
                 redis.run(cmd!("SHORTEN.EDIT", edited, "URL", to, "PXAT", EXPIRY_MS));

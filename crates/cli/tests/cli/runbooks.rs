@@ -97,7 +97,7 @@ fn erasure_reaches_the_aof_the_rdb_file_and_the_slow_log() {
         site.fill((0..8).map(|n| format!("SHORTEN.ALIAS c{n} {url}")));
         for node in site.nodes() {
             wait_until("the URL is on disk", || {
-                node.client().try_get::<()>("SAVE").is_ok()
+                node.client().try_query::<()>("SAVE").is_ok()
                     && has_text(&node.directory().join("dump.rdb"), &url)
             });
         }
@@ -141,7 +141,7 @@ fn a_planned_failover() {
             // A Sentinel closes the clients of a node whose role it changes.
             let role = |node: &Server| {
                 let info = Client::connect(&node.url())
-                    .and_then(|mut client| client.try_get::<String>("INFO replication"));
+                    .and_then(|mut client| client.try_query::<String>("INFO replication"));
                 info.unwrap_or_default()
             };
             role(&site.nodes()[0]).contains("master_link_status:up")

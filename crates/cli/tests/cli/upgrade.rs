@@ -57,7 +57,7 @@ impl Site {
         let mut bystander = self.server.client();
         let look = |client: &mut Client| {
             // Some tests have taken these commands away.
-            let ask = |line| client.try_get::<redis::Value>(line).ok();
+            let ask = |line| client.try_query::<redis::Value>(line).ok();
             ["MODULE LIST", "ACL LIST", "SHORTEN.INFO docs NS acme"].map(ask)
         };
         let before = (look(&mut bystander), settings(&mut bystander));
@@ -128,7 +128,7 @@ fn an_upgrade_under_the_tenant_acl_keeps_every_setting_and_rule() {
         assert_eq!((users(server), settings(&mut server.client())), before);
     }
 
-    assert!(tenant.try_get::<String>("EXPAND docs NS acme").unwrap_err().is_io_error());
+    assert!(tenant.try_query::<String>("EXPAND docs NS acme").unwrap_err().is_io_error());
     let mut tenant = log_in(&site, "acme");
     assert_eq!(tenant.text("EXPAND docs NS acme"), URL);
     tenant.refuses("SHORTEN https://worse.example/ NS acme", "DENIED", "worse.example");

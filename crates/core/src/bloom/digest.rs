@@ -97,7 +97,7 @@ impl Digests {
     }
 
     /// Whether [`Self::read`] gives all that were pushed.
-    pub fn stores_all(&self) -> bool {
+    pub fn is_storing(&self) -> bool {
         !self.only_counts
     }
 

@@ -171,7 +171,7 @@ mod tests {
         Digest::of(&key.to_le_bytes(), 7)
     }
 
-    fn filled(capacity: u64, error_rate: f64, keys: u32) -> BloomFilter {
+    fn filter_with_keys(capacity: u64, error_rate: f64, keys: u32) -> BloomFilter {
         let mut filter =
             BloomFilter::unallocated(capacity, error_rate, std::array::from_fn(|i| i as u8));
         while filter.allocate_shard() {}
@@ -186,7 +186,7 @@ mod tests {
         for (capacity, error_rate, keys) in
             [(140_000, 0.01, 139_000), (4096, 0.01, 100_000), (4096, 0.1, 20_000)]
         {
-            let filter = filled(capacity, error_rate, keys);
+            let filter = filter_with_keys(capacity, error_rate, keys);
             assert!((0..keys).all(|key| filter.may_contain(digest(key))));
             let strangers = (keys..keys + 100_000).filter(|&key| filter.may_contain(digest(key)));
             let measured = strangers.count() as f64 / 100_000.0;
@@ -197,7 +197,7 @@ mod tests {
     #[test]
     fn it_foresees_the_bytes_that_the_crate_uses() {
         for key in 0..200_u32 {
-            let mut filter = filled(4096, 0.01, 0);
+            let mut filter = filter_with_keys(4096, 0.01, 0);
             filter.insert(digest(key));
             let mut foreseen = std::collections::BTreeSet::new();
             filter.prefetch(digest(key), |byte| foreseen.extend([std::ptr::from_ref(byte)]));
@@ -210,7 +210,7 @@ mod tests {
 
     #[test]
     fn freeing_gives_back_every_layer() {
-        let mut filter = filled(4096, 0.01, 20_000);
+        let mut filter = filter_with_keys(4096, 0.01, 20_000);
         assert!(filter.bytes() > 30_000);
         while filter.free_shard() {}
         assert!(filter.bytes() < 1000);

@@ -21,8 +21,8 @@ impl Release {
     pub fn supports_keyspace_events(self) -> bool {
         let Self::Valkey(version) = self else { return true };
         let is_before_fault = matches!(version, [7, 2, ..=7] | [8, 0, ..=1]);
-        let is_fixed = matches!(version, [8, 1, (9..)] | [9, 0, (5..)]) || version >= [9, 1, 1];
-        version != UNRELEASED && (is_before_fault || is_fixed)
+        let has_fix = matches!(version, [8, 1, (9..)] | [9, 0, (5..)]) || version >= [9, 1, 1];
+        version != UNRELEASED && (is_before_fault || has_fix)
     }
 
     /// Whether a cluster node keeps all its keys in one table, so that a scan cannot skip a slot.

@@ -12,7 +12,7 @@ use crate::link::Rule;
 use crate::{Result, quote, refuse};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sharing {
+pub enum LinkKind {
     /// A plain link: the URL's existing one, if there is one.
     Reuse,
     /// A plain link with a new id.
@@ -23,7 +23,7 @@ pub enum Sharing {
 
 /// What routing has worked out for a URL, so that the command need not hash it again.
 #[derive(Clone)]
-pub struct Routed {
+pub struct UrlRoute {
     pub slot: u16,
     /// `None` if the URL does not decide the code.
     pub first_candidate: Option<Code>,
@@ -34,7 +34,7 @@ pub struct Plan<'a> {
     pub settings: &'a MintSettings,
     pub strategy: &'static Strategy,
     pub format: CodeFormat,
-    pub sharing: Sharing,
+    pub link_kind: LinkKind,
     /// What routing has hashed already.
     first_candidate: Option<Code>,
 }
@@ -46,7 +46,7 @@ impl<'a> Plan<'a> {
         options: &Options,
         settings: &'a MintSettings,
         in_cluster: bool,
-        routed: Option<Routed>,
+        routed: Option<UrlRoute>,
     ) -> Result<Self> {
         let strategy =
             options.get(Keyword::Using).map_or(Ok(settings.strategy), strategy::named)?;
@@ -55,7 +55,7 @@ impl<'a> Plan<'a> {
             Rule::GRAMMAR.keywords(),
             "a link with rules is never shared",
         )?;
-        let sharing = sharing(options, strategy);
+        let link_kind = link_kind(options, strategy);
         let (encoding, length) = encoding_and_length(options, settings, strategy)?;
         let format = CodeFormat {
             slot: routed.as_ref().map_or_else(|| slot::of(url), |routed| routed.slot),
@@ -63,10 +63,10 @@ impl<'a> Plan<'a> {
             encoding,
             length,
             // A random code need not be the same in a cluster, and is harder to guess unsteered.
-            is_steered: in_cluster || sharing != Sharing::Owned,
+            is_steered: in_cluster || link_kind != LinkKind::Owned,
         };
         let first_candidate = routed.and_then(|routed| routed.first_candidate);
-        let mut plan = Self { url, settings, strategy, format, sharing, first_candidate };
+        let mut plan = Self { url, settings, strategy, format, link_kind, first_candidate };
         if plan.is_owned() {
             plan.make_unguessable(options)?;
         }
@@ -83,18 +83,18 @@ impl<'a> Plan<'a> {
         in_cluster: bool,
     ) -> Result<Self> {
         let strategy = strategy::RANDOM;
-        let sharing = Sharing::Owned;
+        let link_kind = LinkKind::Owned;
         let (encoding, length) = encoding_and_length(options, settings, strategy)?;
         let personal = if encoding == Encoding::Base32 { 12 } else { 10 };
         let length = if options.has(Keyword::Length) { length } else { length.max(personal) };
         let format =
             CodeFormat { slot: slot::of(id), in_cluster, encoding, length, is_steered: true };
-        let mut plan = Self { url, settings, strategy, format, sharing, first_candidate: None };
+        let mut plan = Self { url, settings, strategy, format, link_kind, first_candidate: None };
         plan.make_unguessable(options).map(|()| plan)
     }
 
     pub fn is_owned(&self) -> bool {
-        self.sharing == Sharing::Owned
+        self.link_kind == LinkKind::Owned
     }
 
     /// The codes to try for the URL, in order.
@@ -120,12 +120,12 @@ impl<'a> Plan<'a> {
     }
 
     #[inline]
-    pub fn route(&self) -> Routed {
+    pub fn route(&self) -> UrlRoute {
         let first_candidate = match &self.strategy.source {
             CodeSource::Hash(hashing) if !self.is_owned() => self.candidates(hashing).next(),
             _ => None,
         };
-        Routed { slot: self.format.slot, first_candidate }
+        UrlRoute { slot: self.format.slot, first_candidate }
     }
 
     /// Whoever guesses the code of a visit-limited link can spend its visits.
@@ -193,13 +193,13 @@ fn suffixed(url: &[u8], attempt: u64) -> Cow<'_, [u8]> {
 }
 
 #[inline]
-fn sharing(options: &Options, strategy: &Strategy) -> Sharing {
+fn link_kind(options: &Options, strategy: &Strategy) -> LinkKind {
     if options.has(Keyword::Fresh) || options.has_any(Rule::GRAMMAR) {
-        Sharing::Owned
+        LinkKind::Owned
     } else if options.has(Keyword::Dedupe) || matches!(strategy.source, CodeSource::Hash(_)) {
-        Sharing::Reuse
+        LinkKind::Reuse
     } else {
-        Sharing::New
+        LinkKind::New
     }
 }
 

@@ -49,13 +49,13 @@ pub struct UserConnection {
 
 impl UserConnection {
     pub async fn open(
-        server: &Connector,
+        connector: &Connector,
         credentials: &Credentials,
         timeout: Duration,
     ) -> QueryResult<Self> {
         let now = Instant::now();
         let upstream =
-            Upstream::new(&server.as_user(&credentials.user, &credentials.password), timeout);
+            Upstream::new(&connector.as_user(&credentials.user, &credentials.password), timeout);
         upstream.connection().await?;
         Ok(Self {
             credentials: credentials.clone(),

@@ -23,7 +23,7 @@ const MOST_SIGN_INS_AT_ONCE: usize = 4;
 const MAX_CREDENTIAL_BYTES: usize = 4096;
 
 pub struct ConnectionPool {
-    server: Connector,
+    connector: Connector,
     redis_timeout: Duration,
     /// With `--admin-open`: the default user, which takes any password if it needs none.
     open: Option<Credentials>,
@@ -37,7 +37,7 @@ pub struct ConnectionPool {
 impl ConnectionPool {
     pub fn start(setup: &AdminConfig) -> Rc<Self> {
         let pool = Rc::new(Self {
-            server: setup.server.clone(),
+            connector: setup.connector.clone(),
             redis_timeout: setup.redis_timeout,
             open: setup.is_open.then(|| Credentials::new("default", &secret())),
             logins: RefCell::default(),
@@ -151,7 +151,7 @@ impl ConnectionPool {
         if let Some(login) = self.pooled(credentials) {
             return Ok(Some(login));
         }
-        let login = UserConnection::open(&self.server, credentials, self.redis_timeout).await?;
+        let login = UserConnection::open(&self.connector, credentials, self.redis_timeout).await?;
         Ok(self.is_acceptable(&login).await?.then(|| self.keep(login)))
     }
 

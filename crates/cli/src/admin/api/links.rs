@@ -94,15 +94,15 @@ pub struct ListResponse {
     responses((status = OK, description = "One page.", body = ListResponse)))]
 pub async fn list(
     links: LinkService,
-    asked: QueryParams<ListQuery>,
+    query: QueryParams<ListQuery>,
 ) -> AdminResult<Json<ListResponse>> {
-    let count = asked.count.unwrap_or(DEFAULT_COUNT);
+    let count = query.count.unwrap_or(DEFAULT_COUNT);
     if !(1..=MAX_COUNT).contains(&count) {
         return Err(Problem::bad_input(format!("count takes a number from 1 to {MAX_COUNT}")));
     }
     let mut criteria = Vec::new();
     for (keyword, value) in
-        [("TAG", &asked.tag), ("HOST", &asked.host), ("URL", &asked.url), ("MATCH", &asked.pattern)]
+        [("TAG", &query.tag), ("HOST", &query.host), ("URL", &query.url), ("MATCH", &query.pattern)]
     {
         criteria.extend(
             value.iter().filter(|value| !value.is_empty()).flat_map(|value| [keyword, value]),
@@ -110,7 +110,7 @@ pub async fn list(
     }
     let mut found = Vec::new();
     let mut bytes = 0;
-    let cursor = asked.cursor.as_deref().unwrap_or_default();
+    let cursor = query.cursor.as_deref().unwrap_or_default();
     let rest = links.scan(&criteria, cursor, TIME_FOR_A_PAGE, |page: Vec<ListedLink>| {
         bytes += page.iter().map(ListedLink::bytes).sum::<usize>();
         found.extend(page);
@@ -168,10 +168,10 @@ pub struct DeleteQuery {
     responses((status = NO_CONTENT, description = "It is deleted.")))]
 pub async fn delete(
     links: LinkService,
-    asked: QueryParams<DeleteQuery>,
+    query: QueryParams<DeleteQuery>,
     code: CodeParam,
 ) -> AdminResult<StatusCode> {
-    links.delete(&code, asked.force).await.map(|()| StatusCode::NO_CONTENT)
+    links.delete(&code, query.force).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, IntoParams)]

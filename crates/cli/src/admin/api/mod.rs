@@ -16,7 +16,7 @@ use super::access::{Authenticator, ClientIp, Credentials};
 use super::links::{LinkService, namespace_in};
 use super::problem::{AdminResult, Problem};
 
-pub fn routes(access: Authenticator) -> Router {
+pub fn routes(authenticator: Authenticator) -> Router {
     let (router, routes) = OpenApiRouter::new()
         .routes(routes!(links::create, links::list))
         .routes(routes!(links::show, links::edit, links::delete))
@@ -26,17 +26,23 @@ pub fn routes(access: Authenticator) -> Router {
     let version_1 = router
         .route("/openapi.json", get(async || document))
         .method_not_allowed_fallback(async || Problem::wrong_method());
-    Router::new().nest("/v1", version_1).fallback(async || Problem::no_page()).with_state(access)
+    Router::new()
+        .nest("/v1", version_1)
+        .fallback(async || Problem::no_page())
+        .with_state(authenticator)
 }
 
 impl FromRequestParts<Authenticator> for LinkService {
     type Rejection = Problem;
 
-    async fn from_request_parts(request: &mut Parts, access: &Authenticator) -> AdminResult<Self> {
+    async fn from_request_parts(
+        request: &mut Parts,
+        authenticator: &Authenticator,
+    ) -> AdminResult<Self> {
         let basic = request.headers.typed_try_get::<Authorization<Basic>>();
         let basic = basic.map_err(|_| Problem::new("NOAUTH", "use HTTP Basic authentication"))?;
         let credentials = basic.map(|basic| Credentials::new(basic.username(), basic.password()));
-        let caller = access
+        let caller = authenticator
             .authenticate(credentials.as_ref(), request.extensions.get::<ClientIp>().copied());
         Ok(Self { caller: caller.await?, namespace: namespace_in(&request.uri)? })
     }

@@ -1,6 +1,6 @@
 //! The bars of the chart of daily visits.
 
-use crate::links::days::{DailyVisits, every_day};
+use crate::links::days::{NamedCounts, every_day};
 
 /// The chart is 100 high, and each day is 10 wide.
 pub struct Chart {
@@ -17,7 +17,7 @@ pub struct Bar {
 }
 
 impl Chart {
-    pub fn of(visited: &DailyVisits, days: u16) -> Self {
+    pub fn of(visited: &NamedCounts, days: u16) -> Self {
         let series = every_day(visited, days);
         let counts = || series.iter().map(|(_, visits)| *visits);
         let largest = counts().max().unwrap_or(0);

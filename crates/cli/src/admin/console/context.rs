@@ -90,7 +90,7 @@ pub async fn middleware(
     let back =
         if request.method() == Method::GET { request.uri().to_string() } else { String::new() };
 
-    let caller = console.access.authenticate(session.as_ref(), None).await;
+    let caller = console.authenticator.authenticate(session.as_ref(), None).await;
     let problem = match caller.and_then(|caller| Ok(LinkService { caller, namespace: namespace? }))
     {
         Ok(links) => {

@@ -142,9 +142,9 @@ impl FindPage {
 pub async fn find(
     Extension(links): Extension<LinkService>,
     Extension(context): Extension<PageContext>,
-    asked: QueryParams<Search>,
+    query: QueryParams<Search>,
 ) -> AdminResult<Response> {
-    let search = asked.0.0;
+    let search = query.0.0;
     let mut found = SearchResults::default();
     let refusal = match scan_for_matches(&links, &search, &mut found).await {
         Err(problem) if problem.status() == StatusCode::UNAUTHORIZED => return Err(problem),
@@ -170,7 +170,7 @@ async fn scan_for_matches(
     }
     found.left_out = parse_rank(&search.before);
     let Some(criteria) = search.criteria() else { return Ok(()) };
-    let mut authenticate = |link: LinkInfo| {
+    let mut add_match = |link: LinkInfo| {
         let rank = search.rank(&link);
         let is_wanted = link.status != Status::Deleted && Some(&link.code) != exact_code;
         let is_on_page = after.as_ref().is_none_or(|after| rank > *after)
@@ -185,12 +185,12 @@ async fn scan_for_matches(
 
     let best = search.best.split_whitespace().take(ROWS);
     for link in join_all(Vec::from_iter(best.map(|code| links.describe(code)))).await {
-        if_found(link)?.into_iter().for_each(&mut authenticate);
+        if_found(link)?.into_iter().for_each(&mut add_match);
     }
     let time = if search.cursor.is_empty() { FIRST_SEARCH_TIME } else { LONGER_SEARCH_TIME };
     let criteria = Vec::from_iter(criteria.iter().map(String::as_str));
     let rest = links.scan(&criteria, &search.cursor, time, |page| {
-        page.into_iter().for_each(&mut authenticate);
+        page.into_iter().for_each(&mut add_match);
         Some(LINKS_IN_A_PAGE)
     });
     found.cursor = rest.await?.map(|rest| rest.to_string());

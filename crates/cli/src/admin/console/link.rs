@@ -17,7 +17,7 @@ use super::sessions::Console;
 use crate::admin::extract::{CodeParam, QueryParams};
 use crate::admin::links::{LinkService, path_of};
 use crate::admin::problem::{AdminResult, Problem};
-use crate::links::days::DailyVisits;
+use crate::links::days::NamedCounts;
 use crate::links::link::LinkInfo;
 use crate::links::stats::Stats;
 use crate::qr;
@@ -54,7 +54,7 @@ impl LinkPage {
     }
 }
 
-fn top_lists(stats: &Stats) -> [(&'static str, &DailyVisits); 3] {
+fn top_lists(stats: &Stats) -> [(&'static str, &NamedCounts); 3] {
     [
         ("Referrers", &stats.referrers),
         ("Browsers", &stats.browsers),

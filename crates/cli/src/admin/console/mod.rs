@@ -19,8 +19,8 @@ use super::problem::Problem;
 use super::setup::GatewayBase;
 use sessions::Console;
 
-pub fn routes(access: Authenticator, gateway: Option<GatewayBase>) -> Router {
-    let console = Console::new(access, gateway);
+pub fn routes(authenticator: Authenticator, gateway: Option<GatewayBase>) -> Router {
+    let console = Console::new(authenticator, gateway);
     Router::new()
         .route("/", get(change::new_page))
         .route("/links", get(find::find).post(change::create))

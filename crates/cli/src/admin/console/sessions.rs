@@ -18,14 +18,14 @@ type Sessions = HashMap<String, (Instant, Credentials)>;
 
 #[derive(Clone)]
 pub struct Console {
-    pub access: Authenticator,
+    pub authenticator: Authenticator,
     pub gateway: Option<GatewayBase>,
     sessions: Arc<Mutex<Sessions>>,
 }
 
 impl Console {
-    pub fn new(access: Authenticator, gateway: Option<GatewayBase>) -> Self {
-        Self { access, gateway, sessions: Arc::default() }
+    pub fn new(authenticator: Authenticator, gateway: Option<GatewayBase>) -> Self {
+        Self { authenticator, gateway, sessions: Arc::default() }
     }
 
     pub fn session(&self, cookies: &CookieJar) -> Option<Credentials> {

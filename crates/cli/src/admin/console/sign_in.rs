@@ -33,10 +33,10 @@ struct SignInPage {
     refusal: Option<String>,
 }
 
-pub async fn show(asked: QueryParams<SignInForm>) -> Response {
+pub async fn show(query: QueryParams<SignInForm>) -> Response {
     page(
         StatusCode::OK,
-        SignInPage { context: PageContext::default(), typed: asked.0.0, refusal: None },
+        SignInPage { context: PageContext::default(), typed: query.0.0, refusal: None },
     )
 }
 
@@ -53,7 +53,7 @@ pub async fn sign_in(
     let refusal = match namespace::parse(&context.namespace) {
         Err(message) if !context.namespace.is_empty() => Some((StatusCode::BAD_REQUEST, message)),
         _ => console
-            .access
+            .authenticator
             .authenticate(Some(&credentials), Some(peer))
             .await
             .err()

@@ -36,7 +36,7 @@ const TRANSIENT_ERRORS: &[&str] = &["TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "LO
 type Node = Reconnecting<MultiplexedConnection>;
 
 pub struct ClusterClient {
-    server: Connector,
+    connector: Connector,
     retry_policy: RetryPolicy,
     map: RefCell<SlotMap>,
     nodes: RefCell<HashMap<Address, Rc<Node>>>,
@@ -45,11 +45,11 @@ pub struct ClusterClient {
 }
 
 impl ClusterClient {
-    pub(super) fn new(server: Connector, retry_policy: RetryPolicy, map: SlotMap) -> Rc<Self> {
+    pub(super) fn new(connector: Connector, retry_policy: RetryPolicy, map: SlotMap) -> Rc<Self> {
         let map = map.into();
         let nodes = RefCell::default();
         Rc::new(Self {
-            server,
+            connector,
             retry_policy,
             map,
             nodes,
@@ -146,13 +146,14 @@ impl ClusterClient {
     pub(super) async fn refresh(&self, cut_off: Option<Address>) -> QueryResult<()> {
         let ask = async |(address, delay): (Address, Duration)| {
             sleep(delay).await;
-            SlotMap::ask(&mut self.server.open(&address, self.retry_policy).await?, &address).await
+            SlotMap::ask(&mut self.connector.open(&address, self.retry_policy).await?, &address)
+                .await
         };
         let (entry_delay, delay) = match cut_off {
             Some(_) => (HEAD_START, Duration::ZERO),
             None => (Duration::ZERO, HEAD_START),
         };
-        let entry = (self.server.entry(self.retry_policy).await?, entry_delay);
+        let entry = (self.connector.entry(self.retry_policy).await?, entry_delay);
         let mut known: BTreeSet<Address> = self.map.borrow().nodes().cloned().collect();
         known.retain(|address| Some(address) != cut_off.as_ref());
         let others = known.into_iter().map(|address| (address, delay));
@@ -179,7 +180,7 @@ impl ClusterClient {
 
     fn replica_of(&self, slot: u16) -> Option<Address> {
         let map = self.map.borrow();
-        let replicas = &map.range_of(slot).filter(|_| self.server.reads_from_replicas)?.replicas;
+        let replicas = &map.range_of(slot).filter(|_| self.connector.reads_from_replicas)?.replicas;
         let turn = self.reads.replace(self.reads.get().wrapping_add(1));
         replicas.get(turn.checked_rem(replicas.len())?).cloned()
     }
@@ -227,9 +228,9 @@ impl ClusterClient {
         address: &Address,
     ) -> QueryResult<Rc<MultiplexedConnection>> {
         node.get(async || {
-            let mut connection = self.server.open(address, self.retry_policy).await?;
-            self.server.check_module(&Hello::ask(&mut connection).await?)?;
-            if self.server.reads_from_replicas {
+            let mut connection = self.connector.open(address, self.retry_policy).await?;
+            self.connector.check_module(&Hello::ask(&mut connection).await?)?;
+            if self.connector.reads_from_replicas {
                 decode::<()>(connection.send_packed_command(&cmd("READONLY")).await)?;
             }
             Ok(connection)

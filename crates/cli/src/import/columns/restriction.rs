@@ -12,13 +12,13 @@ const REMEMBERED_NAMES: usize = 1000;
 const REMEMBERED_NAME_BYTES: usize = 100;
 
 /// The first release knew these.
-const FIRST_LOCKS: [(&str, &str); 4] = [
+const FIRST_RESTRICTION_NAMES: [(&str, &str); 4] = [
     ("banned", "banned"),
     ("blocked", "banned"),
     ("password", "protected by a password"),
     ("protected", "protected by a password"),
 ];
-const LATER_LOCKS: [(&str, &str); 5] = [
+const LATER_RESTRICTION_NAMES: [(&str, &str); 5] = [
     ("secretkey", "protected by a secret key"),
     ("isdisabled", "switched off"),
     ("redirectrules", "redirected by rules that the file does not hold"),
@@ -40,7 +40,7 @@ pub struct Restriction {
 impl Restriction {
     pub fn of_first_release(name: &str) -> Option<Self> {
         let key = simplified(name);
-        let &(_, reason) = FIRST_LOCKS.iter().find(|(word, _)| key.contains(word))?;
+        let &(_, reason) = FIRST_RESTRICTION_NAMES.iter().find(|(word, _)| key.contains(word))?;
         Some(Self { known_as: Some(reason), kind: ColumnKind::FirstRelease })
     }
 
@@ -69,7 +69,11 @@ impl Restriction {
     }
 
     fn by_words(words: &Words) -> Option<Self> {
-        match FIRST_LOCKS.iter().chain(&LATER_LOCKS).find(|(stem, _)| words.has_stem(stem)) {
+        match FIRST_RESTRICTION_NAMES
+            .iter()
+            .chain(&LATER_RESTRICTION_NAMES)
+            .find(|(stem, _)| words.has_stem(stem))
+        {
             Some(&(_, reason)) => Some(Self { known_as: Some(reason), kind: ColumnKind::Secret }),
             None => Some(Self { known_as: None, kind: guess::kind(words)? }),
         }

@@ -25,7 +25,7 @@ impl EntrySender<'_> {
     }
 
     /// `expires_ms` is a Unix time, or negative for never.
-    pub fn step(&self, code: &[u8], value: &[u8], expires_ms: i64) -> ImportAction {
+    pub fn action(&self, code: &[u8], value: &[u8], expires_ms: i64) -> ImportAction {
         let Ok(url) = str::from_utf8(value).map(str::trim) else {
             return ImportAction::Refuse("BADURL the value is not UTF-8 text".into());
         };

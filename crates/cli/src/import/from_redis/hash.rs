@@ -7,7 +7,7 @@ use super::entry_sender::{EntrySender, GONE};
 use crate::connection::{QueryResult, Redis, RedisFailure};
 use crate::import::entry::{BATCH_ENTRIES, Entry, Origin};
 use crate::links::keys::ModuleKey;
-use crate::links::layout::settled_layout;
+use crate::links::layout::wait_for_stable_slots;
 use crate::text::terminal::quoted;
 
 type HashPage = Vec<(Vec<u8>, Vec<u8>)>;
@@ -24,7 +24,7 @@ pub async fn read(
         "{name} is the module's own key"
     );
     // A cursor means nothing on another node.
-    let layout = settled_layout(redis).await?;
+    let layout = wait_for_stable_slots(redis).await?;
     let mut cursor = 0_u64;
     loop {
         let request = cmd("HSCAN").arg(key).arg(cursor).arg("COUNT").arg(BATCH_ENTRIES).take();
@@ -39,7 +39,7 @@ pub async fn read(
             let expires_ms = [of_hash, of_field].into_iter().filter(|&time| time >= 0).min();
             Entry {
                 origin: Origin::Field(String::from_utf8_lossy(code).into_owned()),
-                step: output.step(code, value, expires_ms.unwrap_or(-1)),
+                action: output.action(code, value, expires_ms.unwrap_or(-1)),
             }
         };
         let left = page.iter().zip(of_fields).filter(|&(_, of_field)| of_field != GONE);

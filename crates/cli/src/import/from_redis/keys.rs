@@ -41,7 +41,7 @@ pub async fn read(
                     name,
                     ImportAction::Refuse("BADURL the value is over 1 MiB".into()),
                 )),
-                Err(step) => refused.push(entry(name, step)),
+                Err(action) => refused.push(entry(name, action)),
             }
             if bytes >= BATCH_BYTES {
                 output.send(fetch(redis, &chunk, prefix, output).await?).await?;
@@ -72,13 +72,15 @@ async fn fetch(
     let mut entries = Vec::new();
     for name in names {
         let value = refusal(next_reply::<Option<Vec<u8>>>(replies))?;
-        let step = match (value, next_reply::<i64>(replies)?) {
+        let action = match (value, next_reply::<i64>(replies)?) {
             // It has expired or been deleted since the scan.
             (Ok(None), _) | (_, GONE) => continue,
-            (Ok(Some(value)), expires_ms) => output.step(&name[prefix.len()..], &value, expires_ms),
-            (Err(step), _) => step,
+            (Ok(Some(value)), expires_ms) => {
+                output.action(&name[prefix.len()..], &value, expires_ms)
+            }
+            (Err(action), _) => action,
         };
-        entries.push(entry(name, step));
+        entries.push(entry(name, action));
     }
     Ok(entries)
 }
@@ -100,6 +102,6 @@ fn ask(command: &str, name: &[u8]) -> Cmd {
     cmd(command).arg(name).take()
 }
 
-fn entry(name: &[u8], step: ImportAction) -> Entry {
-    Entry { origin: Origin::Key(String::from_utf8_lossy(name).into_owned()), step }
+fn entry(name: &[u8], action: ImportAction) -> Entry {
+    Entry { origin: Origin::Key(String::from_utf8_lossy(name).into_owned()), action }
 }

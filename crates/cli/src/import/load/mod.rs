@@ -61,8 +61,8 @@ impl Loader {
         while let Some((batch, replies)) = answered.next().await {
             let Some(first) = batch.first() else { continue };
             let mut replies = replies.with_context(|| stopped_at(&first.origin))?.into_iter();
-            for Entry { origin, step } in &batch {
-                match step {
+            for Entry { origin, action } in &batch {
+                match action {
                     ImportAction::Link(link) => {
                         let answer = replies.next().context("Redis left out a reply")?;
                         report_link(report, origin, link, answer)?;
@@ -89,7 +89,7 @@ impl Loader {
 
     /// The batch, and an answer for each of its links.
     async fn send(&self, mut batch: Vec<Entry>) -> (Vec<Entry>, QueryResult<Vec<LinkResult>>) {
-        let links = batch.iter_mut().filter_map(|entry| match &mut entry.step {
+        let links = batch.iter_mut().filter_map(|entry| match &mut entry.action {
             ImportAction::Link(link) => Some(link),
             _ => None,
         });

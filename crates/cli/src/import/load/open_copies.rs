@@ -26,7 +26,7 @@ pub async fn refuse_open_copies(redis: &Redis, batch: Vec<Entry>) -> Vec<Entry> 
             match (next_reply::<Option<String>>(replies), next_reply::<Value>(replies)) {
                 (Ok(Some(open_copy)), Ok(Value::Nil) | Err(_)) => {
                     let why = link.disabled_reason.as_deref().unwrap_or("restricted");
-                    entry.step = ImportAction::Refuse(format!(
+                    entry.action = ImportAction::Refuse(format!(
                         "it was {why}, but its URL is already here and open as {}: \
                          disable that link, or give the row a code",
                         quoted(&open_copy)
@@ -36,7 +36,7 @@ pub async fn refuse_open_copies(redis: &Redis, batch: Vec<Entry>) -> Vec<Entry> 
                     let note = format!("cannot tell if its URL has an open link here: {failure}");
                     checked.push(Entry {
                         origin: entry.origin.clone(),
-                        step: ImportAction::Note(note),
+                        action: ImportAction::Note(note),
                     });
                 }
                 _ => {}
@@ -48,5 +48,5 @@ pub async fn refuse_open_copies(redis: &Redis, batch: Vec<Entry>) -> Vec<Entry> 
 }
 
 fn suspect(entry: &Entry) -> Option<&ImportLink> {
-    entry.step.link().filter(|link| link.may_have_open_copy)
+    entry.action.link().filter(|link| link.may_have_open_copy)
 }

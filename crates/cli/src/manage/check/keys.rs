@@ -18,8 +18,8 @@ use crate::links::pages::PagedScan;
 use crate::text::terminal::{counted, quoted};
 
 /// Returns how many keys it looked at.
-pub async fn check(server: &Connector, findings: &mut Findings) -> Result<u64> {
-    let redis = server.connect().await?;
+pub async fn check(connector: &Connector, findings: &mut Findings) -> Result<u64> {
+    let redis = connector.connect().await?;
     let prefix = redis.prefix().await?;
     let schemes = redis.setting("schemes", "").await?.and_then(|list| Schemes::parse(&list).ok());
     let checker = Checker { redis: &redis, prefix: &prefix, schemes };
@@ -31,7 +31,7 @@ pub async fn check(server: &Connector, findings: &mut Findings) -> Result<u64> {
         other_prefixes.search(&redis, &prefix, &names).await?;
         let keys = ModuleKey::parse_all(&prefix, &names);
         count += keys.len() as u64;
-        // A key that changed between two questions looks wrong, but not twice in a row.
+        // A key that changed between two reads looks wrong, but not twice in a row.
         let suspects: Vec<ModuleKey> =
             checker.faults(&keys).await?.into_iter().map(|(key, _)| key).collect();
         for (key, fault) in checker.faults(&suspects).await? {

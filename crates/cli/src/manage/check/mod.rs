@@ -25,12 +25,12 @@ impl Findings {
 }
 
 /// Returns the number of findings.
-pub async fn run(server: &Connector) -> Result<u64> {
+pub async fn run(connector: &Connector) -> Result<u64> {
     let mut findings = Findings { output: Output::open(None)?, count: 0 };
-    let topology = server.topology().await?;
+    let topology = connector.topology().await?;
     let servers = counted(topology.len() as u64, "server");
     let can_read_links = servers::check(topology, &mut findings).await;
-    let keys = match keys::check(&server.of_any_version(), &mut findings).await {
+    let keys = match keys::check(&connector.of_any_version(), &mut findings).await {
         Ok(count) => count,
         // The finding about a server says more than this error would.
         Err(error) if !can_read_links => {

@@ -69,14 +69,14 @@ pub async fn read_settings(redis: &mut NodeConnection) -> Result<SettingValues> 
 }
 
 /// Returns how many servers were missed.
-pub async fn run(Args { action }: Args, server: &Connector) -> Result<u64> {
+pub async fn run(Args { action }: Args, connector: &Connector) -> Result<u64> {
     if let ConfigAction::Add(change) | ConfigAction::Remove(change) = &action {
         ListKind::of(&change.name)?;
     }
     let visit = async |DiscoveredNode { address, connected }| {
         (address, async { action.run(connected?).await }.await)
     };
-    let outcomes = join_all(server.topology().await?.into_iter().map(visit)).await;
+    let outcomes = join_all(connector.topology().await?.into_iter().map(visit)).await;
 
     let mut lines = String::new();
     let mut missed = 0;

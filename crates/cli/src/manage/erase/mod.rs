@@ -38,7 +38,7 @@ struct Erasure {
 }
 
 /// Returns how many links or databases it had to leave.
-pub async fn run(args: Args, server: &Connector) -> Result<u64> {
+pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
     let url = args.url.trim();
     if let Err(error) = check_stored(url.as_bytes()) {
         bail!(error.message);
@@ -53,8 +53,8 @@ pub async fn run(args: Args, server: &Connector) -> Result<u64> {
         near_count: 0,
     };
 
-    let redis = server.connect().await?;
-    let own = server.database();
+    let redis = connector.connect().await?;
+    let own = connector.database();
     erasure.search(&redis, own).await?;
     let others = databases(&redis).await.unwrap_or_else(|failure| {
         erasure.deleted.refused += 1;
@@ -63,7 +63,7 @@ pub async fn run(args: Args, server: &Connector) -> Result<u64> {
     });
     for database in others.into_iter().filter(|&database| database != own) {
         let searched = async {
-            erasure.search(&server.in_database(database).connect().await?, database).await
+            erasure.search(&connector.in_database(database).connect().await?, database).await
         };
         if let Err(error) = searched.await {
             erasure.deleted.refused += 1;

@@ -44,8 +44,8 @@ struct Usage {
 }
 
 /// Returns how many links could not be dropped.
-pub async fn run(args: Args, server: &Connector) -> Result<u64> {
-    let redis = server.connect().await?;
+pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
+    let redis = connector.connect().await?;
     match args.action {
         Some(NamespacesAction::Drop(args)) => drop::run(args, &redis).await,
         None => show(&measure(&redis).await?, args.json).map(|()| 0),

@@ -12,7 +12,7 @@ const MIN_CAPACITY: u64 = 4096;
 
 /// A scan has to read the host's keys too. The next scan waits this long for each of them, so that
 /// in a large database a few busy links cost at most a few percent of a core.
-const REST_PER_OTHER_KEY: Duration = Duration::from_micros(10);
+const COOLDOWN_PER_OTHER_KEY: Duration = Duration::from_micros(10);
 /// While keys come and go, the links are counted this seldom: under 1% of a core.
 const CHECK_AFTER: Duration = Duration::from_secs(60);
 const CHECK_AFTER_PER_KEY: Duration = Duration::from_micros(200);
@@ -52,7 +52,7 @@ pub struct FilterUsage {
 }
 
 pub struct RebuildPolicy {
-    /// Keys of any kind: what the arrivals add up to since the last scan began.
+    /// Keys of any kind: what the new keys add up to since the last scan began.
     pub expected_keys: u64,
     keys_at_last_tick: u64,
     most_keys: u64,
@@ -61,7 +61,7 @@ pub struct RebuildPolicy {
     /// A scan proves no slot that is empty. With this many links, a new scan would prove more.
     outgrows_proof_at: u64,
     last_bulk: Option<Instant>,
-    rest_until: Instant,
+    cooldown_until: Instant,
     check_at: Instant,
 }
 
@@ -75,7 +75,7 @@ impl RebuildPolicy {
             has_flushed: false,
             outgrows_proof_at: u64::MAX,
             last_bulk: None,
-            rest_until: now,
+            cooldown_until: now,
             check_at: now + CHECK_AFTER + CHECK_AFTER_PER_KEY.mul_f64(keys as f64),
         }
     }
@@ -86,10 +86,10 @@ impl RebuildPolicy {
 
     /// `other_keys` were not links.
     pub fn on_scan_end(&mut self, other_keys: u64, now: Instant) {
-        self.rest_until = now + REST_PER_OTHER_KEY.mul_f64(other_keys as f64);
+        self.cooldown_until = now + COOLDOWN_PER_OTHER_KEY.mul_f64(other_keys as f64);
     }
 
-    /// For a scan that vouches only for the slots in which it found these links.
+    /// For a scan that covers only the slots in which it found these links.
     pub fn on_partial_proof(&mut self, links: u64) {
         self.outgrows_proof_at = capacity_for(links);
     }
@@ -144,12 +144,12 @@ impl RebuildPolicy {
         if is_growing {
             self.last_bulk = Some(now);
         }
-        let has_rested = now >= self.rest_until;
+        let has_cooled_down = now >= self.cooldown_until;
         self.reason(usage, now).filter(|reason| match reason {
             RebuildReason::Resize => true,
-            RebuildReason::Urgent => has_rested,
-            RebuildReason::Stale => has_rested && !is_falling,
-            RebuildReason::Outgrown => has_rested && !is_growing,
+            RebuildReason::Urgent => has_cooled_down,
+            RebuildReason::Stale => has_cooled_down && !is_falling,
+            RebuildReason::Outgrown => has_cooled_down && !is_growing,
         })
     }
 }

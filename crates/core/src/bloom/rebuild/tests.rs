@@ -79,7 +79,7 @@ fn it_shrinks_once_keys_stop_falling_fast_even_if_links_keep_coming() {
 }
 
 #[test]
-fn a_scan_of_many_other_keys_is_followed_by_a_rest() {
+fn a_scan_of_many_other_keys_is_followed_by_a_cooldown() {
     let mut model = Model::with(1000, 1_000_000);
     model.usage.has_wanted_error_rate = false;
     assert_eq!(model.tick_after(9_990), None);

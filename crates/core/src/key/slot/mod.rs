@@ -6,7 +6,7 @@ use crc::{CRC_16_XMODEM, Crc, Table};
 
 use crate::key::code::Code;
 use crate::key::encoding::Alphabet;
-use tails::Tails;
+use tails::SlotTails;
 
 pub const COUNT: usize = 16_384;
 
@@ -37,7 +37,7 @@ pub fn steer(
 ) -> Code {
     let (tails, index) = match alphabet {
         Alphabet::Base62 => {
-            let tails = Tails::to(slot, &head, alphabet);
+            let tails = SlotTails::to(slot, &head, alphabet);
             (tails, choose(tails.count()))
         }
         Alphabet::Base32 => lengthen(&mut head, slot, choose),
@@ -47,9 +47,9 @@ pub fn steer(
 }
 
 /// Appends the first digit of a four-digit tail, and returns the choice of the other three.
-fn lengthen(head: &mut Code, slot: u16, choose: impl FnOnce(usize) -> usize) -> (Tails, usize) {
-    let rows = Tails::after_each_base32_digit(slot, head);
-    let mut index = choose(rows.iter().map(Tails::count).sum());
+fn lengthen(head: &mut Code, slot: u16, choose: impl FnOnce(usize) -> usize) -> (SlotTails, usize) {
+    let rows = SlotTails::after_each_base32_digit(slot, head);
+    let mut index = choose(rows.iter().map(SlotTails::count).sum());
     let mut row = 0;
     while index >= rows[row].count() {
         index -= rows[row].count();

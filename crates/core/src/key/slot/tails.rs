@@ -15,7 +15,7 @@ type OuterDigits = [u8; 2];
 
 /// The tails for one head and slot, in the order of their middle digits. Base62 has 8 to 22.
 #[derive(Clone, Copy)]
-pub struct Tails {
+pub struct SlotTails {
     tables: &'static TailTables,
     /// What the outer bytes would be around a zero byte.
     outer: OuterDigits,
@@ -23,7 +23,7 @@ pub struct Tails {
     middles: u64,
 }
 
-impl Tails {
+impl SlotTails {
     #[inline]
     pub fn to(slot: u16, head: &[u8], alphabet: Alphabet) -> Self {
         let tables = if alphabet == Alphabet::Base32 { &BASE32 } else { &BASE62 };
@@ -143,7 +143,7 @@ mod tests {
                 }
             }
             for (slot, row) in rows.iter().enumerate() {
-                let tails = Tails::to(slot as u16, head, Alphabet::Base62);
+                let tails = SlotTails::to(slot as u16, head, Alphabet::Base62);
                 assert!((0..tails.count()).map(|index| tails.nth(index)).eq(row.iter().copied()));
                 assert!((8..=22).contains(&row.len()));
             }
@@ -154,7 +154,7 @@ mod tests {
     fn uneven_rows_add_under_four_percent_to_collisions() {
         // Two URLs with the same head and slot collide with a chance of one in that row's length.
         let chance: f64 = (0..COUNT)
-            .map(|slot| 1.0 / Tails::to(slot as u16, b"", Alphabet::Base62).count() as f64)
+            .map(|slot| 1.0 / SlotTails::to(slot as u16, b"", Alphabet::Base62).count() as f64)
             .sum();
         let against_uniform = chance / (COUNT * COUNT) as f64 * 62_f64.powi(3);
         assert!((1.0..1.04).contains(&against_uniform), "{against_uniform}");

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::plan::{Plan, Sharing};
+use super::plan::{LinkKind, Plan};
 use super::strategy::{CodeSource, HashSource, IdSource};
 use crate::arguments::MAX_NUMBER;
 use crate::key::code::Code;
@@ -52,7 +52,7 @@ pub trait Store {
 pub fn shorten(plan: &Plan, store: &mut impl Store) -> Result<Code> {
     match &plan.strategy.source {
         CodeSource::Hash(hashing) => by_hash(hashing, plan, store),
-        CodeSource::Ids(sequence) if plan.sharing == Sharing::Reuse => {
+        CodeSource::Ids(sequence) if plan.link_kind == LinkKind::Reuse => {
             if let Some(code) = deduped_code(store)? {
                 return Ok(code);
             }

@@ -33,7 +33,7 @@ pub struct LinkVisitor<'a, 's> {
 }
 
 /// What stood under a container's key, if it held no links after all.
-type Leftover = Option<Box<RawValue>>;
+type UnparsedValue = Option<Box<RawValue>>;
 
 impl<'s> LinkVisitor<'_, 's> {
     fn inner(&mut self, is_under_key: bool) -> LinkVisitor<'_, 's> {
@@ -46,7 +46,12 @@ impl<'s> LinkVisitor<'_, 's> {
         }
     }
 
-    fn add<E: Error>(self, line: u64, role: ObjectRole, object: Object) -> Result<Leftover, E> {
+    fn add<E: Error>(
+        self,
+        line: u64,
+        role: ObjectRole,
+        object: Object,
+    ) -> Result<UnparsedValue, E> {
         if !matches!(role, ObjectRole::Page) {
             self.position.end_row();
         }
@@ -76,7 +81,11 @@ impl<'s> LinkVisitor<'_, 's> {
         Ok(ObjectRole::Link)
     }
 
-    fn hand_back<E: Error>(self, value: impl Serialize, kind: Unexpected) -> Result<Leftover, E> {
+    fn return_raw<E: Error>(
+        self,
+        value: impl Serialize,
+        kind: Unexpected,
+    ) -> Result<UnparsedValue, E> {
         if self.is_under_key { raw(value).map(Some) } else { Err(E::invalid_type(kind, &self)) }
     }
 }
@@ -86,34 +95,34 @@ fn raw<E: Error>(value: impl Serialize) -> Result<Box<RawValue>, E> {
 }
 
 impl<'de> DeserializeSeed<'de> for LinkVisitor<'_, '_> {
-    type Value = Leftover;
+    type Value = UnparsedValue;
 
-    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Leftover, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<UnparsedValue, D::Error> {
         parser.deserialize_any(self)
     }
 }
 
 impl<'de> Visitor<'de> for LinkVisitor<'_, '_> {
-    type Value = Leftover;
+    type Value = UnparsedValue;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a link or a list of links")
     }
 
     /// Go writes an empty list as null.
-    fn visit_unit<E: Error>(self) -> Result<Leftover, E> {
-        self.hand_back((), Unexpected::Unit).map(|_| None)
+    fn visit_unit<E: Error>(self) -> Result<UnparsedValue, E> {
+        self.return_raw((), Unexpected::Unit).map(|_| None)
     }
 
-    fn visit_bool<E: Error>(self, flag: bool) -> Result<Leftover, E> {
-        self.hand_back(flag, Unexpected::Bool(flag))
+    fn visit_bool<E: Error>(self, flag: bool) -> Result<UnparsedValue, E> {
+        self.return_raw(flag, Unexpected::Bool(flag))
     }
 
-    fn visit_u64<E: Error>(self, number: u64) -> Result<Leftover, E> {
-        self.hand_back(number, Unexpected::Unsigned(number))
+    fn visit_u64<E: Error>(self, number: u64) -> Result<UnparsedValue, E> {
+        self.return_raw(number, Unexpected::Unsigned(number))
     }
 
-    fn visit_str<E: Error>(self, text: &str) -> Result<Leftover, E> {
+    fn visit_str<E: Error>(self, text: &str) -> Result<UnparsedValue, E> {
         if self.is_under_key {
             return raw(text).map(Some);
         }
@@ -121,13 +130,13 @@ impl<'de> Visitor<'de> for LinkVisitor<'_, '_> {
         self.add(line, ObjectRole::Link, Object::from([("url".into(), raw(text)?)]))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Leftover, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<UnparsedValue, A::Error> {
         self.paging.begin_page();
         while items.next_element_seed(self.inner(false))?.is_some() {}
         Ok(None)
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Leftover, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<UnparsedValue, A::Error> {
         let line = self.position.line();
         let mark = self.pending.mark();
         let mut object = Object::new();
