@@ -26,8 +26,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(text) = str::from_utf8(input) {
         let mut settings = Settings::BLANK;
         let _ = (BaseUrls::parse(text), HostSet::parse(text), Schemes::parse(text));
-        let _ =
-            BaseUrls::parse("https://s/ a=https://s/a/ b=http://t/?c=").unwrap().resolve(input, None);
+        let _ = BaseUrls::parse("https://s/ a=https://s/a/ b=http://t/?c=")
+            .unwrap()
+            .resolve(input, None);
         let _ = (
             settings.set_prefix(text),
             settings.mint.set_reserved(text),

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use shorten_core::url::{BaseUrls, HostSet, UrlPolicy, Schemes, host_of};
+use shorten_core::url::{BaseUrls, HostSet, Schemes, UrlPolicy, host_of};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut policy = UrlPolicy::BLANK;
