@@ -131,9 +131,9 @@ use_module() {
 use_cli() {
   if [ -z "${SHORTEN_CLI:-}" ]; then
     need_compilers
-    cargo build --locked --manifest-path "$ROOT/Cargo.toml" --package shorten-cli
+    cargo build --locked --manifest-path "$ROOT/Cargo.toml" --package shorten-cli --profile quick
   fi
-  export SHORTEN_CLI=${SHORTEN_CLI:-$TARGET/debug/shorten-cli}
+  export SHORTEN_CLI=${SHORTEN_CLI:-$TARGET/quick/shorten-cli}
 }
 
 # python_env NAME REQUIREMENTS_FILE... keeps those packages installed in $CACHE/NAME.
