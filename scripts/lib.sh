@@ -127,7 +127,7 @@ use_module() {
   export SHORTEN_MODULE
 }
 
-# The same for shorten-cli. It is not optimized, which would take three times as long.
+# The same for shorten-cli. It is not optimized, which would take twice as long.
 use_cli() {
   if [ -z "${SHORTEN_CLI:-}" ]; then
     need_compilers

@@ -43,8 +43,8 @@ impl Handler for Probe {
     }
 }
 
-/// The namespace in which a client was found free to read, or to write. A check takes half as long
-/// as an EXPAND, so it is made once for a run of that client's commands.
+/// The namespace in which a client was found free to read, or to write. A check is costly next to
+/// an EXPAND, so it is made once for a run of that client's commands.
 #[derive(Default)]
 struct AllowedClient {
     client: u64,

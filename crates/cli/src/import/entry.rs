@@ -4,7 +4,7 @@ use std::fmt;
 
 use redis::{Arg, Cmd};
 use shorten_core::arguments::{Keyword, Options, parse_number};
-use shorten_core::link::{ALIAS_GRAMMAR, Availability, Rules};
+use shorten_core::link::{ALIAS_GRAMMAR, Availability, Rules, Status};
 
 use crate::connection::QueryResult;
 use crate::links::{link, namespace};
@@ -75,6 +75,11 @@ impl ImportLink {
     /// Asks what its code leads to now.
     pub fn request(&self) -> Option<Cmd> {
         Some(namespace::command("SHORTEN.INFO", self.code.as_ref()?, &self.namespace))
+    }
+
+    /// Whether `stored` has its URL, and is retired only if this is.
+    pub fn has_destination_of(&self, stored: &link::LinkInfo) -> bool {
+        stored.url == self.url.as_bytes() && (stored.status == Status::Deleted) == self.is_retired
     }
 
     /// Only for a link with a `code`. The URLs of its rules are not checked.

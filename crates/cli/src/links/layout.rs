@@ -56,12 +56,12 @@ impl SlotLayout {
             primaries.insert(address, slots);
         }
         let layout = Self(primaries);
-        match layout.missing_slots() {
-            missing @ 1.. if matches!(redis, Redis::Cluster(_)) => {
-                Err(RedisFailure::SlotsUnreached(missing))
-            }
-            _ => Ok(layout),
+        if matches!(redis, Redis::Cluster(_))
+            && let missing @ 1.. = layout.missing_slots()
+        {
+            return Err(RedisFailure::SlotsUnreached(missing));
         }
+        Ok(layout)
     }
 
     /// Several nodes may announce one address, and only one of them is then read.

@@ -108,7 +108,7 @@ keywords! {
 
 impl Keyword {
     #[inline]
-    pub(super) fn parse(word: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(word: &[u8]) -> Option<Self> {
         Self::from_uppercase(word).or_else(|| {
             let mut upper = ArrayVec::<u8, LONGEST_TOKEN>::try_from(word).ok()?;
             upper.make_ascii_uppercase();

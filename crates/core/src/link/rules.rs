@@ -4,7 +4,7 @@ use super::rule::{Rule, RuleValue};
 use crate::arguments::Keyword::{
     Clear, Created, Disabled, Full, Id, Ns, Nx, Plain, Retired, Visits,
 };
-use crate::arguments::{Grammar, Options};
+use crate::arguments::{Grammar, Keyword, Options};
 use crate::{Result, quote, refuse};
 
 /// It is here, not with its command, because a dry run of an import checks rows against it too.
@@ -77,8 +77,7 @@ pub fn cleared_rules(options: &Options) -> Result<Vec<Rule>> {
 }
 
 fn rule_with_keyword(word: &[u8]) -> Result<Rule> {
-    let has_it = |rule: &&Rule| rule.keywords().iter().any(|keyword| keyword.is(word));
-    if let Some(&rule) = Rule::ALL.iter().find(has_it) {
+    if let Some(rule) = Keyword::parse(word).and_then(Rule::set_by) {
         return Ok(rule);
     }
     let tokens: Vec<_> = Rule::ALL.iter().map(|rule| rule.keywords()[0].token()).collect();

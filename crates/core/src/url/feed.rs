@@ -19,7 +19,7 @@ pub struct FeedParser {
     pub bad_lines: u64,
     /// Its number, from 1.
     pub first_bad_line: Option<u64>,
-    /// Whether the last line has neither a host nor a line break, as after a broken download.
+    /// Whether it ends without a line break in a bad line or before its first host.
     pub seems_cut_off: bool,
     has_comments: bool,
     has_other_lines: bool,

@@ -4,8 +4,6 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use shorten_core::link::Status;
-
 use crate::connection::{QueryResult, RedisFailure};
 use crate::import::entry::{AliasOptions, ImportLink};
 use crate::links::link;
@@ -39,7 +37,7 @@ impl Claims {
         }
         let destination = (link.url.as_bytes(), link.is_retired);
         if let Some(holder) = holder {
-            if (&holder.url[..], holder.status == Status::Deleted) != destination {
+            if !link.has_destination_of(holder) {
                 return taken("the code leads elsewhere or is retired on the server");
             }
             if id.is_some() && holder.id != wanted.id {

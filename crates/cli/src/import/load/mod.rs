@@ -16,7 +16,6 @@ use futures_util::stream::{self, StreamExt};
 use redis::{Value, cmd};
 use shorten_core::arguments::Keyword;
 use shorten_core::key::LocalName;
-use shorten_core::link::Status;
 use tokio::sync::mpsc::Receiver;
 
 use super::entry::{self, Entry, ImportAction, ImportCounter, LinkResult, Origin};
@@ -160,9 +159,7 @@ fn report_link(
     (reply, earlier): LinkResult,
 ) -> Result<()> {
     let outcome = split_row_error(reply).with_context(|| stopped_at(origin))?;
-    let earlier = earlier.filter(|earlier| {
-        (&*earlier.url, earlier.status == Status::Deleted) == (link.url.as_bytes(), link.is_retired)
-    });
+    let earlier = earlier.filter(|earlier| link.has_destination_of(earlier));
     match (outcome, earlier.and_then(|earlier| difference(link, &earlier))) {
         // The time was valid when the row was read, so it ran out on the way to the server.
         (Err(failure), _) if failure.refused_option() == Some(Keyword::PxAt) => {
