@@ -33,6 +33,7 @@ impl Module for Shorten {
         host::categories::register(context)?;
         host::server::inspect(context);
         host::eviction::read_policy(context);
+        host::policy::search(context);
         redis::register_info_provider::<Self>(context);
         redis::register_command_filter::<commands::Router>(context);
         redis::listen_to_server::<Self>(context);
@@ -61,12 +62,16 @@ impl InfoProvider for Shorten {
 }
 
 impl EventListener for Shorten {
-    fn on_server_event(context: &Context, event: ServerEvent) {
+    fn on_server_event(context: &mut Context, event: ServerEvent) {
+        host::policy::on_server_event(context, event);
         host::eviction::on_server_event(context, event);
         mint::counters::on_server_event(event);
         bloom::on_server_event::<Self>(context, event);
         host::deny_file::on_server_event(event);
         links::quota::on_server_event(context, event);
+        if host::policy::take_change() {
+            links::quota::on_server_event(context, ServerEvent::ConfigChanged);
+        }
         background::on_server_event::<Self>(context, event, JOBS);
     }
 

@@ -77,6 +77,7 @@ fn siblings_used(part: &Path, siblings: &[String]) -> Vec<String> {
     let source: String = files(part.into()).iter().map(|file| without_tests(file)).collect();
     let code =
         source.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<String>();
+    let code = code.replace(&format!("shorten_core::{folder}::"), "");
     let names = Vec::from_iter(siblings.iter().map(String::as_str));
     let used = ways.iter().flat_map(|way| parts_used(&code, way, &names));
     used.filter(|name| *name != stem(part)).map(String::from).collect()

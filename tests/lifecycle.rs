@@ -65,8 +65,9 @@ fn a_new_build_replaces_the_old_one_under_traffic() {
 #[test]
 fn unloading_closes_the_clients_that_hold_its_commands_and_no_others() {
     let server = Server::start();
-    let [mut admin, mut bystander, mut scripted, mut idle, mut queued, mut paused] =
-        [(); 6].map(|()| server.client());
+    let [mut admin, mut bystander, mut scripted, mut idle, mut operator, mut queued, mut paused] =
+        [(); 7].map(|()| server.client());
+    operator.run("SHORTEN.POLICY GET");
     let script = cmd!("EVAL", "return redis.call('EXPAND', 'a')", 0);
     bystander.batch::<Value>(["EXPAND a", "GET a"]);
     scripted.run(script.clone());
@@ -94,7 +95,9 @@ fn unloading_closes_the_clients_that_hold_its_commands_and_no_others() {
 fn unloading_is_refused_while_an_acl_rule_names_a_command() {
     let server = Server::start();
     let mut admin = server.client();
-    for rules in [&["+expand"][..], &["+@all", "-shorten.del"], &["(~a +shorten)"]] {
+    for rules in
+        [&["+expand"][..], &["+@all", "-shorten.del"], &["(~a +shorten)"], &["+shorten.policy|get"]]
+    {
         admin.run(cmd!("ACL", "SETUSER", "app", "reset", rules));
         admin.error("MODULE UNLOAD shorten");
         assert_eq!(admin.text(format!("SHORTEN {E}/p")), "TlvtlK8");
@@ -132,7 +135,8 @@ fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
             "CONFIG SET shorten.deny-hosts bad.example shorten.base-url https://s.example.com/",
         );
         client.batch::<Value>(writes().iter().map(|line| format!("{line} NS scratch")));
-        let scratch: Vec<String> = client.get("KEYS link:scratch:*");
+        client.run("SHORTEN.POLICY ADD deny-hosts worse.example");
+        let scratch: Vec<String> = client.get("KEYS link:[s@]*");
         client.run(cmd!("DEL", scratch));
         if number.is_multiple_of(4) {
             wait_for_bloom(&mut client);

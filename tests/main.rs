@@ -21,6 +21,8 @@ mod native;
 mod neighbour;
 mod ownership;
 mod permissions;
+mod policy;
+mod policy_cluster;
 mod public_data;
 mod released;
 mod resharding;

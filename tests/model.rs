@@ -6,7 +6,7 @@ use redis::Value;
 use shorten_testkit::{Client, Cluster, Server, cmd, faulty_module, module, skip};
 
 use crate::support::{
-    Crowd, bloom_on, bloom_takes_several_databases, start_rebuild, url, with_bloom,
+    Crowd, bloom_on, bloom_takes_several_databases, load_module, start_rebuild, url, with_bloom,
 };
 
 const STEPS: usize = 1500;
@@ -18,7 +18,12 @@ struct Model {
     selected: usize,
     /// Every code ever used.
     codes: Vec<String>,
+    /// Whether the policy denies the host of [`BAD`].
+    is_denied: bool,
+    may_reload: bool,
 }
+
+const BAD: &str = "https://bad.example/";
 
 impl Model {
     fn code(&mut self) -> String {
@@ -59,6 +64,7 @@ impl Model {
                 Some((here, code, target))
             }
             (30..45, _) => {
+                let target = if self.random.u8(..4) == 0 { BAD.into() } else { target };
                 client.run(cmd!("SET", key, target));
                 Some((here, code, target))
             }
@@ -125,8 +131,18 @@ impl Model {
                     "CONFIG SET shorten.bloom yes",
                 ]))
             }
-            15..30 => client.wait_for_background_work(),
-            30..60 => {
+            15..27 => client.wait_for_background_work(),
+            27..30 if self.may_reload => {
+                // Once a write has stored the policy again, a new module finds it.
+                client.batch::<Value>(["SHORTEN.VISIT none", "MODULE UNLOAD shorten"]);
+                load_module(client);
+            }
+            30..40 => {
+                self.is_denied = self.random.bool();
+                let verb = if self.is_denied { "ADD" } else { "REMOVE" };
+                client.run(cmd!("SHORTEN.POLICY", verb, "deny-hosts", "bad.example"));
+            }
+            40..65 => {
                 client.run(cmd!("SWAPDB", self.selected, there));
                 self.databases.swap(self.selected, there);
             }
@@ -140,10 +156,10 @@ impl Model {
     fn compare(&self, client: &mut Client, codes: &[String]) -> Result<(), String> {
         let answers: Vec<Option<String>> =
             client.batch(codes.iter().map(|code| cmd!("EXPAND", code)));
-        let wrong = codes
-            .iter()
-            .zip(answers)
-            .find(|(code, answer)| answer.as_ref() != self.databases[self.selected].get(*code));
+        let expected = |code: &str| {
+            self.databases[self.selected].get(code).filter(|url| !self.is_denied || *url != BAD)
+        };
+        let wrong = codes.iter().zip(answers).find(|(code, it)| it.as_ref() != expected(code));
         wrong.map_or(Ok(()), |(code, answer)| Err(format!("EXPAND {code} gave {answer:?}")))
     }
 }
@@ -158,6 +174,9 @@ fn run(server: &Server, seed: u64) -> Result<(), String> {
         databases: vec![HashMap::new(); count],
         selected: 0,
         codes: Vec::new(),
+        is_denied: false,
+        // A load resets the figures and the fault that other seeds are checked for.
+        may_reload: seed > 2,
     };
     for step in 0..STEPS {
         model.step(&mut client);
@@ -178,6 +197,7 @@ fn every_answer_matches_a_plain_map() {
         assert!(server.client().stat("bloom_rejections") > 1000, "the Bloom filter took part");
     }
     run(&Server::start(), 3).unwrap();
+    run(&Server::with(&["shorten.bloom no"]), 6).unwrap();
 }
 
 #[test]

@@ -7,9 +7,10 @@ use shorten_testkit::{Client, Server, cmd};
 
 use crate::support::{E, keys, writes};
 
+/// Those that work on links.
 fn commands(client: &mut Client) -> Vec<String> {
     let mut names: Vec<String> = client.get("COMMAND LIST FILTERBY MODULE shorten");
-    names.retain(|name| name != "shorten.acl-probe");
+    names.retain(|name| name != "shorten.acl-probe" && !name.starts_with("shorten.policy"));
     names
 }
 
@@ -57,6 +58,26 @@ fn arity_flags_keys_and_categories_are_true() {
             assert!(described.categories.contains(&category.into()), "{name}");
         }
         client.refuses(name, "ERR", "wrong number of arguments");
+    }
+}
+
+#[test]
+fn the_policy_is_for_administrators_and_takes_no_key() {
+    let server = Server::start();
+    let mut client = server.client();
+    for (name, arity, is_write) in [
+        ("get", -2, false),
+        ("dump", -2, false),
+        ("add", -4, true),
+        ("remove", -4, true),
+        ("set", -4, true),
+        ("restore", -3, true),
+    ] {
+        let described = describe(&mut client, &format!("shorten.policy|{name}"));
+        let has = |flag: &str| described.flags.contains(&flag.into());
+        assert_eq!((described.arity, described.key_specs), (arity, 0), "{name}");
+        assert_eq!([has("admin"), has("write"), has("denyoom")], [true, is_write, false], "{name}");
+        assert_eq!(described.categories.contains(&"@admin".into()), server.is_at_least(7, 2));
     }
 }
 

@@ -320,3 +320,40 @@ impl Clock {
         server
     }
 }
+
+/// A link to a host that [`Takedown::apply`] denies, and the rest of a policy.
+pub struct Takedown;
+
+impl Takedown {
+    pub const LINK: &str = "SET link:{phish} https://www.bad.example/";
+    pub const POLICY: [&str; 4] = [
+        "SHORTEN.POLICY ADD deny-hosts bad.example",
+        "SHORTEN.POLICY SET max-links full=0",
+        "SHORTEN.POLICY ADD ns-allow-hosts acme=acme.example",
+        "SHORTEN.POLICY ADD base-url https://s.example/",
+    ];
+
+    pub fn apply(client: &mut Client) {
+        client.batch::<Value>(Self::POLICY);
+    }
+
+    /// On a server that has the link.
+    #[track_caller]
+    pub fn assert_holds(client: &mut Client) {
+        assert_eq!(client.optional_text("EXPAND phish"), None);
+        assert_eq!(client.entry::<String>("SHORTEN.INFO phish", "status"), "blocked");
+        let short_url: String = client.entry("SHORTEN.INFO phish FULL", "short_url");
+        assert_eq!(short_url, "https://s.example/phish");
+        client.refuses(format!("SHORTEN.LOOKUP {E}/{{phish}} NS acme"), "DENIED", "ns-allow-hosts");
+        assert!(client.info("shorten", "shorten_quota_full").contains("max=0"));
+    }
+}
+
+pub fn policy_keys(client: &mut Client) -> Vec<String> {
+    client.get("KEYS link:@*")
+}
+
+#[track_caller]
+pub fn wait_for_policy_state(client: &mut Client, state: &str) {
+    wait_until(state, || client.info("shorten", "shorten_policy_state") == state);
+}

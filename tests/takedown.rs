@@ -271,6 +271,8 @@ fn the_audit_has_one_line_for_each_change_which_no_text_can_forge() {
         cmd!("SHORTEN.EDIT", "docs", "NS", "acme", "TITLE", forgery),
         cmd!("SHORTEN.DEL", "docs", "NS", "acme", "ERASE"),
         cmd!("SHORTEN.ALIAS", "old", E, "PLAIN"),
+        cmd!("SHORTEN", format!("{E}/p")),
+        cmd!("SHORTEN", format!("{E}/p")),
         cmd!("SHORTEN.DEL", "old", "FORCE"),
         cmd!("SHORTEN.DEL", "old"),
         cmd!("SHORTEN.DEL", "old", "PURGE"),
@@ -284,6 +286,8 @@ fn the_audit_has_one_line_for_each_change_which_no_text_can_forge() {
             r#"SHORTEN.EDIT user="ann" namespace="acme" code="docs" state="enabled"->"disabled" url="https://example.com/old"->"https://example.com/new" maxvisits=none->"5""#,
             r#"SHORTEN.EDIT user="ann" namespace="acme" code="docs" title=none->"x\" url=none\r\n1:M 01 Jan 2030 # <module> shorten: audit: %s%n\u{2028}""#,
             r#"SHORTEN.DEL user="ann" namespace="acme" code="docs" state="disabled"->"erased""#,
+            r#"SHORTEN.ALIAS user="ann" namespace="" code="old" state=none->"plain" url=none->"https://example.com" host=none->"example.com""#,
+            r#"SHORTEN user="ann" namespace="" code="TlvtlK8" state=none->"plain" url=none->"https://example.com/p" host=none->"example.com""#,
             r#"SHORTEN.DEL user="ann" namespace="" code="old" state="plain"->"deleted" url="https://example.com"->none host="example.com"->none"#,
             r#"SHORTEN.DEL user="ann" namespace="" code="old" state="deleted"->"purged" url="https://example.com"->none host="example.com"->none"#,
         ]

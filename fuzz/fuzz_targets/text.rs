@@ -2,6 +2,7 @@
 
 #![no_main]
 
+use shorten_core::host::policy::{ListName, Policy};
 use shorten_core::host::settings::Settings;
 use shorten_core::key::{Scope, code, slot};
 use shorten_core::quote;
@@ -29,6 +30,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let _ = BaseUrls::parse("https://s/ a=https://s/a/ b=http://t/?c=")
             .unwrap()
             .resolve(input, None);
+        for &name in ListName::ALL {
+            let _ = settings.set_list(name, text);
+            let _ = Policy::NONE.remove(name, text, settings.list(name));
+            if let Ok(policy) = Policy::NONE.add(name, text) {
+                assert_eq!(Policy::decode(policy.encode().unwrap().as_bytes()).unwrap(), policy);
+                settings.replace_policy(policy);
+            }
+        }
         let _ = (
             settings.set_prefix(text),
             settings.mint.set_reserved(text),

@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut policy = UrlPolicy::BLANK;
     policy.max_bytes = 2000;
     policy.schemes = Schemes::parse("http https ftp app").unwrap();
-    policy.hosts.denied = HostSet::parse("b 1.1.1.1").unwrap();
+    policy.hosts.denied_by_settings.everywhere = HostSet::parse("b 1.1.1.1").unwrap();
     policy.bases = BaseUrls::parse("https://s/").unwrap();
 
     for start in ["", "https://"] {

@@ -21,6 +21,7 @@ impl Command for Alias {
         name: "shorten.alias",
         summary: c"Creates a link under a chosen code.",
         complexity: c"O(N) where N is the length of the URL",
+        since: c"0.1.0",
         access: KeyAccess::Insert,
         is_fast: true,
         positionals: &["code", "url"],

@@ -23,6 +23,7 @@ impl Command for Create {
         name: "shorten.create",
         summary: c"Creates a link with a random code, at most once for each id.",
         complexity: c"O(N) where N is the length of the URL",
+        since: c"0.1.0",
         access: KeyAccess::Insert,
         is_fast: true,
         positionals: &["id", "url"],

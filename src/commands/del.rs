@@ -5,8 +5,8 @@ use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Erase, Force, Ns, Purge};
 use shorten_core::link::{AuditSnapshot, StoredState};
 
-use super::shared::{self, Call, Command, Route, audit};
-use crate::links::{LinkFields, StoredLink, quota, stats};
+use super::shared::{self, Call, Command, Route};
+use crate::links::{LinkFields, StoredLink, audit, quota, stats};
 use crate::mint::dedupe;
 use crate::mint::id_key::IdKey;
 use crate::redis::{Key, KeyAccess, Syntax};
@@ -18,6 +18,7 @@ impl Command for Del {
         name: "shorten.del",
         summary: c"Deletes a link and its statistics. The code stays retired unless it is purged.",
         complexity: c"O(1)",
+        since: c"0.1.0",
         access: KeyAccess::Delete,
         is_fast: true,
         positionals: &["code"],
@@ -111,5 +112,5 @@ fn log(call: &Call, code: &[u8], was: AuditSnapshot, mode: DeleteMode) {
         DeleteMode::Erase => (only(was.state), only("erased")),
         DeleteMode::Purge => (was, only("purged")),
     };
-    audit::log(call, "SHORTEN.DEL", code, was, is);
+    audit::log(&call.keyspace, code, was, is);
 }

@@ -6,9 +6,9 @@ use shorten_core::key::Scope;
 use shorten_core::link::{Availability, Rule, StoredState, check_window, cleared_rules};
 use shorten_core::{Error, Result, refuse};
 
-use super::shared::{self, Call, Command, Route, audit};
+use super::shared::{self, Call, Command, Route};
 use crate::host::eviction;
-use crate::links::{self, LinkFields, StoredLink, stats};
+use crate::links::{self, LinkFields, StoredLink, audit, stats};
 use crate::mint::dedupe;
 use crate::mint::id_key::IdKey;
 use crate::redis::{self, Key, KeyAccess, Syntax};
@@ -20,6 +20,7 @@ impl Command for Edit {
         name: "shorten.edit",
         summary: c"Changes a link's URL, state or rules.",
         complexity: c"O(N) where N is the length of the URL",
+        since: c"0.1.0",
         access: KeyAccess::Update,
         is_fast: true,
         positionals: &["code"],
@@ -93,7 +94,7 @@ fn edit(call: &mut Call) -> Result<bool> {
     let change = was.and_then(|was| Some((was, audit::snapshot(&StoredLink::of(&key)?))));
     drop(key);
     if let Some((was, is)) = change {
-        audit::log(call, "SHORTEN.EDIT", code, was, is);
+        audit::log(&call.keyspace, code, was, is);
     }
 
     if moves_expiry {

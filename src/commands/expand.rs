@@ -16,6 +16,7 @@ impl Command for Expand {
         name: "expand",
         summary: c"Returns the URL of an active link, without counting a visit.",
         complexity: c"O(1)",
+        since: c"0.1.0",
         access: KeyAccess::Read,
         is_fast: true,
         positionals: &["code"],

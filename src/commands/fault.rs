@@ -18,6 +18,7 @@ impl Command for Fault {
         name: "shorten.fault",
         summary: c"Breaks the module, for its tests.",
         complexity: c"O(1)",
+        since: c"0.1.0",
         access: KeyAccess::Read,
         is_fast: true,
         positionals: &["fault"],

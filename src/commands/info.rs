@@ -15,6 +15,7 @@ impl Command for Info {
         name: "shorten.info",
         summary: c"Returns a link's URL, status, visits and rules, whatever its status.",
         complexity: c"O(1)",
+        since: c"0.1.0",
         access: KeyAccess::Read,
         is_fast: true,
         positionals: &["code"],

@@ -18,6 +18,7 @@ impl Command for Lease {
         name: "shorten.lease",
         summary: c"Takes a segment of ids off the counter, and returns its first and last.",
         complexity: c"O(1)",
+        since: c"0.1.0",
         access: KeyAccess::Update,
         is_fast: true,
         positionals: &["count"],

@@ -16,6 +16,7 @@ impl Command for Lookup {
         name: "shorten.lookup",
         summary: c"Returns the code that SHORTEN would reuse for a URL.",
         complexity: c"O(N) where N is the length of the URL",
+        since: c"0.1.0",
         access: KeyAccess::Read,
         is_fast: true,
         positionals: &["url"],

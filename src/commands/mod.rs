@@ -10,6 +10,7 @@ mod fault;
 mod info;
 mod lease;
 mod lookup;
+mod policy;
 mod scan;
 mod shared;
 mod shorten;
@@ -18,8 +19,10 @@ mod visit;
 
 use shorten_core::{Result, quote, refuse};
 
-use crate::host::categories;
-use crate::redis::{self, CommandFilter, Context, PendingCommand, ServerString, Syntax};
+use crate::host::{self, categories};
+use crate::redis::{
+    self, CommandFilter, Context, Declaration, PendingCommand, ServerString, Syntax,
+};
 use shared::{Command, Route, Runner, routing};
 
 static TABLE: &[TableEntry] = &[
@@ -42,7 +45,7 @@ static TABLE: &[TableEntry] = &[
 struct TableEntry {
     syntax: Syntax,
     route: Route,
-    register: fn(&Context, &Syntax, bool) -> Result<()>,
+    register: fn(&Context, &Syntax, Declaration) -> Result<()>,
 }
 
 const fn entry<C: Command>() -> TableEntry {
@@ -54,9 +57,12 @@ const fn entry<C: Command>() -> TableEntry {
 }
 
 pub fn register(context: &Context) -> Result<()> {
-    TABLE.iter().try_for_each(|entry| {
-        (entry.register)(context, &entry.syntax, entry.route != Route::Keyless)
-    })
+    for entry in TABLE {
+        let is_keyless = entry.route == Route::Keyless;
+        let declaration = if is_keyless { Declaration::Keyless } else { Declaration::Keyed };
+        (entry.register)(context, &entry.syntax, declaration)?;
+    }
+    policy::register(context)
 }
 
 pub struct Router;
@@ -68,13 +74,19 @@ impl CommandFilter for Router {
         let name = command.word(0).unwrap_or_default();
         match named(name) {
             Some(entry) => routing::declare_key(command, &entry.syntax, entry.route),
-            None => categories::on_other_command(name),
+            None => {
+                categories::on_other_command(name);
+                host::policy::on_other_command(command.word(1).unwrap_or_default());
+            }
         }
     }
 }
 
+/// A subcommand is written like `shorten.policy|get`.
 pub fn exists(name: &[u8]) -> bool {
-    named(name).is_some() || name.eq_ignore_ascii_case(categories::PROBE.as_bytes())
+    let name = name.split(|&byte| byte == b'|').next().unwrap_or_default();
+    let others = [categories::PROBE, policy::NAME];
+    named(name).is_some() || others.iter().any(|other| name.eq_ignore_ascii_case(other.as_bytes()))
 }
 
 pub fn check_all_exist(names: &[ServerString]) -> Result<()> {

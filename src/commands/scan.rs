@@ -36,6 +36,7 @@ impl Command for Scan {
         summary: c"Iterates over the links of a namespace, or of all.",
         complexity:
             c"O(1) for every call. O(N) for a complete iteration, where N is the number of keys",
+        since: c"0.1.0",
         access: KeyAccess::Read,
         is_fast: false,
         positionals: &["cursor"],

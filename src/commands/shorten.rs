@@ -18,6 +18,7 @@ impl Command for Shorten {
         name: "shorten",
         summary: c"Returns a short code for a URL, creating the link if it does not exist.",
         complexity: c"O(N) where N is the length of the URL",
+        since: c"0.1.0",
         access: KeyAccess::Insert,
         is_fast: true,
         positionals: &["url"],

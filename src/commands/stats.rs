@@ -18,6 +18,7 @@ impl Command for Stats {
         name: "shorten.stats",
         summary: c"Returns a link's visits by day, referrer, browser and country.",
         complexity: c"O(N) where N is shorten.stats-days",
+        since: c"0.1.0",
         access: KeyAccess::Read,
         is_fast: false,
         positionals: &["code"],

@@ -18,6 +18,7 @@ impl Command for Visit {
         name: "shorten.visit",
         summary: c"Returns the URL of an active link and counts the visit.",
         complexity: c"O(1)",
+        since: c"0.1.0",
         access: KeyAccess::Update,
         is_fast: true,
         positionals: &["code"],

@@ -2,14 +2,15 @@
 //!
 //! There `+@all -@write` allows every module command, and the API cannot show a user's rules. But
 //! it shows what they allow: such a user may run a module command that no rule names, and may not
-//! run the server's own commands of that category.
+//! run the server's own commands of that category. The same tells an administrator on any server.
 
 use shorten_core::arguments::Grammar;
 use shorten_core::key::Scope;
 use shorten_core::{Result, refuse};
 
 use crate::redis::{
-    self, Context, Handler, KEY_KEYWORD, KeyAccess, ServerCell, ServerString, Syntax, User,
+    self, Context, Declaration, Handler, KEY_KEYWORD, KeyAccess, ServerCell, ServerString, Syntax,
+    User,
 };
 
 /// The command that no rule names.
@@ -18,21 +19,20 @@ pub const PROBE: &str = "shorten.acl-probe";
 /// Each is for another type, and half are in `@fast`, so that no narrower rule denies most of them.
 const READS: [&str; 6] = ["lpos", "zscore", "geopos", "smismember", "xrange", "hmget"];
 const WRITES: [&str; 6] = ["lpushx", "geoadd", "sadd", "xtrim", "hsetnx", "zremrangebyrank"];
+const ADMIN: [&str; 6] = ["lastsave", "pfselftest", "pfdebug", "failover", "bgrewriteaof", "sync"];
 
 pub fn register(context: &Context) -> Result<()> {
     const SYNTAX: Syntax = Syntax {
         name: PROBE,
-        summary: c"Does nothing. The module uses it to understand ACL rules on Redis 7.0.",
+        summary: c"Does nothing. The module uses it to understand ACL rules.",
         complexity: c"O(1)",
+        since: c"0.2.0",
         access: KeyAccess::Read,
         is_fast: true,
         positionals: &[],
         options: &Grammar::of(&[]),
     };
-    if redis::has_acl_categories() {
-        return Ok(());
-    }
-    redis::register_command::<Probe>(context, &SYNTAX, false)
+    redis::register_command::<Probe>(context, &SYNTAX, Declaration::Probe)
 }
 
 struct Probe;
@@ -87,9 +87,7 @@ fn check_uncached(
     let is_read = syntax.access == KeyAccess::Read;
     let (category, samples) = if is_read { ("read", READS) } else { ("write", WRITES) };
     let user = User::calling(context);
-    // One of them may have been given back by name, or with its type's category.
-    let has_category =
-        |key| samples.iter().filter(|&&command| user.may_run(&[command], key)).nth(1).is_some();
+    let has_category = |key| has_category(&user, &samples, key);
 
     // No link has the empty code, so a pattern that covers it covers the namespace.
     let any_key = ServerString::new(&scope.name(b"", b""));
@@ -105,4 +103,28 @@ fn check_uncached(
         );
     }
     Ok(())
+}
+
+/// Refuses a user whom only `+@all` allows a command for administrators, unless that user has
+/// `@admin`, access to `key`, and for a change `@write`.
+pub fn check_is_admin(context: &Context, syntax: &Syntax, key: &ServerString) -> Result<()> {
+    let user = User::calling(context);
+    if !user.may_run(&[PROBE], key) {
+        return Ok(());
+    }
+    let lack = if !redis::has_acl_categories() && !has_category(&user, &ADMIN, key) {
+        "it lacks @admin"
+    } else if !user.may_run(&[PROBE, KEY_KEYWORD], key) {
+        "its key patterns do not cover all that starts with shorten.prefix"
+    } else if syntax.access != KeyAccess::Read && !has_category(&user, &WRITES, key) {
+        "it lacks @write"
+    } else {
+        return Ok(());
+    };
+    refuse!(NOPERM, "this user has no permissions to run '{}', because {lack}", syntax.name)
+}
+
+/// One of the samples may have been given back by name, or with its type's category.
+fn has_category(user: &User, samples: &[&'static str], key: &ServerString) -> bool {
+    samples.iter().filter(|&&command| user.may_run(&[command], key)).nth(1).is_some()
 }

@@ -1,6 +1,6 @@
 //! `INFO shorten`. The Bloom filter and the quotas add their own figures.
 
-use super::{deny_file, eviction, settings};
+use super::{deny_file, eviction, policy, settings};
 use crate::redis::{Counter, InfoSection};
 
 pub static CREATED: Counter = Counter::new();
@@ -11,7 +11,8 @@ pub fn report(section: &InfoSection) {
     section.add(c"version", env!("CARGO_PKG_VERSION"));
     section.add(c"prefix", &settings.prefix);
     section.add(c"fingerprint", settings.fingerprint());
-    section.add(c"policy_fingerprint", settings::policy_fingerprint());
+    section.add(c"policy_fingerprint", settings::policy_fingerprint(&policy::digest()));
+    policy::report(section);
     section.add(c"denied_hosts", settings.urls.hosts.denied_count());
     deny_file::report(section);
     section.add(c"created", CREATED.get());

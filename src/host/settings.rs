@@ -5,10 +5,11 @@ use std::ffi::CStr;
 
 use shorten_core::Result;
 use shorten_core::arguments::list;
+use shorten_core::host::policy::ListName::*;
+use shorten_core::host::policy::Policy;
 use shorten_core::host::settings::Settings;
-use shorten_core::link::parse_caps;
 use shorten_core::mint::settings::LENGTHS;
-use shorten_core::url::{BaseUrls, HostSet, NamespaceHosts, Schemes};
+use shorten_core::url::{HostSet, Schemes};
 
 use crate::redis::{self, Context, ServerCell, Setting, SettingKind};
 
@@ -25,23 +26,19 @@ static TABLE: &[Setting] = &[
     immutable(number(c"polynomial-modulus", 1_000_000_007, 2, 1 << 48, |n| {
         edit().mint.tuning.polynomial_modulus = n
     })),
-    text(c"base-url", c"", |list| BaseUrls::parse(list).map(|bases| edit().urls.bases = bases)),
+    text(c"base-url", c"", |list| edit().set_list(BaseUrl, list)),
     text(c"schemes", c"http https", |list| Schemes::parse(list).map(|it| edit().urls.schemes = it)),
-    text(c"allow-hosts", c"", |list| HostSet::parse(list).map(|it| edit().urls.hosts.allowed = it)),
-    text(c"deny-hosts", c"", |list| HostSet::parse(list).map(|it| edit().urls.hosts.denied = it)),
-    text(c"ns-allow-hosts", c"", |list| {
-        NamespaceHosts::parse(list).map(|lists| edit().urls.hosts.allowed_by_namespace = lists)
-    }),
-    text(c"ns-deny-hosts", c"", |list| {
-        NamespaceHosts::parse(list).map(|lists| edit().urls.hosts.denied_by_namespace = lists)
-    }),
+    text(c"allow-hosts", c"", |list| edit().set_list(AllowHosts, list)),
+    text(c"deny-hosts", c"", |list| edit().set_list(DenyHosts, list)),
+    text(c"ns-allow-hosts", c"", |list| edit().set_list(NsAllowHosts, list)),
+    text(c"ns-deny-hosts", c"", |list| edit().set_list(NsDenyHosts, list)),
     // A client that could choose the path could make the server read any file.
     immutable(text(c"deny-file", c"", |path| {
         edit().deny_file = path.into();
         Ok(())
     })),
     flag(c"deny-existing", true, |is_on| edit().urls.hosts.denies_existing = is_on),
-    text(c"max-links", c"", |list| parse_caps(list).map(|caps| edit().caps = caps)),
+    text(c"max-links", c"", |list| edit().set_list(MaxLinks, list)),
     flag(c"allow-eviction", false, |is_on| edit().allows_eviction = is_on),
     flag(c"audit", false, |is_on| edit().audits = is_on),
     text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list| {
@@ -70,9 +67,15 @@ pub fn replace_denied_by_file(hosts: HostSet) -> HostSet {
     std::mem::replace(&mut edit().urls.hosts.denied_by_file, hosts)
 }
 
-/// Equal on servers whose changeable settings and deny file agree. `worker-id` is meant to differ.
-pub fn policy_fingerprint() -> String {
-    let mut text = format!("{:x}", current().urls.hosts.denied_by_file.digest());
+/// Returns the policy that was in force.
+pub fn replace_policy(policy: Policy) -> Policy {
+    edit().replace_policy(policy)
+}
+
+/// Equal on servers whose changeable settings, deny file and policy agree. `worker-id` is meant to
+/// differ.
+pub fn policy_fingerprint(policy_digest: &str) -> String {
+    let mut text = format!("{:x}{policy_digest}", current().urls.hosts.denied_by_file.digest());
     for (setting, digest) in redis::setting_digests() {
         if !setting.is_immutable && setting.name != c"worker-id" {
             text += &format!(" {digest:x}");

@@ -27,7 +27,7 @@ fn check_acl_rules(context: &mut Context, is_ours: IsOurs) -> Result<()> {
         let user = String::from_utf8_lossy(users.text(&[index]));
         let names_ours = |rule: &&str| {
             let name = rule.trim_matches(['(', ')']).strip_prefix(['+', '-']).unwrap_or_default();
-            name.split('|').next().is_some_and(|name| is_ours(name.as_bytes()))
+            is_ours(name.as_bytes())
         };
         if let Some(rule) = user.split(' ').skip(2).find(names_ours) {
             let name = user.split(' ').nth(1).unwrap_or_default();

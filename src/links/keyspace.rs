@@ -18,7 +18,7 @@ use crate::redis::{Context, KEY_KEYWORD, Key, KeyType, ServerString, Syntax, Use
 pub struct Keyspace<'a> {
     pub context: &'a mut Context,
     pub scope: Scope<'a>,
-    command: &'static Syntax,
+    pub command: &'static Syntax,
     declared: Option<&'a ServerString>,
     user: OnceCell<User>,
     /// Whether a missing key is known not to be on another node.

@@ -1,6 +1,7 @@
 //! Links and their statistics as they are stored, and checked access to their keys.
 //! docs/storage.md is the reference for the format.
 
+pub mod audit;
 pub mod keyspace;
 pub mod quota;
 mod read;

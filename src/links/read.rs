@@ -97,7 +97,7 @@ impl<'k> StoredLink<'k> {
     pub fn availability(&self, scope: Scope) -> Availability {
         let hosts = &settings::current().urls.hosts;
         let is_blocked = hosts.may_block(scope.namespace())
-            && self.has_url(|url| hosts.denies(scope.namespace(), url));
+            && self.has_url(|url| hosts.blocks(scope.namespace(), url));
         if self.is_plain() {
             return Availability { is_blocked, ..Availability::default() };
         }

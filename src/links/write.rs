@@ -2,12 +2,13 @@
 
 use shorten_core::Result;
 use shorten_core::link::field::{CREATED, FORMAT, FORMAT_1, FORMAT_2, ID, STATE, URL, VISITS};
-use shorten_core::link::{Rule, RuleType, Rules, StoredState};
+use shorten_core::link::{AuditSnapshot, Rule, RuleType, Rules, StoredState};
 
 use super::keyspace::Keyspace;
-use super::{quota, stats};
+use super::read::StoredLink;
+use super::{audit, quota, stats};
 use crate::bloom;
-use crate::host::{eviction, info};
+use crate::host::{eviction, info, settings};
 use crate::redis::{Key, KeyType, ServerString, WriteKey};
 
 /// What to set on an owned link. `None` leaves a field as it is.
@@ -102,7 +103,12 @@ pub fn create<T>(
         NewValue::Plain(url) => key.set_string(url),
         NewValue::Owned(fields) => fields.write_to(&mut key),
     }
+    let audits = settings::current().audits;
+    let created = audits.then(|| StoredLink::of(&key).as_ref().map(audit::snapshot)).flatten();
     drop(key);
+    if let Some(link) = created {
+        audit::log(keyspace, code, AuditSnapshot::default(), link);
+    }
     info::CREATED.add_one();
     keyspace.context.announce(c"shorten.create", &name);
     Ok(None)

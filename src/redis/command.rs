@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_int};
 use std::{mem, ptr, slice};
 
-use redis_module::raw;
+use redis_module::raw::{self, RedisModuleCommandInfo as CommandInfo};
 use shorten_core::{Error, Result, refuse};
 
 use super::context::c_line;
@@ -20,11 +20,19 @@ pub trait Handler {
 /// A command without a key declares one after this word, which only an ACL check puts there.
 pub const KEY_KEYWORD: &str = "__ACL_KEY__";
 
-/// With `is_keyed`, the first argument is declared as the command's key.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Declaration {
+    /// The first argument is its key.
+    Keyed,
+    Keyless,
+    /// Keyless, and in no ACL category, so that only `+@all` grants it.
+    Probe,
+}
+
 pub fn register_command<H: Handler>(
     context: &Context,
     syntax: &Syntax,
-    is_keyed: bool,
+    declaration: Declaration,
 ) -> Result<()> {
     use raw::{REDISMODULE_CMD_KEY_ACCESS as ACCESS, REDISMODULE_CMD_KEY_RW as RW};
     let (flags, category, key_flags) = match syntax.access {
@@ -42,46 +50,104 @@ pub fn register_command<H: Handler>(
     } else {
         (flags.to_owned(), format!("{category} slow"))
     };
-    let [name, flags, categories, keyword] =
-        [syntax.name, &flags, &categories, KEY_KEYWORD].map(c_line);
+    let categories = if declaration == Declaration::Probe { "" } else { &categories };
+    let is_keyed = declaration == Declaration::Keyed;
+    let [name, flags, keyword] = [syntax.name, &flags, KEY_KEYWORD].map(c_line);
 
     let mut arena = Arena::default();
     let key_spec = if is_keyed { key_in_first_place() } else { key_after(&keyword) };
     let mut key_specs =
         [raw::RedisModuleCommandKeySpec { flags: key_flags.into(), ..key_spec }, end_of_list()];
-    let info = raw::RedisModuleCommandInfo {
+    let info = CommandInfo { key_specs: key_specs.as_mut_ptr(), ..info_of(syntax, &mut arena) };
+    let is_created = create(context, &name, Some(dispatch::<H>), &flags, is_keyed.into());
+    check_registered(syntax, is_created && describe(context, syntax, &info, categories))
+}
+
+/// A command for administrators, whose subcommands have no key and are named like `parent|child`.
+/// Those that write are for every primary, and run at `maxmemory` too.
+pub fn register_admin_command<H: Handler>(
+    context: &Context,
+    parent: &Syntax,
+    subcommands: &[Syntax],
+) -> Result<()> {
+    let mut arena = Arena::default();
+    let name = c_line(parent.name);
+    let is_created = create(context, &name, None, c"", 0);
+    let info = info_of(parent, &mut arena);
+    check_registered(
+        parent,
+        is_created && describe(context, parent, &info, "admin dangerous slow"),
+    )?;
+
+    let tips = c"request_policy:all_shards response_policy:all_succeeded";
+    for syntax in subcommands {
+        let (flags, tips) = match syntax.access {
+            KeyAccess::Read => (c"admin allow-stale", ptr::null()),
+            _ => (c"write admin deny-script", tips.as_ptr()),
+        };
+        let child = c_line(syntax.name.rsplit('|').next().unwrap_or_default());
+        // SAFETY: the parent exists, and the server copies the texts.
+        let is_created = unsafe {
+            let parent = api!(RedisModule_GetCommand)(context.0, name.as_ptr());
+            let handler: raw::RedisModuleCmdFunc = Some(dispatch::<H>);
+            api!(RedisModule_CreateSubcommand)(
+                parent,
+                child.as_ptr(),
+                handler,
+                flags.as_ptr(),
+                0,
+                0,
+                0,
+            )
+        };
+        let info = CommandInfo { tips, ..info_of(syntax, &mut arena) };
+        let is_described = || describe(context, syntax, &info, "admin dangerous slow");
+        check_registered(syntax, is_created == OK && is_described())?;
+    }
+    Ok(())
+}
+
+fn create(
+    context: &Context,
+    name: &CStr,
+    handler: raw::RedisModuleCmdFunc,
+    flags: &CStr,
+    key: c_int,
+) -> bool {
+    let (name, flags) = (name.as_ptr(), flags.as_ptr());
+    // SAFETY: the server copies the texts.
+    unsafe { api!(RedisModule_CreateCommand)(context.0, name, handler, flags, key, key, key) == OK }
+}
+
+fn info_of(syntax: &Syntax, arena: &mut Arena) -> CommandInfo {
+    let required = syntax.positionals.iter().filter(|name| !name.starts_with('[')).count();
+    CommandInfo {
         version: &INFO_VERSION,
         summary: syntax.summary.as_ptr(),
         complexity: syntax.complexity.as_ptr(),
-        since: c"0.1.0".as_ptr(),
+        since: syntax.since.as_ptr(),
         history: ptr::null_mut(),
         tips: ptr::null(),
-        arity: -(1 + syntax.positionals.len() as c_int),
-        key_specs: key_specs.as_mut_ptr(),
+        arity: -((syntax.name.split('|').count() + required) as c_int),
+        key_specs: ptr::null_mut(),
         args: arena.arguments(syntax),
-    };
+    }
+}
 
-    let key = c_int::from(is_keyed);
+/// For a command that has been created.
+fn describe(context: &Context, syntax: &Syntax, info: &CommandInfo, categories: &str) -> bool {
+    let [name, categories] = [syntax.name, categories].map(c_line);
     // SAFETY: the server copies the texts and tables, which all outlive these calls. Redis 7.0
     // has no ACL categories for modules.
-    let is_registered = unsafe {
-        api!(RedisModule_CreateCommand)(
-            context.0,
-            name.as_ptr(),
-            Some(dispatch::<H>),
-            flags.as_ptr(),
-            key,
-            key,
-            key,
-        ) == OK
-            && {
-                let command = api!(RedisModule_GetCommand)(context.0, name.as_ptr());
-                api!(RedisModule_SetCommandInfo)(command, &info) == OK && {
-                    raw::RedisModule_SetCommandACLCategories
-                }
-                .is_none_or(|set| set(command, categories.as_ptr()) == OK)
-            }
-    };
+    unsafe {
+        let command = api!(RedisModule_GetCommand)(context.0, name.as_ptr());
+        let set_categories = raw::RedisModule_SetCommandACLCategories;
+        api!(RedisModule_SetCommandInfo)(command, info) == OK
+            && set_categories.is_none_or(|set| set(command, categories.as_ptr()) == OK)
+    }
+}
+
+fn check_registered(syntax: &Syntax, is_registered: bool) -> Result<()> {
     if !is_registered {
         refuse!(
             ERR,

@@ -34,6 +34,10 @@ impl Context {
         self.has_flag(raw::REDISMODULE_CTX_FLAGS_CLUSTER)
     }
 
+    pub fn is_replica(&self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_SLAVE)
+    }
+
     pub fn in_transaction_or_script(&self) -> bool {
         self.has_flag(raw::REDISMODULE_CTX_FLAGS_MULTI | raw::REDISMODULE_CTX_FLAGS_LUA)
     }
@@ -82,13 +86,22 @@ impl Context {
 
     /// Runs `body` in another database, or returns `None` if there is no such database.
     pub(super) fn in_database<T>(&self, database: u32, body: impl FnOnce() -> T) -> Option<T> {
-        // SAFETY: the context is live, and the server checks the number.
-        let select =
-            |database| unsafe { api!(RedisModule_SelectDb)(self.0, database as c_int) == OK };
         let own = self.database();
-        let outcome = select(database).then(body);
-        select(own);
+        let outcome = self.try_select(database).then(body);
+        self.try_select(own);
         outcome
+    }
+
+    /// The same for code that opens keys. The database exists.
+    pub fn select(&mut self, database: u32) -> SelectedDatabase<'_> {
+        let own = self.database();
+        assert!(self.try_select(database));
+        SelectedDatabase { context: self, own }
+    }
+
+    fn try_select(&self, database: u32) -> bool {
+        // SAFETY: the context is live, and the server checks the number.
+        unsafe { api!(RedisModule_SelectDb)(self.0, database as c_int) == OK }
     }
 
     pub fn database_count(&self) -> u32 {
@@ -126,6 +139,18 @@ impl Context {
     fn has_flag(&self, flag: u32) -> bool {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_GetContextFlags)(self.0) as u32 & flag != 0 }
+    }
+}
+
+/// Gives the client its own database back when it is dropped.
+pub struct SelectedDatabase<'a> {
+    pub context: &'a mut Context,
+    own: u32,
+}
+
+impl Drop for SelectedDatabase<'_> {
+    fn drop(&mut self) {
+        self.context.try_select(self.own);
     }
 }
 

@@ -18,11 +18,7 @@ pub struct Arena {
 
 impl Arena {
     pub fn arguments(&mut self, syntax: &Syntax) -> *mut Argument {
-        let mut list: Vec<Argument> = syntax
-            .positionals
-            .iter()
-            .map(|name| self.argument(name, ValueSpec::Text(name)))
-            .collect();
+        let mut list = Vec::from_iter(syntax.positionals.iter().map(|name| self.positional(name)));
         for group in syntax.options.groups() {
             let mut choices: Vec<Argument> =
                 group.iter().map(|&keyword| self.option(keyword)).collect();
@@ -41,6 +37,16 @@ impl Arena {
             list.push(argument);
         }
         self.list(list)
+    }
+
+    fn positional(&mut self, written: &str) -> Argument {
+        let flags = match written.chars().last() {
+            Some(']') => raw::REDISMODULE_CMD_ARG_OPTIONAL,
+            Some('.') => raw::REDISMODULE_CMD_ARG_MULTIPLE,
+            _ => 0,
+        };
+        let name = written.trim_matches(['[', ']', '.']);
+        Argument { flags: flags as c_int, ..self.argument(name, ValueSpec::Text("")) }
     }
 
     fn option(&mut self, keyword: Keyword) -> Argument {

@@ -26,7 +26,7 @@ pub enum ServerEvent {
 }
 
 pub trait EventListener {
-    fn on_server_event(context: &Context, event: ServerEvent);
+    fn on_server_event(context: &mut Context, event: ServerEvent);
     /// By whatever route, a load too.
     fn on_new_key(key: &[u8]);
     /// See [`super::Waker`].
@@ -103,7 +103,7 @@ unsafe extern "C" fn on_server_event<L: EventListener>(
         (raw::REDISMODULE_EVENT_CONFIG, _) => ServerEvent::ConfigChanged,
         _ => return,
     };
-    deliver::<L>(|| L::on_server_event(&Context(context), event));
+    deliver::<L>(|| L::on_server_event(&mut Context(context), event));
 }
 
 unsafe extern "C" fn on_new_key<L: EventListener>(

@@ -43,7 +43,7 @@ mod write;
 
 pub use acl::{User, has_acl_categories};
 pub use cell::{Counter, ServerCell};
-pub use command::{Handler, KEY_KEYWORD, register_command};
+pub use command::{Declaration, Handler, KEY_KEYWORD, register_admin_command, register_command};
 pub use command_filter::{CommandFilter, PendingCommand, register_command_filter};
 pub use config::{Setting, SettingKind, load_settings, setting_digests};
 pub use context::{Context, log_notice, log_warning, memory_in_use, now_ms, random_bytes};

@@ -10,6 +10,7 @@ use super::context::c_line;
 
 /// A nested reply. The hot commands reply without building one.
 pub enum Reply {
+    Ok,
     Null,
     Number(u64),
     Text(Vec<u8>),
@@ -66,6 +67,10 @@ impl Context {
 
     pub fn reply(&self, reply: &Reply) {
         match reply {
+            Reply::Ok => {
+                // SAFETY: the context is live, and the text is copied.
+                unsafe { api!(RedisModule_ReplyWithSimpleString)(self.0, c"OK".as_ptr()) };
+            }
             Reply::Null => self.reply_null(),
             Reply::Number(number) => self.reply_number(*number),
             Reply::Text(bytes) => self.reply_bytes(bytes),

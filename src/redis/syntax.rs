@@ -19,8 +19,11 @@ pub struct Syntax {
     pub name: &'static str,
     pub summary: &'static CStr,
     pub complexity: &'static CStr,
+    /// The release that added it.
+    pub since: &'static CStr,
     pub access: KeyAccess,
     pub is_fast: bool,
+    /// Written like `[name]` if it is optional, and like `name...` if it may be repeated.
     pub positionals: &'static [&'static str],
     pub options: &'static Grammar,
 }

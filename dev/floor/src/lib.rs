@@ -29,8 +29,16 @@ impl Module for Floor {
     const CHECK_NAME: &CStr = c"floor-check";
 
     fn load(context: &mut Context) -> Result<()> {
-        redis::register_command::<Expand>(context, &syntax("expand", KeyAccess::Read), true)?;
-        redis::register_command::<Shorten>(context, &syntax("shorten", KeyAccess::Insert), true)?;
+        redis::register_command::<Expand>(
+            context,
+            &syntax("expand", KeyAccess::Read),
+            redis::Declaration::Keyed,
+        )?;
+        redis::register_command::<Shorten>(
+            context,
+            &syntax("shorten", KeyAccess::Insert),
+            redis::Declaration::Keyed,
+        )?;
         redis::register_command_filter::<Self>(context);
         redis::listen_to_keys::<Self>(context);
         Ok(())
@@ -51,6 +59,7 @@ const fn syntax(name: &'static str, access: KeyAccess) -> Syntax {
         name,
         summary: c"",
         complexity: c"",
+        since: c"0.1.0",
         access,
         is_fast: true,
         positionals: &["key"],
@@ -107,7 +116,7 @@ impl Handler for Shorten {
 }
 
 impl EventListener for Floor {
-    fn on_server_event(_: &Context, _: ServerEvent) {}
+    fn on_server_event(_: &mut Context, _: ServerEvent) {}
     fn on_new_key(_: &[u8]) {}
     fn on_event_loop_turn(_: &Context) {}
     fn on_panic() {}

@@ -1,6 +1,5 @@
 //! The steps that all commands share.
 
-pub mod audit;
 mod call;
 mod description;
 mod force;

@@ -9,7 +9,7 @@ use shorten_core::{Result, refuse};
 
 use super::call::Call;
 use super::routing::Route;
-use crate::host::{server, settings};
+use crate::host::{policy, server, settings};
 use crate::links::keyspace::Keyspace;
 use crate::redis::{Context, Handler, KeyAccess, ServerString, Syntax};
 
@@ -27,6 +27,7 @@ impl<C: Command> Handler for Runner<C> {
     fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
         if C::SYNTAX.access != KeyAccess::Read {
             server::check_can_write()?;
+            policy::before_write(context, arguments.first().filter(|_| C::ROUTE != Route::Keyless));
         }
         if arguments.len() > MAX_WORDS {
             refuse!(ERR, "too many arguments; a command takes at most {MAX_WORDS}");

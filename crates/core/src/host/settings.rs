@@ -1,8 +1,9 @@
-//! The module's settings, parsed.
+//! The module's settings, parsed, and joined with the policy.
 
-use crate::link::LinkCaps;
+use super::policy::{ListName, Policy};
+use crate::link::{LinkCaps, parse_caps};
 use crate::mint::settings::MintSettings;
-use crate::url::UrlPolicy;
+use crate::url::{BaseUrls, HostSet, NamespaceHosts, UrlPolicy};
 use crate::{Result, key, refuse};
 
 /// It starts out blank: the server sets every value, given or default, while the module loads.
@@ -18,6 +19,9 @@ pub struct Settings {
     pub bloom: bool,
     pub bloom_error_rate: f64,
     pub stats_days: u64,
+    /// The settings that the policy adds to, as they were given.
+    lists: [String; ListName::COUNT],
+    policy: Policy,
 }
 
 impl Default for Settings {
@@ -38,7 +42,70 @@ impl Settings {
         bloom: false,
         bloom_error_rate: 0.0,
         stats_days: 0,
+        lists: [const { String::new() }; ListName::COUNT],
+        policy: Policy::NONE,
     };
+
+    pub fn list(&self, name: ListName) -> &str {
+        &self.lists[name as usize]
+    }
+
+    pub fn set_list(&mut self, name: ListName, text: &str) -> Result<()> {
+        let denied = &mut self.urls.hosts.denied_by_settings;
+        match name {
+            ListName::DenyHosts => denied.everywhere = HostSet::parse(text)?,
+            ListName::NsDenyHosts => denied.by_namespace = NamespaceHosts::parse(text)?,
+            _ => self.join(name, text)?,
+        }
+        self.lists[name as usize] = text.into();
+        Ok(())
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// Returns the one that was in force.
+    pub fn replace_policy(&mut self, policy: Policy) -> Policy {
+        let old = std::mem::replace(&mut self.policy, policy);
+        for &name in ListName::ALL {
+            if old.list(name) != self.policy.list(name) {
+                let setting = self.list(name).to_owned();
+                self.join(name, &setting).expect("both lists are valid");
+            }
+        }
+        old
+    }
+
+    /// Puts the policy's list in force, together with `setting`. The deny lists are kept apart,
+    /// because the policy's always stop existing links.
+    fn join(&mut self, name: ListName, setting: &str) -> Result<()> {
+        let merged = || name.merge(setting, self.policy.list(name));
+        let from_policy = || self.policy.text(name);
+        let hosts = &mut self.urls.hosts;
+        match name {
+            ListName::BaseUrl => {
+                // An entry that the policy replaces may come back into force.
+                BaseUrls::parse(setting)?;
+                self.urls.bases = BaseUrls::parse(&merged())?;
+            }
+            ListName::AllowHosts => hosts.allowed = HostSet::parse(&merged())?,
+            ListName::NsAllowHosts => {
+                hosts.allowed_by_namespace = NamespaceHosts::parse(&merged())?
+            }
+            ListName::DenyHosts => {
+                hosts.denied_by_policy.everywhere = HostSet::parse(&from_policy())?
+            }
+            ListName::NsDenyHosts => {
+                hosts.denied_by_policy.by_namespace = NamespaceHosts::parse(&from_policy())?;
+            }
+            ListName::MaxLinks => {
+                self.caps =
+                    parse_caps(setting)?.into_iter().chain(parse_caps(&from_policy())?).collect();
+            }
+        }
+        Ok(())
+    }
 
     pub fn set_prefix(&mut self, prefix: &str) -> Result<()> {
         key::check_prefix(prefix)?;

@@ -5,6 +5,7 @@ pub mod encoding;
 pub mod id;
 mod name;
 mod parse;
+pub mod policy;
 pub mod slot;
 
 pub use name::*;

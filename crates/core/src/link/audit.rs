@@ -14,13 +14,13 @@ const NAME_BYTES: usize = 80;
 #[derive(Default)]
 pub struct AuditSnapshot {
     pub url: Option<Vec<u8>>,
-    /// `plain`, `enabled`, `disabled`, `deleted`, `erased` or `purged`.
+    /// `plain`, `enabled`, `disabled`, `deleted`, `erased` or `purged`. Empty before a create.
     pub state: &'static str,
     pub rules: Rules,
 }
 
 pub struct AuditEntry<'a> {
-    pub command: &'static str,
+    pub command: &'a str,
     /// `None` if another module made the change.
     pub user: Option<&'a [u8]>,
     pub namespace: &'a [u8],
@@ -35,17 +35,18 @@ impl AuditEntry<'_> {
         let changes = self.before.values().zip(self.after.values());
         let changes: Vec<_> = changes.filter(|(before, after)| before != after).collect();
         let values = changes.iter().flat_map(|(before, after)| [&before.1, &after.1]);
-        let room =
-            fair_share(values.map(|value| shown(value.as_deref(), VALUE_BYTES).len()).collect())?;
-        let [user, namespace, code] =
-            [self.user, Some(self.namespace), Some(self.code)].map(|name| shown(name, NAME_BYTES));
+        let room = fair_share(
+            values.map(|value| audit_value(value.as_deref(), VALUE_BYTES).len()).collect(),
+        )?;
+        let [user, namespace, code] = [self.user, Some(self.namespace), Some(self.code)]
+            .map(|name| audit_value(name, NAME_BYTES));
         let mut line =
             format!("audit: {} user={user} namespace={namespace} code={code}", self.command);
         for ((name, before), (_, after)) in changes {
             line += &format!(
                 " {name}={}->{}",
-                shown(before.as_deref(), room),
-                shown(after.as_deref(), room)
+                audit_value(before.as_deref(), room),
+                audit_value(after.as_deref(), room)
             );
         }
         Some(line)
@@ -78,15 +79,14 @@ impl AuditSnapshot {
             let host = host_of(url);
             host[host.len().saturating_sub(HOST_BYTES)..].to_vec()
         });
-        [("state", Some(self.state.into())), ("url", self.url.clone()), ("host", host)]
-            .into_iter()
-            .chain(rules)
+        let state = (!self.state.is_empty()).then(|| self.state.into());
+        [("state", state), ("url", self.url.clone()), ("host", host)].into_iter().chain(rules)
     }
 }
 
 /// In quotes, with quotes and line breaks escaped, so that no text can pose as another field or
 /// line.
-fn shown(text: Option<&[u8]>, room: usize) -> String {
+pub(crate) fn audit_value(text: Option<&[u8]>, room: usize) -> String {
     let Some(text) = text else { return "none".into() };
     let mut escaped = String::new();
     for character in String::from_utf8_lossy(&text[..text.len().min(room + 4)]).chars() {

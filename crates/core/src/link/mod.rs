@@ -8,6 +8,7 @@ mod rules;
 mod status;
 mod targets;
 
+pub(crate) use audit::audit_value;
 pub use audit::{AuditEntry, AuditSnapshot};
 pub use caps::{LinkCaps, parse_caps};
 pub use rule::{

@@ -52,6 +52,11 @@ impl BaseUrls {
         }
     }
 
+    /// Whether two namespaces have their links at the same address.
+    pub fn has_shared_address(&self) -> bool {
+        self.by_host.values().flat_map(BTreeMap::values).any(|namespaces| namespaces.len() > 1)
+    }
+
     #[inline]
     pub(super) fn has_host(&self, host: &[u8]) -> bool {
         self.by_host.contains_key(host)
@@ -132,7 +137,7 @@ impl<'a> BaseUrl<'a> {
         };
         let mut text = url.to_owned();
         // Without the slash a code would run into the host or the last segment.
-        let lacks_path = url.matches('/').count() == 2;
+        let lacks_path = url.matches('/').count() == 2 && !url.ends_with('/');
         if lacks_path || url.ends_with(char::is_alphanumeric) {
             text.push('/');
         }

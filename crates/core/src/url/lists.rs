@@ -9,20 +9,20 @@ use crate::{Result, key, quote, refuse};
 
 pub struct HostLists {
     pub allowed: HostSet,
-    pub denied: HostSet,
     pub allowed_by_namespace: NamespaceHosts,
-    pub denied_by_namespace: NamespaceHosts,
+    pub denied_by_policy: DenyLists,
+    pub denied_by_settings: DenyLists,
     pub denied_by_file: HostSet,
-    /// Whether the deny lists also stop links that exist.
+    /// Whether the settings and the file also stop links that exist. The policy always does.
     pub denies_existing: bool,
 }
 
 impl HostLists {
     pub const NONE: Self = Self {
         allowed: HostSet::NONE,
-        denied: HostSet::NONE,
         allowed_by_namespace: NamespaceHosts::NONE,
-        denied_by_namespace: NamespaceHosts::NONE,
+        denied_by_policy: DenyLists::NONE,
+        denied_by_settings: DenyLists::NONE,
         denied_by_file: HostSet::NONE,
         denies_existing: false,
     };
@@ -30,15 +30,19 @@ impl HostLists {
     /// Whether a new link of `namespace` may lead to `host`.
     #[inline]
     pub fn check(&self, namespace: &[u8], host: &[u8]) -> Result<()> {
-        if let Some((setting, _)) = self.deny_lists(namespace).find(|(_, list)| list.covers(host)) {
-            refuse!(DENIED, "the host {} is in shorten.{setting}", quote(host));
+        if let Some(name) = self.denied_by_policy.covering(namespace, host) {
+            refuse!(DENIED, "the host {} is in the policy's {name}", quote(host));
         }
-        let (setting, allowed) = match self.allowed_by_namespace.0.get(namespace) {
+        let in_file = || self.denied_by_file.covers(host).then_some("deny-file");
+        if let Some(name) = self.denied_by_settings.covering(namespace, host).or_else(in_file) {
+            refuse!(DENIED, "the host {} is in shorten.{name}", quote(host));
+        }
+        let (name, allowed) = match self.allowed_by_namespace.0.get(namespace) {
             Some(own) => ("ns-allow-hosts", own),
             None => ("allow-hosts", &self.allowed),
         };
         if allowed.count() > 0 && !allowed.covers(host) {
-            refuse!(DENIED, "the host {} is not in shorten.{setting}", quote(host));
+            refuse!(DENIED, "the host {} is not in shorten.{name}", quote(host));
         }
         Ok(())
     }
@@ -46,25 +50,53 @@ impl HostLists {
     /// False if no stored link of `namespace` needs to be looked at.
     #[inline]
     pub fn may_block(&self, namespace: &[u8]) -> bool {
-        self.denies_existing && self.deny_lists(namespace).any(|(_, list)| list.count() > 0)
+        let has_own =
+            self.denied_by_settings.apply_to(namespace) || self.denied_by_file.count() > 0;
+        (has_own && self.denies_existing) || self.denied_by_policy.apply_to(namespace)
     }
 
-    /// Whether a deny list covers a stored link to `url`. Allow lists never stop one.
-    pub fn denies(&self, namespace: &[u8], url: &[u8]) -> bool {
-        let host = host_of(url);
-        self.deny_lists(namespace).any(|(_, list)| list.covers(&host))
+    /// Whether a stored link to `url` is stopped. Allow lists never stop one.
+    pub fn blocks(&self, namespace: &[u8], url: &[u8]) -> bool {
+        let host = &*host_of(url);
+        let is_in = |lists: &DenyLists| lists.covering(namespace, host).is_some();
+        is_in(&self.denied_by_policy)
+            || (self.denies_existing
+                && (is_in(&self.denied_by_settings) || self.denied_by_file.covers(host)))
     }
 
     /// The entries of all deny lists.
     pub fn denied_count(&self) -> usize {
-        let lists = [&self.denied, &self.denied_by_file].into_iter();
-        lists.chain(self.denied_by_namespace.0.values()).map(HostSet::count).sum()
+        self.denied_by_policy.count()
+            + self.denied_by_settings.count()
+            + self.denied_by_file.count()
     }
+}
+
+/// `deny-hosts` and `ns-deny-hosts`.
+pub struct DenyLists {
+    pub everywhere: HostSet,
+    pub by_namespace: NamespaceHosts,
+}
+
+impl DenyLists {
+    const NONE: Self = Self { everywhere: HostSet::NONE, by_namespace: NamespaceHosts::NONE };
 
     #[inline]
-    fn deny_lists(&self, namespace: &[u8]) -> impl Iterator<Item = (&'static str, &HostSet)> {
-        let own = self.denied_by_namespace.0.get(namespace).map(|list| ("ns-deny-hosts", list));
-        [("deny-hosts", &self.denied), ("deny-file", &self.denied_by_file)].into_iter().chain(own)
+    fn apply_to(&self, namespace: &[u8]) -> bool {
+        self.everywhere.count() > 0 || self.by_namespace.0.contains_key(namespace)
+    }
+
+    /// The name of the list that has `host`.
+    #[inline]
+    fn covering(&self, namespace: &[u8], host: &[u8]) -> Option<&'static str> {
+        if self.everywhere.covers(host) {
+            return Some("deny-hosts");
+        }
+        self.by_namespace.0.get(namespace)?.covers(host).then_some("ns-deny-hosts")
+    }
+
+    fn count(&self) -> usize {
+        self.everywhere.count() + self.by_namespace.0.values().map(HostSet::count).sum::<usize>()
     }
 }
 

@@ -1,11 +1,11 @@
-//! `shorten.audit`: one line in the server's log for each change to a link.
+//! `shorten.audit`: one line in the server's log for each new link, and each change to one.
 
 use std::convert::Infallible;
 
 use shorten_core::link::{AuditEntry, AuditSnapshot, Rules};
 
-use super::call::Call;
-use crate::links::StoredLink;
+use super::keyspace::Keyspace;
+use super::read::StoredLink;
 use crate::redis::log_warning;
 
 pub fn snapshot(link: &StoredLink) -> AuditSnapshot {
@@ -20,15 +20,10 @@ pub fn snapshot(link: &StoredLink) -> AuditSnapshot {
 }
 
 /// At the level `warning`, so that the usual settings of `loglevel` do not drop it.
-pub fn log(
-    call: &Call,
-    command: &'static str,
-    code: &[u8],
-    before: AuditSnapshot,
-    after: AuditSnapshot,
-) {
-    let user = call.keyspace.user().name();
-    let namespace = call.keyspace.scope.namespace();
+pub fn log(keyspace: &Keyspace, code: &[u8], before: AuditSnapshot, after: AuditSnapshot) {
+    let command = &keyspace.command.name.to_ascii_uppercase();
+    let user = keyspace.user().name();
+    let namespace = keyspace.scope.namespace();
     if let Some(line) = (AuditEntry { command, user, namespace, code, before, after }).line() {
         log_warning(&line);
     }
