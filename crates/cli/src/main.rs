@@ -61,11 +61,11 @@ enum Command {
     Qr(qr::Args),
     /// List links, by namespace, tag, host or URL
     List(list::Args),
-    /// Show the links, bytes and visits of each namespace, or drop one
+    /// Show the links, bytes and visits of each namespace, or add or drop one
     Namespaces(namespaces::Args),
     /// Erase every link to a URL, in all namespaces and databases
     Erase(erase::Args),
-    /// Show or change the module's settings on every primary and replica
+    /// Show or change the policy and the module's settings, on every server
     Config(config::Args),
     /// Look for servers that differ and for damaged keys, changing nothing
     Check,

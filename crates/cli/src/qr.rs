@@ -9,7 +9,7 @@ use qrcode::QrCode;
 use qrcode::render::{svg, unicode::Dense1x2};
 use shorten_core::url::BaseUrls;
 
-use crate::connection::{Connector, QueryResult, Redis};
+use crate::connection::Connector;
 use crate::links::named::LinkArgs;
 use crate::text::output::{Output, has_extension};
 
@@ -18,9 +18,9 @@ pub struct Args {
     #[command(flatten)]
     link: LinkArgs,
 
-    /// What goes before the code [default: the server's shorten.base-url]
+    /// What goes before the code [default: the server's base-url]
     #[arg(long, value_name = "URL")]
-    #[arg(value_parser = |url: &str| base_of(url, "").map_err(|error| error.message))]
+    #[arg(value_parser = |url: &str| base_of(url).map_err(|error| error.message))]
     base_url: Option<String>,
 
     /// Print SVG instead of drawing in the terminal
@@ -38,18 +38,15 @@ pub async fn run(args: Args, connector: &Connector) -> Result<()> {
     ensure!(is_svg || path.is_none(), "qr writes SVG: name the file .svg");
 
     let redis = connector.connect().await?;
-    let (name, link) = args.link.find(&redis).await?;
-    let short_url = match &args.base_url {
-        Some(base) => short_url(base, &link.code),
-        None if args.link.typed.contains("://") => args.link.typed.clone(),
-        None => {
-            let base = configured_base(&redis, &name.namespace, &link.code).await?;
-            let base = base.context(
-                "the link's address is unknown: pass --base-url, or set shorten.base-url in Redis",
-            )?;
-            short_url(&base, &link.code)
-        }
-    };
+    let (_, link) = args.link.find(&redis).await?;
+    let short_url =
+        match &args.base_url {
+            Some(base) => ascii(&format!("{base}{}", link.code)),
+            None if args.link.typed.contains("://") => args.link.typed.clone(),
+            None => ascii(&link.short_url.context(
+                "the link's address is unknown: pass --base-url, or give Redis a base-url",
+            )?),
+        };
 
     let code = QrCode::new(&short_url).ok().context("the short URL does not fit in a QR code")?;
     let mut output = Output::open(path)?;
@@ -62,23 +59,13 @@ pub async fn run(args: Args, connector: &Connector) -> Result<()> {
     output.finish()
 }
 
-/// The entry of `shorten.base-url` for a namespace, from the node that has `code`.
-pub async fn configured_base(
-    redis: &Redis,
-    namespace: &str,
-    code: &str,
-) -> QueryResult<Option<String>> {
-    let setting = redis.setting("base-url", code).await?.unwrap_or_default();
-    Ok(base_of(&setting, namespace).ok())
+fn base_of(url: &str) -> shorten_core::Result<String> {
+    BaseUrls::parse(url)?.of(b"").map(str::to_owned)
 }
 
-fn base_of(setting: &str, namespace: &str) -> shorten_core::Result<String> {
-    BaseUrls::parse(setting)?.of(namespace.as_bytes()).map(str::to_owned)
-}
-
-pub fn short_url(base: &str, code: &str) -> String {
-    // Scanners disagree on the encoding of anything but ASCII.
-    utf8_percent_encode(&format!("{base}{code}"), CONTROLS).to_string()
+/// Scanners disagree on the encoding of anything else.
+pub fn ascii(short_url: &str) -> String {
+    utf8_percent_encode(short_url, CONTROLS).to_string()
 }
 
 pub fn as_svg(code: &QrCode) -> String {

@@ -21,8 +21,12 @@ impl Connector {
 
 impl NodeConnection {
     pub async fn query<T: FromRedisValue>(&mut self, command: &Cmd) -> Result<T> {
-        let reply = decode(self.0.send_packed_command(command).await);
-        reply.with_context(|| format!("cannot run {}", name(command)))
+        self.try_query(command).await.with_context(|| format!("cannot run {}", name(command)))
+    }
+
+    /// For a caller that expects some refusals.
+    pub async fn try_query<T: FromRedisValue>(&mut self, command: &Cmd) -> QueryResult<T> {
+        decode(self.0.send_packed_command(command).await)
     }
 
     /// Fails if the server would not take one of `commands` from this user. It runs none of them.

@@ -159,15 +159,11 @@ impl Redis {
         if is_in_sync { Ok(()) } else { Err(RedisFailure::ReplicaOutOfSync) }
     }
 
-    /// A setting of the module, if this user may read it. In a cluster, `near` chooses the node:
-    /// it is a code or a key.
-    pub async fn setting(&self, name: &str, near: &str) -> QueryResult<Option<String>> {
+    /// A setting of the module, if this user may read it.
+    pub async fn setting(&self, name: &str) -> QueryResult<Option<String>> {
         let request = cmd("CONFIG").arg("GET").arg(format!("shorten.{name}")).take();
-        match self.query_near::<Vec<(String, String)>>(near, &request).await {
-            Ok(mut found) => Ok(found.pop().map(|(_, value)| value)),
-            Err(failure) if failure.is_one_of(&["ERR", "NOPERM"]) => Ok(None),
-            Err(failure) => Err(failure),
-        }
+        let found = self.query_if_allowed::<Vec<(String, String)>>("", &request).await?;
+        Ok(found.and_then(|mut found| found.pop()).map(|(_, value)| value))
     }
 
     /// What every key of the module starts with.
@@ -177,12 +173,23 @@ impl Redis {
         prefix.map(str::to_owned).ok_or(RedisFailure::NoModule)
     }
 
-    async fn query_near<T: FromRedisValue>(&self, near: &str, command: &Cmd) -> QueryResult<T> {
-        match self {
+    /// Runs a command without a key. In a cluster, `near` chooses the node: it is a code or a key.
+    pub async fn query_if_allowed<T: FromRedisValue>(
+        &self,
+        near: &str,
+        command: &Cmd,
+    ) -> QueryResult<Option<T>> {
+        let reply = match self {
             Self::Standalone(..) => self.query(command).await,
-            Self::Cluster(cluster) => decode(Ok(cluster
-                .query(slot::of(near.as_bytes()), command, Delivery::AtLeastOnce)
-                .await?)),
+            Self::Cluster(cluster) => {
+                let reply =
+                    cluster.query(slot::of(near.as_bytes()), command, Delivery::AtLeastOnce);
+                reply.await.and_then(|value| decode(Ok(value)))
+            }
+        };
+        match reply {
+            Err(failure) if failure.is_one_of(&["ERR", "NOPERM"]) => Ok(None),
+            reply => reply.map(Some),
         }
     }
 }

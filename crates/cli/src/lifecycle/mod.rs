@@ -3,6 +3,7 @@
 mod acl;
 mod check;
 mod file;
+mod policy;
 mod state;
 pub mod unload;
 pub mod upgrade;

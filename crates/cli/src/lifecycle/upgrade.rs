@@ -7,7 +7,7 @@ use super::acl::AclUser;
 use super::state::ServerState;
 use super::{
     LifecycleError, MODULE, UNCHANGED, check, close_clients, count_closed, file, load_command,
-    unload_command,
+    policy, unload_command,
 };
 use crate::connection::{Connector, NodeConnection, next_reply};
 use crate::text::terminal::{counted, report};
@@ -27,6 +27,7 @@ pub async fn run(Args { file, dry_run }: Args, connector: &Connector) -> Result<
     file::inspect(&file)?;
     let redis = &mut connector.connect_directly().await?;
     let old = prepare(redis, &file).await.context(UNCHANGED)?;
+    let restore = policy::restoring_command(redis, &old).await.context(UNCHANGED)?;
     let version = check::try_file(redis, &file, &old).await?;
     let change = format!("from {} to {version} ({file})", old.module.version);
     let kept = format!(
@@ -38,7 +39,16 @@ pub async fn run(Args { file, dry_run }: Args, connector: &Connector) -> Result<
         report(format_args!("{connector} can be upgraded {change}, keeping {kept}."));
         report("That would close its client connections once. Nothing was changed.");
     } else {
+        // Stored before the swap, it is in force from the first command. A node without slots
+        // cannot store it, and needs it again afterwards.
+        if let Some(restore) = &restore {
+            redis.query::<()>(restore).await.context(UNCHANGED)?;
+        }
         let closed = swap(redis, &file, &old).await?;
+        if let Some(restore) = &restore {
+            let restored = redis.query::<()>(restore).await;
+            restored.with_context(|| format!("{file} is loaded, but it needs config sync"))?;
+        }
         let compared = compare(redis, &old).await;
         compared.with_context(|| format!("{file} is loaded, but the server needs a look"))?;
         report(format_args!("Upgraded {connector} {change}, keeping {kept}."));

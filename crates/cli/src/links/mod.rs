@@ -9,4 +9,5 @@ pub mod listed;
 pub mod named;
 pub mod namespace;
 pub mod pages;
+pub mod policy;
 pub mod stats;

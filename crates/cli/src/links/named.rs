@@ -4,12 +4,14 @@ use std::fmt;
 
 use anyhow::Result;
 use redis::Cmd;
+use shorten_core::host::policy::ListName;
 use shorten_core::key::code;
 use shorten_core::link::Status;
 use shorten_core::url::BaseUrls;
 
 use super::link::{LinkInfo, ShortLink};
 use super::namespace;
+use super::policy::ServerList;
 use crate::connection::Redis;
 use crate::text::terminal::quoted;
 
@@ -59,7 +61,7 @@ impl LinkRef {
 impl LinkArgs {
     pub async fn find(&self, redis: &Redis) -> Result<(LinkRef, LinkInfo)> {
         let name = self.resolve(redis).await?;
-        match redis.query::<Option<LinkInfo>>(&name.command("SHORTEN.INFO")).await? {
+        match redis.query::<Option<LinkInfo>>(name.command("SHORTEN.INFO").arg("FULL")).await? {
             Some(link) if link.status != Status::Deleted => Ok((name, link)),
             Some(link) => {
                 Err(NoSuchLink(format!("the link {} was deleted", quoted(&link.code))).into())
@@ -75,14 +77,15 @@ impl LinkArgs {
         if !host.is_empty() {
             let scheme = if self.typed.contains("://") { "" } else { "https://" };
             let url = format!("{scheme}{}", self.typed);
-            let setting = redis.setting("base-url", &name.subject).await?;
-            let Some(bases) = setting.and_then(|list| BaseUrls::parse(&list).ok()) else {
+            let request = ServerList::request(ListName::BaseUrl);
+            let list = redis.query_if_allowed::<ServerList>(&name.subject, &request).await?;
+            let bases = list.map(|list| BaseUrls::parse(&list.in_force(ListName::BaseUrl)));
+            let Some(Ok(bases)) = bases else {
                 return Ok(LinkRef { subject: url, ..name });
             };
             let chosen = self.ns.as_deref().map(str::as_bytes);
             let Some((namespace, code)) = bases.resolve(url.as_bytes(), chosen) else {
-                let message =
-                    format!("{} is not under this namespace's shorten.base-url", quoted(&url));
+                let message = format!("{} is not under this namespace's base-url", quoted(&url));
                 return Err(NoSuchLink(message).into());
             };
             name.subject = String::from_utf8_lossy(&code).into();

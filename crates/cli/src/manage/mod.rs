@@ -6,3 +6,5 @@ mod delete;
 pub mod erase;
 pub mod list;
 pub mod namespaces;
+mod outcomes;
+mod policy;

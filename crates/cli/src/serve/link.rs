@@ -109,7 +109,7 @@ impl Gateway {
         namespace: &str,
     ) -> QueryResult<Response> {
         let link = self.describe(code, namespace).await?;
-        match link.map(|link| (link.status, link.rules.get(Rule::Fallback).is_some())) {
+        match link.as_ref().map(|link| (link.status, link.rules.get(Rule::Fallback).is_some())) {
             // A poster is printed before its campaign starts, and may outlive it.
             Some(
                 (Status::Active | Status::Pending, _) | (Status::Ended | Status::Exhausted, true),
@@ -117,11 +117,9 @@ impl Gateway {
             Some(_) => return Ok(self.refuse(request, Refusal::Gone)),
             None => return Ok(self.refuse(request, Refusal::Unknown)),
         }
-        let redis = self.upstream.connection().await?;
-        let base = qr::configured_base(&redis, namespace, code).await?;
-        let drawing = base
-            .or_else(|| own_base(request, &self.shared.args.path_prefix))
-            .and_then(|base| QrCode::new(qr::short_url(&base, code)).ok());
+        let own_url = || Some(own_base(request, &self.shared.args.path_prefix)? + code);
+        let short_url = link.and_then(|link| link.short_url).or_else(own_url);
+        let drawing = short_url.and_then(|url| QrCode::new(qr::ascii(&url)).ok());
         Ok(match drawing {
             Some(drawing) => pages::document("image/svg+xml", qr::as_svg(&drawing)),
             None => pages::empty(StatusCode::BAD_REQUEST),

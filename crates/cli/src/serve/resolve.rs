@@ -124,7 +124,7 @@ impl Gateway {
     }
 
     pub async fn describe(&self, code: &str, namespace: &str) -> QueryResult<Option<LinkInfo>> {
-        let info = command("SHORTEN.INFO", code, namespace);
+        let info = command("SHORTEN.INFO", code, namespace).arg("FULL").take();
         Box::pin(self.upstream.query(&info)).await
     }
 }

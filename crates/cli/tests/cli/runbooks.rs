@@ -6,7 +6,7 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use shorten_testkit::{Client, SentinelGroup, Server, repository, wait_until};
+use shorten_testkit::{Client, Cluster, SentinelGroup, Server, repository, wait_until};
 
 use crate::deployment::Deployment;
 
@@ -48,14 +48,16 @@ fn has_text(path: &Path, text: &str) -> bool {
 }
 
 #[test]
-fn takedown_offboarding_and_restore() {
+fn takedown_onboarding_and_offboarding() {
     Deployment::each(&[], |site| {
         let folder = tempfile::tempdir().unwrap();
         site.fill([
             "SHORTEN.ALIAS phish https://bad.example/".into(),
             format!("SHORTEN.ALIAS docs {E} NS acme MAXVISITS 5"),
         ]);
-        site.add_user("acme", "~link:acme:* +shorten");
+        let tenant = [("TENANT", "acme"), ("DOMAIN", "go.acme.example"), ("PASSWORD", "secret")];
+        follow(site, &blocks("Onboarding a tenant").concat(), folder.path(), &tenant);
+        site.run_as("acme", "qr docs --ns acme").ends(0, &[]);
         let [stop, close_caches, undo] = &blocks("Takedown")[..] else { panic!() };
         let host = [("HOST", "bad.example")];
         assert!(
@@ -65,12 +67,7 @@ fn takedown_offboarding_and_restore() {
         follow(site, undo, folder.path(), &host);
         assert_eq!(site.send::<String>(["EXPAND phish"]), ["https://bad.example/"]);
 
-        follow(
-            site,
-            &blocks("Offboarding a tenant").concat(),
-            folder.path(),
-            &[("TENANT", "acme")],
-        );
+        follow(site, &blocks("Offboarding a tenant").concat(), folder.path(), &tenant);
         assert_eq!(site.send::<Option<String>>(["SHORTEN.VISIT docs NS acme"]), [None]);
         assert!(
             site.nodes()
@@ -79,14 +76,63 @@ fn takedown_offboarding_and_restore() {
         );
 
         site.fill(["SHORTEN.DEL docs NS acme PURGE"]);
-        follow(site, &blocks("Restore").concat(), folder.path(), &[("BACKUP", "acme.jsonl")]);
+        site.run(&format!("import {}/acme.jsonl", folder.path().display())).ends(0, &[]);
         assert_eq!(site.send::<String>(["SHORTEN.VISIT docs NS acme"]), [E]);
     });
 }
 
+fn address(server: &Server) -> String {
+    format!("127.0.0.1:{}", server.port)
+}
+
+#[test]
+fn a_backup_brings_back_the_links_and_the_policy() {
+    let [save, restore] = &blocks("Backup and restore")[..] else { panic!() };
+    let folder = tempfile::tempdir().unwrap();
+    let mut old = Deployment::Cluster(Cluster::start(2));
+    old.fill([format!("SHORTEN.ALIAS docs {E}")]);
+    old.run("config add deny-hosts bad.example").ends(0, &[]);
+    let primary = address(&old.nodes()[0]);
+    follow(&old, save, folder.path(), &[("PRIMARY", &primary)]);
+
+    Deployment::each(&[], |site| {
+        let primary = address(&site.nodes()[0]);
+        follow(site, restore, folder.path(), &[("PRIMARY", &primary)]);
+        assert_eq!(site.send::<String>(["EXPAND docs"]), [E]);
+        assert!(site.nodes().iter().all(|node| node.client().stat("denied_hosts") == 1));
+    });
+}
+
+#[test]
+fn a_new_primary_has_the_policy_before_its_first_link() {
+    let [join, settle] = &blocks("Adding a node")[..] else { panic!() };
+    let mut site = Deployment::Cluster(Cluster::start(2));
+    site.fill(["SHORTEN.ALIAS phish https://bad.example/"]);
+    site.run("config add deny-hosts bad.example").ends(0, &[]);
+    let node = Server::with(&["cluster-enabled yes"]);
+    let (new, primary) = (address(&node), address(&site.nodes()[0]));
+    follow(&site, join, Path::new("."), &[("NEW", &new), ("PRIMARY", &primary)]);
+
+    let Deployment::Cluster(cluster) = &mut site else { panic!() };
+    cluster.nodes.push(node);
+    cluster.wait_until_agreed();
+    // The second has the first primary's policy key.
+    for slot in [cluster.slot("phish"), 0] {
+        let from = cluster.owner(slot);
+        cluster.begin_migration(slot, from, 2);
+        cluster.finish_migration(slot, from, 2);
+        cluster.wait_until_agreed();
+        assert_eq!(cluster.nodes[2].client().stat("denied_hosts"), 1);
+    }
+    follow(&site, settle, Path::new("."), &[]);
+    assert_eq!(site.send::<Option<String>>(["EXPAND phish"]), [None]);
+    let state = |node: &Server| node.client().info("shorten", "shorten_policy_state");
+    assert_eq!(Vec::from_iter(site.nodes().iter().map(state)), ["saved"; 3]);
+}
+
 #[test]
 fn erasure_reaches_the_aof_the_rdb_file_and_the_slow_log() {
-    Deployment::each(&["appendonly yes", "rdbcompression no", "shorten.audit yes"], |site| {
+    Deployment::each(&["appendonly yes", "rdbcompression no"], |site| {
         let url = format!("{E}/private-person");
         for node in site.nodes() {
             wait_until("the first AOF is written", || {
@@ -101,6 +147,7 @@ fn erasure_reaches_the_aof_the_rdb_file_and_the_slow_log() {
                     && has_text(&node.directory().join("dump.rdb"), &url)
             });
         }
+        site.run("config set audit yes").ends(0, &[]);
         follow(site, &blocks("Erasure").concat(), Path::new("."), &[("URL", &url)]);
         for node in site.nodes() {
             wait_until("the old files are gone", || !has_text(node.directory(), &url));
@@ -119,13 +166,10 @@ fn a_planned_failover() {
             panic!()
         };
         let gateway = site.gateway();
-        let [primary, replica] = [0, site.nodes().len() - 1]
-            .map(|node| format!("127.0.0.1:{}", site.nodes()[node].port));
+        let [primary, replica] = [0, site.nodes().len() - 1].map(|at| address(&site.nodes()[at]));
         let (switch, sentinel) = match &*site {
             Deployment::Standalone(_) => (alone, String::new()),
-            Deployment::Sentinel(group) => {
-                (by_sentinel, format!("127.0.0.1:{}", group.sentinel.port))
-            }
+            Deployment::Sentinel(group) => (by_sentinel, address(&group.sentinel)),
             Deployment::Cluster(_) => (in_cluster, String::new()),
         };
         let mut variables = [
@@ -160,7 +204,7 @@ fn a_planned_failover() {
 fn no_one_time_link_opens_twice_in_a_planned_sentinel_failover() {
     const LINKS: usize = 3000;
     let group = SentinelGroup::start(&[]);
-    let sentinel = format!("127.0.0.1:{}", group.sentinel.port);
+    let sentinel = address(&group.sentinel);
     let site = Deployment::Sentinel(group);
     site.fill((0..LINKS).map(|n| format!("SHORTEN.ALIAS {n} {E} MAXVISITS 1")));
     let gateway = site.gateway();

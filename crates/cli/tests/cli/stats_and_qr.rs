@@ -83,12 +83,7 @@ fn a_qr_code_scans_as_the_short_url() {
     assert_eq!(served().headers["content-type"], "image/svg+xml");
     assert_eq!(scan_svg(&served().body), "https://s.example.com/caf%C3%A9");
 
-    client.run(cmd!(
-        "CONFIG",
-        "SET",
-        "shorten.base-url",
-        "https://go.example/l team=https://t.example/"
-    ));
+    client.run("SHORTEN.POLICY ADD base-url https://go.example/l team=https://t.example/");
     for svg in [qr(&["--svg"]).out, served().body] {
         assert_eq!(scan_svg(&svg), "https://go.example/l/caf%C3%A9");
     }
@@ -99,7 +94,8 @@ fn a_qr_code_scans_as_the_short_url() {
 
 #[test]
 fn a_whole_short_url_names_the_link_of_its_own_namespace() {
-    Deployment::each(&["shorten.base-url acme=https://go.acme.example/"], |site| {
+    Deployment::each(&[], |site| {
+        site.run("config add base-url acme=https://go.acme.example/").ends(0, &[]);
         site.fill([
             "SHORTEN.ALIAS sale https://example.com/default",
             "SHORTEN.ALIAS sale https://example.com/acme NS acme",

@@ -173,3 +173,7 @@ impl Answer {
         assert!(!self.body.contains("example.com"), "{self:?}");
     }
 }
+
+pub fn setting(server: &shorten_testkit::Server, name: &str) -> String {
+    server.client().get::<(String, String)>(format!("CONFIG GET shorten.{name}")).1
+}

@@ -153,6 +153,27 @@ fn the_documented_permissions_suffice_even_for_a_user_whose_own_rules_are_in_the
 }
 
 #[test]
+fn an_upgrade_keeps_the_policy_even_if_its_key_has_gone() {
+    let (site, replica) = (Site::start(), Site::start());
+    let denied = |site: &Site| site.server.client().stat("denied_hosts");
+    site.server.client().run("SHORTEN.POLICY ADD deny-hosts worst.example");
+    replica.server.follow(&site.server);
+    run(&site.server.url(), &["upgrade", &site.new_file()]).ends(0, &[]);
+    assert_eq!(denied(&site), 3);
+
+    site.server.client().run("FLUSHALL");
+    replica.server.catch_up(&site.server);
+    run(&replica.server.url(), &["upgrade", &replica.new_file()]).ends(3, &["config sync"]);
+    run(&site.server.url(), &["upgrade", &site.file]).ends(0, &[]);
+    replica.server.catch_up(&site.server);
+    wait_until("it has the key", || {
+        replica.server.client().info("shorten", "shorten_policy_state") == "saved"
+    });
+    run(&replica.server.url(), &["upgrade", &replica.new_file()]).ends(0, &[]);
+    assert_eq!([denied(&site), denied(&replica)], [3, 3]);
+}
+
+#[test]
 fn a_dry_run_and_a_failed_check_leave_nothing_behind() {
     let site = Site::start();
     site.server.user("acme", TENANT);

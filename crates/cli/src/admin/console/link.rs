@@ -108,7 +108,7 @@ pub async fn qr_code(
 ) -> AdminResult<Response> {
     let url =
         short_url(&console, &links, &links.describe(&code).await?).ok_or_else(Problem::no_page)?;
-    let drawing = QrCode::new(qr::short_url(&url, ""));
+    let drawing = QrCode::new(qr::ascii(&url));
     let drawing =
         drawing.map_err(|_| Problem::bad_input("the short URL does not fit in a QR code"))?;
     Ok(([(CONTENT_TYPE, "image/svg+xml")], qr::as_svg(&drawing)).into_response())

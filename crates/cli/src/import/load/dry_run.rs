@@ -22,7 +22,7 @@ pub struct DryRun {
 
 impl DryRun {
     pub async fn new(redis: &Redis) -> QueryResult<Self> {
-        let reserved = redis.setting("reserved", "").await?.unwrap_or_default();
+        let reserved = redis.setting("reserved").await?.unwrap_or_default();
         Ok(Self {
             reserved: list::items(&reserved).map(str::to_owned).collect(),
             claims: Claims::default(),

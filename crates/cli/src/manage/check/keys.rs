@@ -1,5 +1,7 @@
 //! What is wrong with the module's keys.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use redis::{Cmd, Value, cmd};
 use shorten_core::arguments::{MAX_NUMBER, parse_number};
@@ -8,7 +10,7 @@ use shorten_core::link::{MAX_TIME, Rule, RuleType, Status};
 use shorten_core::mint::id_record::IdRecord;
 use shorten_core::url::{Schemes, check_stored, looks_like_url};
 
-use super::Findings;
+use super::findings::Findings;
 use super::prefixes::OtherPrefixes;
 use crate::connection::{Connector, QueryResult, Redis, RedisFailure, decode};
 use crate::links::keys::{KeyKind, ModuleKey, ask_if_owned_link, is_owned_link};
@@ -17,30 +19,36 @@ use crate::links::namespace;
 use crate::links::pages::PagedScan;
 use crate::text::terminal::{counted, quoted};
 
-/// Returns how many keys it looked at.
-pub async fn check(connector: &Connector, findings: &mut Findings) -> Result<u64> {
+#[derive(Default)]
+pub struct KeysSeen {
+    pub count: u64,
+    pub namespaces: BTreeSet<String>,
+}
+
+pub async fn check(connector: &Connector, findings: &mut Findings) -> Result<KeysSeen> {
     let redis = connector.connect().await?;
     let prefix = redis.prefix().await?;
-    let schemes = redis.setting("schemes", "").await?.and_then(|list| Schemes::parse(&list).ok());
+    let schemes = redis.setting("schemes").await?.and_then(|list| Schemes::parse(&list).ok());
     let checker = Checker { redis: &redis, prefix: &prefix, schemes };
     // Under any prefix, every key of the module has braces.
     let mut pages = PagedScan::of_keys(&redis, b"*{*}*").await?;
-    let mut count = 0;
+    let mut seen = KeysSeen::default();
     let mut other_prefixes = OtherPrefixes::default();
     while let Some(names) = pages.next().await? {
         other_prefixes.search(&redis, &prefix, &names).await?;
         let keys = ModuleKey::parse_all(&prefix, &names);
-        count += keys.len() as u64;
+        seen.count += keys.len() as u64;
+        seen.namespaces.extend(keys.iter().map(|key| key.namespace.to_owned()));
         // A key that changed between two reads looks wrong, but not twice in a row.
         let suspects: Vec<ModuleKey> =
             checker.faults(&keys).await?.into_iter().map(|(key, _)| key).collect();
         for (key, fault) in checker.faults(&suspects).await? {
             pages.progress.suspend(|| findings.add(&format!("{}: {fault}", quoted(key.whole))));
         }
-        pages.progress.set_message(counted(count, "key"));
+        pages.progress.set_message(counted(seen.count, "key"));
     }
-    other_prefixes.report(&prefix, count > 0, findings);
-    Ok(count)
+    other_prefixes.report(&prefix, seen.count > 0, findings);
+    Ok(seen)
 }
 
 struct Checker<'a> {

@@ -7,7 +7,7 @@ use redis::{Value, cmd};
 use shorten_core::key::{LocalName, slot};
 use shorten_core::url::check_stored;
 
-use super::Findings;
+use super::findings::Findings;
 use crate::connection::{QueryResult, Redis, decode};
 use crate::links::keys::{ModuleKey, ask_if_owned_link, is_owned_link};
 use crate::text::terminal::{counted, quoted, report};

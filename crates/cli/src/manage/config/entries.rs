@@ -1,40 +1,29 @@
 //! Adding entries to a list setting, and taking them out.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Result, bail};
 use shorten_core::arguments::list;
-use shorten_core::url::host_entry;
+use shorten_core::host::policy::ListName;
 
-/// What makes two entries of a list the same.
+/// `None` stands for a list of plain words.
 #[derive(Clone, Copy)]
-pub enum ListKind {
-    Words,
-    Hosts,
-    NamespacedHosts,
-    /// One entry for each namespace, which a new one replaces.
-    ByNamespace,
-}
+pub struct SettingList(Option<ListName>);
 
-impl ListKind {
+impl SettingList {
     pub fn of(setting: &str) -> Result<Self> {
-        Ok(match setting {
-            "schemes" | "reserved" => Self::Words,
-            "allow-hosts" | "deny-hosts" => Self::Hosts,
-            "ns-allow-hosts" | "ns-deny-hosts" => Self::NamespacedHosts,
-            "max-links" | "base-url" => Self::ByNamespace,
-            _ => bail!("shorten.{setting} is not a list; use config set"),
-        })
+        match ListName::parse(setting.as_bytes()) {
+            Ok(name) => Ok(Self(Some(name))),
+            Err(_) if ["schemes", "reserved"].contains(&setting) => Ok(Self(None)),
+            Err(_) => bail!("shorten.{setting} is not a list; use config set"),
+        }
     }
 
     pub fn add(self, value: &str, entries: &[String]) -> String {
         let mut items = self.items(value);
         for entry in entries.iter().flat_map(|entry| self.items(entry)) {
             let identity = self.identity(entry);
-            match (items.iter().position(|item| self.identity(item) == identity), self) {
-                (Some(place), Self::ByNamespace) => items[place] = entry,
-                (Some(_), _) => {}
-                (None, _) => items.push(entry),
+            match items.iter().position(|item| self.identity(item) == identity) {
+                Some(place) => items[place] = entry,
+                None => items.push(entry),
             }
         }
         self.changed(value, &items)
@@ -54,27 +43,10 @@ impl ListKind {
     }
 
     fn items(self, text: &str) -> Vec<&str> {
-        match self {
-            // A base URL may have a comma.
-            Self::ByNamespace if text.contains("://") => text.split_whitespace().collect(),
-            _ => list::items(text).collect(),
-        }
+        self.0.map_or_else(|| list::items(text).collect(), |name| name.split(text))
     }
 
-    fn identity(self, entry: &str) -> Vec<u8> {
-        let host = |text: &str| host_entry(text).map_or(text.into(), Vec::from);
-        match (self, entry.split_once('=').filter(|(name, _)| !name.contains(':'))) {
-            (Self::Hosts, _) => host(entry),
-            (Self::NamespacedHosts, Some((name, text))) => {
-                [name.as_bytes(), b"=", &host(text)].concat()
-            }
-            (Self::ByNamespace, Some((name, _))) => name.into(),
-            (Self::ByNamespace, None) if entry.contains("://") => Vec::new(),
-            _ => entry.into(),
-        }
+    fn identity(self, entry: &str) -> String {
+        self.0.and_then(|name| name.identity(entry).ok()).unwrap_or_else(|| entry.into())
     }
-}
-
-pub fn namespaces_in(value: &str) -> BTreeSet<&str> {
-    list::items(value).filter_map(|entry| Some(entry.split_once('=')?.0)).collect()
 }

@@ -1,5 +1,6 @@
 //! `shorten-cli namespaces`.
 
+mod add;
 mod drop;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,8 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum NamespacesAction {
+    /// Give a namespace its base URL, cap and hosts, and print the ACL rule for its user
+    Add(add::Args),
     /// Erase every link of a namespace, keeping their codes retired
     Drop(drop::Args),
 }
@@ -43,12 +46,12 @@ struct Usage {
     visits: u64,
 }
 
-/// Returns how many links could not be dropped.
+/// Returns how many servers were missed, or how many links could not be dropped.
 pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
-    let redis = connector.connect().await?;
     match args.action {
-        Some(NamespacesAction::Drop(args)) => drop::run(args, &redis).await,
-        None => show(&measure(&redis).await?, args.json).map(|()| 0),
+        Some(NamespacesAction::Add(args)) => add::run(args, connector).await,
+        Some(NamespacesAction::Drop(args)) => drop::run(args, &connector.connect().await?).await,
+        None => show(&measure(&connector.connect().await?).await?, args.json).map(|()| 0),
     }
 }
 

@@ -1,49 +1,11 @@
-//! `config` and `check`.
+//! `check`.
 
 use std::fs;
 
 use shorten_testkit::{Server, faulty_module, module, wait_until};
 
 use crate::deployment::Deployment;
-use crate::support::run;
-
-fn setting(server: &Server, name: &str) -> String {
-    server.client().get::<(String, String)>(format!("CONFIG GET shorten.{name}")).1
-}
-
-#[test]
-fn one_command_stops_every_link_to_a_host_on_every_server_and_saves_that() {
-    Deployment::each(&[], |site| {
-        let codes = Vec::from_iter((0..8).map(|n| format!("/c{n}")));
-        site.fill(
-            codes
-                .iter()
-                .map(|code| format!("SHORTEN.ALIAS {} https://www.bad.example{code}", &code[1..])),
-        );
-        let gateway = site.gateway();
-        codes.iter().for_each(|code| drop(gateway.location(code)));
-
-        let done = site.run("config add deny-hosts bad.example").ends(0, &[]);
-        codes.iter().for_each(|code| gateway.refuses(code, 410));
-        let shown = site.run("config get deny-hosts").ends(0, &[]).out;
-        assert_eq!(
-            (done.out.lines().count(), shown.lines().count()),
-            (site.nodes().len(), site.nodes().len())
-        );
-        for node in site.nodes() {
-            assert!(
-                done.out.contains(&format!(":{}\tdeny-hosts\tchanged and saved\n", node.port)),
-                "{done:?}"
-            );
-            assert!(shown.contains(&format!(":{}\tdeny-hosts\tbad.example\n", node.port)));
-            let saved = fs::read_to_string(node.directory().join("redis.conf")).unwrap();
-            assert!(saved.contains("shorten.deny-hosts \"bad.example\""));
-        }
-        site.run("check").ends(0, &["nothing is wrong"]);
-        site.run("config remove deny-hosts BAD.example.").ends(0, &[]);
-        codes.iter().for_each(|code| drop(gateway.location(code)));
-    });
-}
+use crate::support::{run, setting};
 
 #[test]
 fn drift_and_a_missed_server_are_named() {
@@ -75,60 +37,6 @@ fn drift_and_a_missed_server_are_named() {
                 .ends(1, &[&format!("{name} was missed"), "Missed 1 of"]);
         }
     });
-}
-
-#[test]
-fn lists_are_edited_entry_by_entry_from_any_one_address() {
-    let (primary, replica) = (Server::start(), Server::start());
-    replica.follow(&primary);
-    let url = replica.url().replace("127.0.0.1", "localhost");
-    for (line, name, value) in [
-        ("add max-links acme=5 =9", "max-links", "acme=5 =9"),
-        ("add shorten.MAX-LINKS acme=6", "max-links", "acme=6 =9"),
-        ("remove max-links acme", "max-links", "=9"),
-        (
-            "add ns-deny-hosts a=x.example a=y.example a=X.example",
-            "ns-deny-hosts",
-            "a=x.example a=y.example",
-        ),
-        ("remove ns-deny-hosts a=*.x.example b=y.example", "ns-deny-hosts", "a=y.example"),
-        (
-            "add base-url https://s.example/a,b/ acme=https://t.example/",
-            "base-url",
-            "https://s.example/a,b/ acme=https://t.example/",
-        ),
-        ("set deny-existing no", "deny-existing", "no"),
-    ] {
-        let done =
-            run(&url, &Vec::from_iter(["config"].into_iter().chain(line.split(' ')))).ends(0, &[]);
-        assert_eq!(done.out.lines().count(), 2, "{done:?}");
-        assert_eq!([&primary, &replica].map(|server| setting(server, name)), [value; 2]);
-    }
-    assert!(
-        run(&url, &["config", "add", "deny-hosts", "a.example"])
-            .out
-            .contains("deny-existing is no")
-    );
-    run(&url, &["config", "add", "deny-hosts", "acme=b.example"]).ends(1, &["not a host name"]);
-    run(&url, &["config", "add", "audit", "yes"]).ends(2, &["not a list"]);
-    run(&url, &["config", "get", "nothing"]).ends(1, &["no setting shorten.nothing"]);
-    run(&url, &["config", "get", "*"]).ends(2, &[]);
-    assert_eq!(setting(&primary, "deny-hosts"), "a.example");
-}
-
-#[test]
-fn operators_who_add_at_the_same_moment_lose_no_entry() {
-    let server = Server::start();
-    for round in 0..15 {
-        std::thread::scope(|scope| {
-            for name in ["a", "b"] {
-                let (url, host) = (server.url(), format!("{name}{round}.example"));
-                scope
-                    .spawn(move || run(&url, &["config", "add", "deny-hosts", &host]).ends(0, &[]));
-            }
-        });
-    }
-    assert_eq!(setting(&server, "deny-hosts").split(' ').count(), 30);
 }
 
 #[test]
@@ -239,9 +147,57 @@ fn check_finds_deny_files_that_differ_or_have_gone() {
 }
 
 #[test]
-fn a_takedown_works_on_a_full_server() {
-    let server = Server::with(&["shorten.deny-hosts ok.example"]);
-    server.client().run("CONFIG SET maxmemory 1");
-    run(&server.url(), &["config", "add", "deny-hosts", "bad.example"]).ends(0, &[]);
-    assert_eq!(setting(&server, "deny-hosts"), "ok.example bad.example");
+fn check_finds_a_policy_whose_key_has_gone_or_is_damaged() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run("SHORTEN.POLICY ADD deny-hosts bad.example");
+    let [key]: [String; 1] = client.get("KEYS *");
+    for (harm, cause) in [("FLUSHALL".into(), "has gone"), (format!("SET {key} x"), "is damaged")] {
+        client.run(harm);
+        wait_until("it is found", || run(&server.url(), &["check"]).out.contains(cause));
+        run(&server.url(), &["config", "sync"]).ends(0, &[]);
+        run(&server.url(), &["check"]).ends(0, &[]);
+    }
+}
+
+#[test]
+fn check_finds_entries_for_a_namespace_in_other_letters() {
+    let server = Server::with(&["shorten.max-links \"Acme=5 Beta=5 new=1\""]);
+    server.client().batch::<()>([
+        "SHORTEN.POLICY ADD ns-deny-hosts ACME=bad.example",
+        "SHORTEN https://example.com/ NS acme",
+        "SHORTEN https://example.com/ NS beta",
+        "SHORTEN https://example.com/ NS Beta",
+    ]);
+    let found = run(&server.url(), &["check"]).ends(1, &["2 findings"]).out;
+    assert!(found.contains(
+        "max-links has an entry for \"Acme\", which does not apply to the namespace \"acme\""
+    ));
+    assert!(found.contains("ns-deny-hosts has an entry for \"ACME\""));
+}
+
+#[test]
+fn check_finds_users_who_can_list_the_codes_of_others() {
+    let server = Server::start();
+    let secret = server.client().text("SHORTEN https://example.com/ MAXVISITS 1 NS beta");
+    let mut lister = server.user("lister", "~link:acme:* +keys");
+    assert!(lister.get::<Vec<String>>("KEYS *")[0].contains(&secret));
+    for rules in [
+        "scanner on ~link:acme:* %W~* +scan",
+        "cache on ~cache:* +@all",
+        "backup on %R~link:* +scan +get",
+        "gone off +@all",
+        "tenant on ~link:acme:* +shorten.scan",
+    ] {
+        server.client().run(format!("ACL SETUSER {rules}"));
+    }
+    let found = run(&server.url(), &["check"]).ends(1, &["3 findings"]).out;
+    for part in
+        ["\"lister\" has +keys,", "\"scanner\" has +scan,", "\"cache\" has +scan +keys +randomkey"]
+    {
+        assert!(found.contains(part), "{found}");
+    }
+    server.user("checker", "~* +@all -acl");
+    let url = server.url().replace("//", "//checker:secret@");
+    run(&url, &["check"]).ends(0, &["ACL users were not checked"]);
 }
