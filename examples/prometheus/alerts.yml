@@ -14,7 +14,13 @@ groups:
           != min by (job, key) (redis_script_values{key=~"shorten_(policy_)?fingerprint"})
         for: 5m
         annotations:
-          summary: The servers' settings differ. Run shorten-cli check.
+          summary: The servers' settings or policies differ. Run shorten-cli check.
+
+      - alert: ShortenPolicyUnsaved
+        expr: redis_script_values{key="shorten_policy_unsaved"} == 1
+        for: 15m
+        annotations:
+          summary: "The policy's key on {{ $labels.instance }} is missing or damaged. Run shorten-cli config sync."
 
       - alert: ShortenLinksCanBeEvicted
         expr: redis_script_values{key="shorten_eviction_risk"} == 1

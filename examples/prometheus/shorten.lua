@@ -19,7 +19,9 @@ for name, value in info:gmatch('(shorten_[^:\r\n]*):([^\r\n]*)') do
     add(name, tonumber(value:sub(1, 6), 16) * 2 ^ 24 + (tonumber(value:sub(7, 12), 16) or 0))
   elseif name == 'shorten_deny_file_state' then
     add('shorten_deny_file_unreadable', value == 'unreadable' and 1 or 0)
-  elseif value:find('^%d+$') then
+  elseif name == 'shorten_policy_state' then
+    add('shorten_policy_unsaved', (value == 'unsaved' or value == 'damaged') and 1 or 0)
+  elseif value:find('^%d+$') and name ~= 'shorten_policy_digest' then
     add(name, value)
   end
 end
