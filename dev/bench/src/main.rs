@@ -1,10 +1,12 @@
 //! The benchmark. docs/performance.md has the method and the current figures.
 
 mod basics;
+mod bloom;
 mod host;
 mod latency;
 mod limits;
 mod loading;
+mod owned;
 mod report;
 mod spread;
 mod stall;
@@ -28,7 +30,7 @@ use workbench::{MOST_CLIENTS, Workbench};
 #[command(name = "scripts/bench [--server SERVER]")]
 struct Arguments {
     /// What to measure
-    #[arg(value_enum, default_values = ["core", "strategies", "create", "visits"])]
+    #[arg(value_enum, default_values = ["core", "owned"])]
     parts: Vec<Part>,
     /// URLs, one to a line, in place of generated ones; reused with a suffix when more are needed
     #[arg(long, value_name = "FILE")]
@@ -54,10 +56,10 @@ enum Part {
     Loading,
     /// Server CPU and bytes of each strategy
     Strategies,
-    /// Server CPU and bytes of SHORTEN.CREATE
-    Create,
-    /// Server CPU and bytes of SHORTEN.VISIT
-    Visits,
+    /// Server CPU and bytes of owned links and their visits, beside the same job done by hand
+    Owned,
+    /// Server CPU with the Bloom filter on and off
+    Bloom,
     /// Round trips without pipelining
     Latency,
     /// What another client sees while the Bloom filter is built, grown and shrunk
@@ -90,20 +92,20 @@ fn main() -> ExitCode {
     if wants(Part::Takedown) {
         takedown::run(links as usize, rounds);
     }
-    if parts.iter().all(|part| [Part::Spread, Part::Limits, Part::Takedown].contains(part)) {
+    if wants(Part::Owned) {
+        owned::run(links as usize, rounds);
+    }
+    if wants(Part::Bloom) {
+        bloom::run(links as usize, rounds);
+    }
+    let with_own_servers = [Part::Spread, Part::Limits, Part::Takedown, Part::Owned, Part::Bloom];
+    if parts.iter().all(|part| with_own_servers.contains(part)) {
         return ExitCode::SUCCESS;
     }
     let bench = &mut Workbench::fill(&urls, links as usize);
-    // First, so that its bytes include the growth of the server's hash table.
-    if wants(Part::Visits) {
-        throughput::visits(bench, rounds);
-    }
     bench.make_room();
     if wants(Part::Strategies) {
         throughput::strategies(bench, rounds);
-    }
-    if wants(Part::Create) {
-        throughput::create(bench, rounds);
     }
     if wants(Part::Latency) {
         latency::run(bench, rounds);

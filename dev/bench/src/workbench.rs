@@ -38,6 +38,13 @@ pub struct Cost {
     pub replies: Vec<String>,
 }
 
+impl Cost {
+    /// For a job that takes this many commands.
+    pub fn times(self, commands: f64) -> Self {
+        Self { micros: self.micros * commands, bytes: self.bytes * commands, ..self }
+    }
+}
+
 pub fn key(prefix: &str, code: &str) -> String {
     format!("{prefix}{{{code}}}")
 }
@@ -52,9 +59,10 @@ fn connect(server: &Server) -> Vec<TcpStream> {
 }
 
 impl<'a> Workbench<'a> {
-    fn start(module: &Path, urls: &'a Urls, links: usize) -> Self {
+    /// An empty server. New URLs start after the first `links`.
+    pub fn start(module: Option<&Path>, urls: &'a Urls, links: usize) -> Self {
         // Valkey keeps the Bloom filter off with more than one database.
-        let server = Server::custom(Some(module), &["databases 1"]);
+        let server = Server::custom(module, &["databases 1"]);
         let client = server.client();
         let streams = connect(&server);
         let random = fastrand::Rng::with_seed(7);
@@ -72,8 +80,10 @@ impl<'a> Workbench<'a> {
 
     /// A second server with the same links, and with the floor module.
     pub fn second_server(&self) -> Self {
-        let mut second_server =
-            Self { codes: self.codes.clone(), ..Self::start(floor(), self.urls, self.next_url) };
+        let mut second_server = Self {
+            codes: self.codes.clone(),
+            ..Self::start(Some(floor()), self.urls, self.next_url)
+        };
         second_server.bulk(self.codes.len(), |_, batch, n| {
             batch.push(&["SET", &key(LINK, &self.codes[n]), &self.urls.nth(n)])
         });
@@ -83,7 +93,7 @@ impl<'a> Workbench<'a> {
 
     /// Fills a server by SET NX and then, from empty again, by SHORTEN, and prints both sizes.
     pub fn fill(urls: &'a Urls, links: usize) -> Self {
-        let mut bench = Self::start(module(), urls, links);
+        let mut bench = Self::start(Some(module()), urls, links);
         let native = bench.bulk(links, |bench, batch, n| {
             batch.push(&["SET", &key(CONTROL, &bench.absent_code()), &urls.nth(n), "NX"])
         });
@@ -91,12 +101,10 @@ impl<'a> Workbench<'a> {
         let ours = bench.bulk(links, |_, batch, n| batch.push(&["SHORTEN", &urls.nth(n)]));
         assert_eq!(bench.client.number("DBSIZE") as usize, links);
 
-        let name = if bench.server.is_valkey() { "valkey" } else { "redis" };
-        let version = bench.client.info("server", &format!("{name}_version"));
         let mean =
             (0..links).step_by(97).map(|n| urls.nth(n).len()).sum::<usize>() / links.div_ceil(97);
         let filter = bench.client.stat("bloom_bytes") as f64 / links as f64;
-        println!("\n{name} {version}, {links} links of {mean} bytes");
+        println!("\n{}, {links} links of {mean} bytes", bench.release());
         println!(
             "  bytes per link: SET {:.1}, SHORTEN {:.1}, of which the filter {filter:.1}",
             native.bytes, ours.bytes
@@ -106,6 +114,11 @@ impl<'a> Workbench<'a> {
         assert!(read.replies.into_iter().eq((0..links).map(|n| urls.nth(n))));
         println!("  bytes per link that its first EXPAND adds: {:.1}", read.bytes);
         bench
+    }
+
+    pub fn release(&mut self) -> String {
+        let name = if self.server.is_valkey() { "valkey" } else { "redis" };
+        format!("{name} {}", self.client.info("server", &format!("{name}_version")))
     }
 
     /// For rounds that go through every link, so that more links get fewer rounds.

@@ -1,6 +1,7 @@
-//! The least that any module could cost: the API calls of `EXPAND` and `SHORTEN`, with no hashing,
-//! checks or Bloom filter. The benchmark measures against it.
+//! The least that any module could cost: the API calls and copies of the main commands, with no
+//! hashing, checks or Bloom filter. The benchmark measures against it.
 
+mod owned;
 #[path = "../../../src/redis/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "it needs few of the wrappers")]
 mod redis;
@@ -29,16 +30,10 @@ impl Module for Floor {
     const CHECK_NAME: &CStr = c"floor-check";
 
     fn load(context: &mut Context) -> Result<()> {
-        redis::register_command::<Expand>(
-            context,
-            &syntax("expand", KeyAccess::Read),
-            redis::Declaration::Keyed,
-        )?;
-        redis::register_command::<Shorten>(
-            context,
-            &syntax("shorten", KeyAccess::Insert),
-            redis::Declaration::Keyed,
-        )?;
+        register::<Expand>(context, "expand", KeyAccess::Read)?;
+        register::<Shorten>(context, "shorten", KeyAccess::Insert)?;
+        register::<owned::Create>(context, "shorten.create", KeyAccess::Insert)?;
+        register::<owned::Visit>(context, "shorten.visit", KeyAccess::Update)?;
         redis::register_command_filter::<Self>(context);
         redis::listen_to_keys::<Self>(context);
         Ok(())
@@ -53,9 +48,8 @@ impl Module for Floor {
     }
 }
 
-const fn syntax(name: &'static str, access: KeyAccess) -> Syntax {
-    let options = const { &Grammar::of(&[]) };
-    Syntax {
+fn register<H: Handler>(context: &Context, name: &'static str, access: KeyAccess) -> Result<()> {
+    let syntax = Syntax {
         name,
         summary: c"",
         complexity: c"",
@@ -63,39 +57,44 @@ const fn syntax(name: &'static str, access: KeyAccess) -> Syntax {
         access,
         is_fast: true,
         positionals: &["key"],
-        options,
-    }
+        options: const { &Grammar::of(&[]) },
+    };
+    redis::register_command::<H>(context, &syntax, redis::Declaration::Keyed)
 }
 
 impl CommandFilter for Floor {
     fn rewrite(command: &mut PendingCommand) {
         match command.word(0) {
-            Some(b"EXPAND") => {
+            Some(b"EXPAND" | b"SHORTEN.VISIT") => {
                 if let Some(code) = command.word(1).filter(|code| !code.starts_with(PREFIX)) {
-                    command.replace(1, key_of(code));
+                    command.replace(1, joined(&[PREFIX, code, b"}"]));
                 }
             }
-            Some(b"SHORTEN") => {
-                CREATED.add_one();
-                let code: [u8; 7] =
-                    std::array::from_fn(|at| b'a' + (CREATED.get() >> (4 * at) & 15) as u8);
-                command.insert(1, key_of(&code));
+            Some(b"SHORTEN") => command.insert(1, joined(&[PREFIX, &next_code::<7>(), b"}"])),
+            Some(b"SHORTEN.CREATE") => {
+                let id = command.word(1).unwrap_or_default();
+                command.insert(1, joined(&[PREFIX, b"abc}:id:", id]));
             }
             _ => {}
         }
     }
 }
 
-fn key_of(code: &[u8]) -> ServerString {
-    let mut name = ArrayVec::<u8, 64>::new();
-    [PREFIX, code, b"}"].iter().for_each(|part| _ = name.try_extend_from_slice(part));
-    ServerString::new(&name)
+fn next_code<const N: usize>() -> [u8; N] {
+    CREATED.add_one();
+    std::array::from_fn(|at| b'a' + (CREATED.get() >> (4 * at) & 15) as u8)
+}
+
+fn joined(parts: &[&[u8]]) -> ServerString {
+    let mut bytes = ArrayVec::<u8, 256>::new();
+    parts.iter().for_each(|part| _ = bytes.try_extend_from_slice(part));
+    ServerString::new(&bytes)
 }
 
 impl Handler for Expand {
     fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
         let key = Key::open(context, &arguments[0]);
-        key.context().reply_bytes_or_null(key.string());
+        key.context().reply_bytes_or_null(key.string().map(owned::url_of));
         Ok(())
     }
 }
