@@ -179,7 +179,8 @@ fn when_its_key_goes_it_stays_in_force_and_the_next_write_stores_it_again() {
             replica.catch_up(&server);
             Takedown::assert_holds(&mut replica.client());
             assert_eq!(policy_keys(&mut replica.client()), [&*key]);
-            client.run("SAVE");
+            // The child of a full sync may still be running.
+            wait_until("it has saved", || client.try_query::<()>("SAVE").is_ok());
             server.restart();
             Takedown::assert_holds(&mut server.client());
         }
@@ -295,6 +296,7 @@ fn only_an_administrator_can_change_it() {
     for (number, rules) in [
         "~link:acme:* +@all",
         "~link:{* +@all",
+        "~link:acme:* +@slow",
         "~* +@read +@write +shorten +expand",
         "~* +@all -@admin",
         "~* +@all -@dangerous",

@@ -73,7 +73,7 @@ fn it_is_never_written_into_a_slot_that_is_moving() {
     source.run(cmd!("SHORTEN.EDIT", code, "TITLE", "moving"));
     assert_eq!(policy_keys(&mut source).len(), 0);
     source.run("SHORTEN.POLICY ADD deny-hosts worse.example");
-    assert_eq!(policy_slots(&mut source), [moving + 1]);
+    assert_eq!(policy_slots(&mut source), [moving - 1]);
     cluster.finish_migration(moving, from, to);
     assert_survives_a_restart(&mut cluster, from);
 
@@ -99,6 +99,27 @@ fn of_two_copies_the_higher_counts() {
     wait_until("the later one is in force", || client.stat("policy_version") == 5);
     assert_survives_a_restart(&mut cluster, owner);
     assert_eq!(cluster.nodes[owner].client().stat("policy_version"), 5);
+}
+
+#[test]
+fn a_copy_from_a_primary_that_missed_a_takedown_does_not_end_it() {
+    for other_changes in 1..=2 {
+        let (mut cluster, owner) = start(&[]);
+        let other = 1 - owner;
+        let (mut client, mut rival) =
+            (cluster.nodes[owner].client(), cluster.nodes[other].client());
+        client.run("SHORTEN.POLICY ADD deny-hosts worse.example");
+        rival
+            .batch::<u8>((0..other_changes).map(|n| format!("SHORTEN.POLICY ADD max-links a={n}")));
+        let slot = policy_slots(&mut rival)[0];
+        cluster.begin_migration(slot, other, owner);
+        cluster.finish_migration(slot, other, owner);
+        wait_for_policy_state(&mut client, "unsaved");
+        client.run("SHORTEN.VISIT phish");
+        assert_survives_a_restart(&mut cluster, owner);
+        let dump = cluster.nodes[owner].client().text("SHORTEN.POLICY DUMP");
+        assert!(dump.contains("worse.example") && dump.contains("max-links a="), "{dump}");
+    }
 }
 
 #[test]

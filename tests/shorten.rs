@@ -55,7 +55,7 @@ fn namespaces_are_apart() {
 fn full_gives_a_short_url_that_expands() {
     let server = Server::start();
     let mut client = server.client();
-    client.refuses(format!("SHORTEN {E}/p FULL"), "ERR", "shorten.base-url");
+    client.refuses(format!("SHORTEN {E}/p FULL"), "ERR", "base-url");
     assert_eq!(client.number("DBSIZE"), 0);
 
     client.run(cmd!(

@@ -49,6 +49,9 @@ fn a_namespaces_allow_list_replaces_the_general_one_and_deny_lists_add_up() {
                 let line = format!("{start} https://{host}/ {namespace}");
                 match setting {
                     "" => client.run(line),
+                    _ if setting.contains("allow") => {
+                        client.refuses(line, "DENIED", &format!("not in {setting}"))
+                    }
                     _ => client.refuses(line, "DENIED", &format!("shorten.{setting}")),
                 }
             }

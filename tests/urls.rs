@@ -156,7 +156,7 @@ fn host_rules_see_the_host_a_browser_would() {
 
     client.run("CONFIG SET shorten.allow-hosts example");
     client.run("SHORTEN https://a.good.example/");
-    client.refuses(format!("SHORTEN {E}"), "DENIED", "shorten.allow-hosts");
-    client.refuses("SHORTEN myapp:open", "DENIED", "shorten.allow-hosts");
+    client.refuses(format!("SHORTEN {E}"), "DENIED", "allow-hosts");
+    client.refuses("SHORTEN myapp:open", "DENIED", "allow-hosts");
     client.refuses("SHORTEN https://bad.example/", "DENIED", "shorten.deny-hosts");
 }

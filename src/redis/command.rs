@@ -70,14 +70,13 @@ pub fn register_admin_command<H: Handler>(
     parent: &Syntax,
     subcommands: &[Syntax],
 ) -> Result<()> {
+    // With `slow`, a tenant's `+@slow` would grant it.
+    const CATEGORIES: &str = "admin dangerous";
     let mut arena = Arena::default();
     let name = c_line(parent.name);
     let is_created = create(context, &name, None, c"", 0);
     let info = info_of(parent, &mut arena);
-    check_registered(
-        parent,
-        is_created && describe(context, parent, &info, "admin dangerous slow"),
-    )?;
+    check_registered(parent, is_created && describe(context, parent, &info, CATEGORIES))?;
 
     let tips = c"request_policy:all_shards response_policy:all_succeeded";
     for syntax in subcommands {
@@ -101,7 +100,7 @@ pub fn register_admin_command<H: Handler>(
             )
         };
         let info = CommandInfo { tips, ..info_of(syntax, &mut arena) };
-        let is_described = || describe(context, syntax, &info, "admin dangerous slow");
+        let is_described = || describe(context, syntax, &info, CATEGORIES);
         check_registered(syntax, is_created == OK && is_described())?;
     }
     Ok(())

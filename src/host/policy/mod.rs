@@ -24,11 +24,19 @@ static MAY_BE_UNSAVED: ServerCell<bool> = ServerCell::new(false);
 /// Whether another policy has come into force since [`take_change`].
 static HAS_CHANGED: ServerCell<bool> = ServerCell::new(false);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    /// The key is part of this server's own data.
+    Loaded,
+    /// A slot migration, a raw write or replication has brought it.
+    Arrived,
+}
+
 /// Looks wherever the key can be.
 pub fn search(context: &mut Context) {
     COPIES.take();
     if context.total_keys() > 0 {
-        Place::all().into_iter().for_each(|place| read(context, place));
+        Place::all().into_iter().for_each(|place| read(context, place, Origin::Loaded));
     }
     MAY_BE_UNSAVED.replace(is_unsaved());
 }
@@ -70,7 +78,7 @@ pub fn refresh(context: &mut Context) {
     let known = COPIES.borrow().current().into_iter().chain(damaged);
     let mut places = Vec::from_iter(known.chain(hints::slots().into_iter().map(Place::in_slot)));
     places.dedup();
-    places.into_iter().for_each(|place| read(context, place));
+    places.into_iter().for_each(|place| read(context, place, Origin::Arrived));
     MAY_BE_UNSAVED.replace(is_unsaved());
 }
 
@@ -83,7 +91,7 @@ pub fn change(context: &mut Context, policy: Policy) -> Result<Policy> {
 
     let mut places = COPIES.borrow().places();
     places.retain(|place| slots.is_stable(place.slot));
-    let home = places.first().map(|place| place.slot).or(slots.first_stable()).map(Place::in_slot);
+    let home = places.first().map(|place| place.slot).or(slots.last_stable()).map(Place::in_slot);
     if let Some(home) = home.filter(|_| RECORD.borrow().is_some()) {
         if COPIES.borrow().current() != Some(home) {
             store(context, home);
@@ -144,7 +152,7 @@ fn store_again(context: &mut Context, key: Option<&ServerString>) {
         && own_slots(context).is_ok_and(|slots| slots.is_stable(slot))
     {
         // A later copy may have come with that slot, and must not be overwritten.
-        read(context, Place::in_slot(slot));
+        read(context, Place::in_slot(slot), Origin::Arrived);
         if is_unsaved() {
             store(context, Place::in_slot(slot));
         }
@@ -158,7 +166,7 @@ fn store(context: &mut Context, place: Place) {
     place.open(context, |key| key.set_string(&ServerString::new(&record)));
 }
 
-fn read(context: &mut Context, place: Place) {
+fn read(context: &mut Context, place: Place, origin: Origin) {
     let changed_value = place.read(context, |value| {
         if value.is_some_and(|value| COPIES.borrow().is_known(place, value)) {
             return None;
@@ -167,36 +175,50 @@ fn read(context: &mut Context, place: Place) {
         value.map(Vec::from)
     });
     if let Some(value) = changed_value {
-        let condition = judge(context, place, &value);
+        let condition = judge(context, place, &value, origin);
         COPIES.borrow_mut().insert(place, &value, condition);
     }
 }
 
+fn judge(context: &Context, place: Place, value: &[u8], origin: Origin) -> Condition {
+    let is_in_force = || RECORD.borrow().as_ref().is_some_and(|(record, _)| record == value);
+    if !is_in_force()
+        && let Err(Error { message, .. }) = consider(context, value, origin)
+    {
+        let kept = match settings::current().policy().version {
+            0 => "there is no earlier policy to keep".into(),
+            version => format!("version {version} stays in force"),
+        };
+        let name = place.key_name();
+        log_warning(&format!("the key {} is damaged: {message}; {kept}", name.escape_ascii()));
+        return Condition::Damaged(message);
+    }
+    if is_in_force() { Condition::Current } else { Condition::Outdated }
+}
+
 /// Puts the policy of a key in force, if that is the one to follow.
-fn judge(context: &Context, place: Place, value: &[u8]) -> Condition {
-    if RECORD.borrow().as_ref().is_some_and(|(record, _)| record == value) {
-        return Condition::Current;
-    }
-    let own_version = settings::current().policy().version;
+fn consider(context: &Context, value: &[u8], origin: Origin) -> Result<()> {
+    let found = Policy::decode(value)?;
+    let own = settings::current().policy().clone();
+    let is_replica = context.is_replica();
     // A replica's own version may come from another history than its primary's.
-    let follows_any = context.is_replica() && COPIES.borrow().current().is_none();
-    match Policy::decode(value) {
-        Ok(policy) if follows_any || policy.version > own_version => {
-            log_notice(&format!("version {} of the policy is in force", policy.version));
-            adopt(policy, value);
-            Condition::Current
-        }
-        Ok(_) => Condition::Outdated,
-        Err(Error { message, .. }) => {
-            let kept = match own_version {
-                0 => "there is no earlier policy to keep".into(),
-                version => format!("version {version} stays in force"),
-            };
-            let name = place.key_name();
-            log_warning(&format!("the key {} is damaged: {message}; {kept}", name.escape_ascii()));
-            Condition::Damaged(message)
-        }
+    let follows_any = is_replica && COPIES.borrow().current().is_none();
+    if found.version < own.version + u64::from(is_replica) && !follows_any {
+        return Ok(());
     }
+    // Another primary may have missed a takedown. Only SHORTEN.POLICY ends one.
+    let is_rival = !is_replica && (origin == Origin::Arrived || found.version == own.version);
+    let joined = is_rival.then(|| found.with_denied_hosts_of(&own)).filter(|it| *it != found);
+    let (record, policy) = match joined {
+        Some(joined) => {
+            log_warning("a copy of the policy lacks denied hosts, which stay denied");
+            (joined.encode()?.into_bytes(), joined)
+        }
+        None => (value.into(), found),
+    };
+    log_notice(&format!("version {} of the policy is in force", policy.version));
+    adopt(policy, &record);
+    Ok(())
 }
 
 fn adopt(policy: Policy, record: &[u8]) -> Policy {

@@ -61,13 +61,13 @@ pub fn check(namespace: &[u8]) -> Result<()> {
             quotas.has_refused = true;
             refuse!(
                 QUOTA,
-                "{} has reached its {cap} links in shorten.max-links; purge some, or raise the cap",
+                "{} has reached its {cap} links in max-links; purge some, or raise the cap",
                 name()
             )
         }
         None => refuse!(
             TRYAGAIN,
-            "the links of {} are being counted for shorten.max-links; retry shortly",
+            "the links of {} are being counted for max-links; retry shortly",
             name()
         ),
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::connection::Address;
+use crate::connection::{Address, RedisFailure};
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, report};
 
@@ -39,6 +39,12 @@ impl Outcomes {
             report(format_args!("Missed {missed} of {}.", counted(self.0.len() as u64, "server")));
         }
         missed
+    }
+
+    /// Whether a server has answered with an error that starts with one of `words`.
+    pub fn has_refusal(&self, words: &[&str]) -> bool {
+        let mut failures = self.0.values().filter_map(|it| it.as_ref().err()?.downcast_ref());
+        failures.any(|failure: &RedisFailure| failure.is_one_of(words))
     }
 
     fn lines(&self) -> impl Iterator<Item = String> {

@@ -55,6 +55,25 @@ impl Servers {
         self.primaries.windows(2).all(|pair| pair[0].policy.has_same_entries(&pair[1].policy))
     }
 
+    /// A replica that has a later policy than every primary, which must have lost its key.
+    pub fn replica_ahead(&self) -> Option<&Server> {
+        let version = |server: &&Server| server.policy.version;
+        let latest = self.primaries.iter().map(|server| version(&server)).max()?;
+        self.replicas.iter().max_by_key(version).filter(|replica| version(replica) > latest)
+    }
+
+    /// Says so if a change would make such a replica drop its policy.
+    pub fn must_sync_first(&self) -> bool {
+        let warn = |replica: &&Server| {
+            report(format_args!(
+                "Nothing was changed: only the replica {} has the latest policy. Run shorten-cli \
+                 config sync first.",
+                replica.address
+            ));
+        };
+        self.replica_ahead().inspect(warn).is_some()
+    }
+
     /// Gives every primary this very policy.
     pub async fn restore(self, policy: &Policy) -> Result<Outcomes> {
         let describe = |old: &Policy, new: &Policy| {
@@ -111,7 +130,7 @@ impl Server {
         let info: InfoDict = redis.query(cmd("INFO").arg("shorten")).await?;
         let verb = if old.has_same_entries(&self.policy) { "unchanged" } else { "changed" };
         let saved = match info.get::<String>("shorten_policy_state").as_deref() {
-            Some("saved") => " and saved",
+            Some("saved") => " and stored",
             Some("unsaved") => ", but only in memory until the node has a slot that is not moving",
             _ => "",
         };

@@ -32,7 +32,7 @@ fn one_command_stops_every_link_to_a_host_on_every_server_and_a_restart_keeps_th
         codes.iter().for_each(|code| gateway.refuses(code, 410));
         let shown = site.run("config get deny-hosts").ends(0, &[]).out;
         let count = site.nodes().len();
-        assert_eq!(done.matches("\tdeny-hosts\tchanged and saved\n").count(), count - 1, "{done}");
+        assert_eq!(done.matches("\tdeny-hosts\tchanged and stored\n").count(), count - 1, "{done}");
         assert_eq!(done.matches("\tdeny-hosts\tfollows its primary\n").count(), 1, "{done}");
         assert_eq!(shown.matches("\tdeny-hosts\tbad.example\n").count(), count);
         site.run("check").ends(0, &["nothing is wrong"]);
@@ -103,7 +103,7 @@ fn the_policy_and_a_setting_are_shown_together_and_told_apart() {
     for (line, remark) in [
         ("add allow-hosts a.example", "now no other host is allowed"),
         ("remove allow-hosts a.example", "now every host is allowed"),
-        ("add ns-allow-hosts acme=a.example", "changed and saved\n"),
+        ("add ns-allow-hosts acme=a.example", "changed and stored\n"),
         ("remove ns-allow-hosts acme=a.example", "now allow-hosts applies to \"acme\""),
     ] {
         assert!(config(&server, line).ends(0, &[]).out.contains(remark), "{line}");
@@ -116,6 +116,26 @@ fn a_replica_that_does_not_follow_is_named() {
     replica.follow(&primary);
     replica.client().run("CLIENT PAUSE 100000 WRITE");
     config(&primary, "add deny-hosts bad.example").ends(1, &["has not followed its primary"]);
+}
+
+#[test]
+fn a_policy_that_only_a_replica_still_has_is_copied_back() {
+    let (mut primary, replica) = (Server::start(), Server::start());
+    replica.follow(&primary);
+    config(&primary, "add deny-hosts bad.example").ends(0, &[]);
+    primary.restart();
+    replica.catch_up(&primary);
+    config(&primary, "add max-links acme=5").ends(1, &["only the replica", "config sync"]);
+    config(&primary, "sync").ends(0, &[]);
+    assert_eq!([&primary, &replica].map(|server| server.client().stat("denied_hosts")), [1, 1]);
+}
+
+#[test]
+fn a_server_that_refuses_writes_can_still_take_a_host_down() {
+    let server = Server::with(&["min-replicas-to-write 1"]);
+    config(&server, "add deny-hosts bad.example").ends(1, &["NOREPLICAS", "--setting"]);
+    config(&server, "add deny-hosts bad.example --setting").ends(0, &[]);
+    assert_eq!(server.client().stat("denied_hosts"), 1);
 }
 
 #[test]
@@ -164,7 +184,8 @@ fn one_command_gives_a_tenant_its_domain_cap_hosts_and_acl_rule() {
         tenant.refuses(shorten(E), "QUOTA", "acme");
         tenant.refuses(shorten("https://other.example"), "DENIED", "ns-allow-hosts");
         tenant.refuses(shorten("https://old.example.com"), "DENIED", "ns-deny-hosts");
-        for line in ["EXPAND b", "SHORTEN.POLICY GET", "SCAN 0", "CLIENT KILL TYPE pubsub"] {
+        for line in ["EXPAND b", "SHORTEN.POLICY GET", "SCAN 0", "INFO", "CLIENT KILL TYPE pubsub"]
+        {
             assert!(tenant.error(line).starts_with("NOPERM"), "{line}");
         }
         site.run_as("acme", "list --ns acme").ends(0, &[]);

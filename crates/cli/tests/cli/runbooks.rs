@@ -117,7 +117,7 @@ fn a_new_primary_has_the_policy_before_its_first_link() {
     cluster.nodes.push(node);
     cluster.wait_until_agreed();
     // The second has the first primary's policy key.
-    for slot in [cluster.slot("phish"), 0] {
+    for slot in [cluster.slot("phish"), 8191] {
         let from = cluster.owner(slot);
         cluster.begin_migration(slot, from, 2);
         cluster.finish_migration(slot, from, 2);

@@ -30,8 +30,9 @@ impl OwnSlots {
         self.served.iter().any(|range| range.contains(&slot)) && !self.moving.contains(&slot)
     }
 
-    pub fn first_stable(&self) -> Option<u16> {
-        self.served.iter().cloned().flatten().find(|slot| !self.moving.contains(slot))
+    /// The last, because `redis-cli --cluster` moves the first ones away.
+    pub fn last_stable(&self) -> Option<u16> {
+        self.served.iter().cloned().flatten().rfind(|slot| !self.moving.contains(slot))
     }
 }
 
@@ -45,7 +46,7 @@ mod tests {
                      b :3@4,host myself,master - 0 0 2 connected 5-7 9 [5->-a] [4-<-a]\n";
         let slots = OwnSlots::parse(nodes).unwrap();
         assert_eq!(Vec::from_iter((0..12).filter(|&slot| slots.is_stable(slot))), [6, 7, 9]);
-        assert_eq!(slots.first_stable(), Some(6));
+        assert_eq!(slots.last_stable(), Some(9));
         assert_eq!(OwnSlots::parse("b :3@4 myself,slave a 0 0 2 connected\n"), None);
     }
 }

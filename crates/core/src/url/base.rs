@@ -47,8 +47,8 @@ impl BaseUrls {
     pub fn of(&self, namespace: &[u8]) -> Result<&str> {
         match self.by_namespace.get(namespace) {
             Some(text) => Ok(text),
-            None if namespace.is_empty() => refuse!(ERR, "FULL needs a URL in shorten.base-url"),
-            None => refuse!(ERR, "FULL needs {}=URL in shorten.base-url", namespace.escape_ascii()),
+            None if namespace.is_empty() => refuse!(ERR, "FULL needs a URL in base-url"),
+            None => refuse!(ERR, "FULL needs {}=URL in base-url", namespace.escape_ascii()),
         }
     }
 
@@ -97,7 +97,7 @@ impl BaseUrls {
         let Some((namespaces, _)) = self.longest_match(url, host) else { return Ok(()) };
         refuse!(
             BADURL,
-            "the URL is under shorten.base-url {} and would make a loop; use its destination",
+            "the URL is under base-url {} and would make a loop; use its destination",
             self.of(&namespaces[0])?
         )
     }

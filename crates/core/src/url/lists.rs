@@ -42,7 +42,7 @@ impl HostLists {
             None => ("allow-hosts", &self.allowed),
         };
         if allowed.count() > 0 && !allowed.covers(host) {
-            refuse!(DENIED, "the host {} is not in shorten.{name}", quote(host));
+            refuse!(DENIED, "the host {} is not in {name}", quote(host));
         }
         Ok(())
     }

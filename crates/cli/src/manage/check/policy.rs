@@ -34,7 +34,7 @@ async fn find_faults(nodes: &mut [(&Address, &mut ConnectedNode)]) -> Vec<String
     for (address, node) in nodes {
         match read(node).await {
             Ok(Some((version, digest, fault))) => {
-                faults.extend(fault.map(|fault| format!("{address}: {fault}; {REMEDY}")));
+                faults.extend(fault.map(|fault| format!("{address}: {fault}")));
                 copies.push((version, digest, *address));
             }
             Ok(None) => {}
@@ -58,9 +58,12 @@ async fn read(node: &mut ConnectedNode) -> Result<Option<(u64, String, Option<St
     let info: InfoDict = node.redis.query(cmd("INFO").arg("shorten")).await?;
     let field = |name| info.get::<String>(&format!("shorten_policy_{name}")).unwrap_or_default();
     let fault = match &*field("state") {
-        "damaged" => Some(format!("the policy's key is damaged: {}", field("error"))),
+        "damaged" => Some(format!(
+            "the policy's key is damaged: {}; {REMEDY}, or if no server has it, restore a backup",
+            field("error")
+        )),
         "unsaved" if can_hold_keys(node).await? => {
-            Some("the policy's key has gone, so a restart would lose the policy".into())
+            Some(format!("the policy's key has gone, so a restart would lose the policy; {REMEDY}"))
         }
         _ => None,
     };

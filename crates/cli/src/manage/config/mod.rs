@@ -97,6 +97,9 @@ pub async fn run(Args { action, setting, save }: Args, connector: &Connector) ->
 
 async fn change_policy(connector: &Connector, name: ListName, change: &Change) -> Result<u64> {
     let mut servers = Servers::read(connector).await?;
+    if servers.must_sync_first() {
+        return Ok(1);
+    }
     // The servers' settings are meant to be alike.
     let mut setting = String::new();
     if let Some(server) = servers.primaries.first_mut() {
@@ -109,9 +112,10 @@ async fn change_policy(connector: &Connector, name: ListName, change: &Change) -
         }
         text
     };
-    let missed =
-        servers.change(name.as_str(), &change.policy_command(name), describe).await.print()?;
-    if missed > 0 && matches!(change, Change::Remove(_)) && !setting.is_empty() {
+    let outcomes = servers.change(name.as_str(), &change.policy_command(name), describe).await;
+    let missed = outcomes.print()?;
+    let may_be_in_setting = matches!(change, Change::Remove(_)) && !setting.is_empty();
+    if missed > 0 && (may_be_in_setting || outcomes.has_refusal(&["MISCONF", "NOREPLICAS"])) {
         report("With --setting, this changes the servers' own settings instead of the policy.");
     }
     Ok(missed)

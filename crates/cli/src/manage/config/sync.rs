@@ -15,8 +15,9 @@ pub async fn run(connector: &Connector) -> Result<u64> {
         let holders = primaries.iter().filter(|other| other.policy == server.policy).count();
         (server.policy.version, dropped(primaries, &server.policy).is_empty(), holders)
     };
-    let Some(source) = primaries.iter().max_by_key(rank).filter(|it| it.policy.version > 0) else {
-        report("No primary has a policy.");
+    let latest = servers.replica_ahead().or(primaries.iter().max_by_key(rank));
+    let Some(source) = latest.filter(|it| it.policy.version > 0) else {
+        report("No server has a policy.");
         return Ok(servers.outcomes.report_missed());
     };
 

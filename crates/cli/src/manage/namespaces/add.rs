@@ -13,8 +13,9 @@ use crate::manage::policy::{Server, Servers, can_hold_keys};
 use crate::text::output::Output;
 use crate::text::terminal::{counted, report};
 
-/// All that works on links, and what clients send when they connect.
-const COMMANDS: &str = "+@connection -@dangerous +info +multi +exec +discard +shorten +expand \
+/// All that works on links, and what clients send when they connect. INFO would show the other
+/// tenants' names and caps.
+const COMMANDS: &str = "+@connection -@dangerous +multi +exec +discard +shorten +expand \
     +shorten.lookup +shorten.create +shorten.alias +shorten.visit +shorten.info +shorten.stats \
     +shorten.edit +shorten.del +shorten.scan +shorten.lease";
 const CLUSTER_COMMANDS: &str = " +cluster|info +cluster|slots +cluster|shards +cluster|nodes";
@@ -48,6 +49,9 @@ pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
     if let missed @ 1.. = servers.outcomes.report_missed() {
         report("Nothing was changed.");
         return Ok(missed);
+    }
+    if servers.must_sync_first() {
+        return Ok(1);
     }
     if !servers.primaries_agree() {
         report("The primaries' policies differ, so nothing was changed; run config sync first.");

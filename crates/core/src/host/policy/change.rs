@@ -66,6 +66,16 @@ impl Policy {
         }
     }
 
+    /// This policy with the denied hosts of `other` too. If that adds any, it is a later version.
+    pub fn with_denied_hosts_of(&self, other: &Self) -> Self {
+        let mut joined = self.clone();
+        for &name in ListName::ALL.iter().filter(|name| name.denies()) {
+            joined.lists[name as usize].extend(other.list(name).clone());
+        }
+        joined.version = MAX_NUMBER.min(self.version + u64::from(!joined.has_same_entries(self)));
+        joined
+    }
+
     /// The lists in which `new` is not the same.
     pub fn differences<'a>(&'a self, new: &'a Self) -> impl Iterator<Item = Difference<'a>> {
         let only_in = |one: &'a Entries, other: &Entries| {
