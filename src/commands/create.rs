@@ -2,8 +2,7 @@
 
 use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Encoding, Full, Length, Ns};
-use shorten_core::key::id;
-use shorten_core::link::Rule;
+use shorten_core::link::{LinkFields, Rule};
 use shorten_core::mint::claim;
 use shorten_core::mint::id_record::CreateRequest;
 use shorten_core::mint::plan::Plan;
@@ -11,7 +10,7 @@ use shorten_core::{Result, quote, refuse};
 
 use super::shared::{Call, Command, Route};
 use crate::host::server;
-use crate::links::{LinkFields, NewValue};
+use crate::links::NewValue;
 use crate::mint::id_key::{IdHolder, IdKey};
 use crate::mint::store::ServerStore;
 use crate::redis::{KeyAccess, Syntax};
@@ -33,15 +32,10 @@ impl Command for Create {
 
     fn run(call: &mut Call) -> Result<()> {
         let id = &*call.positionals[0];
-        id::check(id)?;
-        // A client can put a key of its own choice before the id.
-        if **call.key != *id::key_name(call.keyspace.scope, id) {
-            refuse!(ERR, "the first argument must be the id");
-        }
+        let key = IdKey::declared(&call.keyspace, id, call.key)?;
         let typed_url = &*call.positionals[1];
         let base_url = call.base_url()?;
         let url = call.settings.urls.trim_or_refuse(typed_url)?;
-        let key = IdKey::declared(id, call.key);
         let request = CreateRequest::new(url, &call.options)?;
         // A repeat is not checked again: a time may have passed, or a setting changed.
         if let Some(IdHolder { record, is_retired }) = key.holder(&mut call.keyspace)? {

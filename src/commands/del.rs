@@ -3,10 +3,10 @@
 use shorten_core::Result;
 use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Erase, Force, Ns, Purge};
-use shorten_core::link::{AuditSnapshot, StoredState};
+use shorten_core::link::{AuditSnapshot, Condition, Field, LinkFields, Rule, StoredState};
 
 use super::shared::{self, Call, Command, Route};
-use crate::links::{LinkFields, StoredLink, audit, quota, stats};
+use crate::links::{StoredLink, audit, quota, stats};
 use crate::mint::dedupe;
 use crate::mint::id_key::IdKey;
 use crate::redis::{Key, KeyAccess, Syntax};
@@ -35,12 +35,21 @@ impl Command for Del {
 
 #[derive(Clone, Copy, PartialEq)]
 enum DeleteMode {
-    /// Leaves a tombstone with the URL, the creation time and the id.
+    /// Leaves a tombstone with the fields of [`KEPT_WHEN_RETIRED`].
     Retire,
     /// Leaves a tombstone and nothing else.
     Erase,
     Purge,
 }
+
+/// They let the link be found, exported and erased.
+const KEPT_WHEN_RETIRED: [u8; 5] = [
+    Field::Url as u8,
+    Field::Created as u8,
+    Field::Creator as u8,
+    Field::Id as u8,
+    Rule::Tags.tag(),
+];
 
 /// Returns whether there was anything to delete.
 fn delete(call: &mut Call) -> Result<bool> {
@@ -52,8 +61,8 @@ fn delete(call: &mut Call) -> Result<bool> {
     let is_forced = call.options.has(Force);
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
     let Some(link) = deletable(&key, mode, is_forced)? else { return Ok(false) };
-    let id = link.id();
-    let plain_url = link.is_plain().then(|| link.into_url());
+    let id = link.field(Field::Id).map(Vec::from);
+    let plain_url = link.is_plain().then(|| link.url().to_vec());
     drop(key);
 
     stats::check_writable(&mut call.keyspace, code)?;
@@ -67,22 +76,25 @@ fn delete(call: &mut Call) -> Result<bool> {
     let mut key = call.keyspace.reopen(call.key);
     let Some(link) = deletable(&key, mode, is_forced)? else { return Ok(false) };
     let was = call.settings.audits.then(|| audit::snapshot(&link));
-    let created = link.created();
-    let url = link.into_url();
-    key.delete();
-    // A tombstone never expires, even if the link did, so the code is never reused.
-    let tombstone = LinkFields { state: Some(StoredState::Deleted), ..LinkFields::default() };
-    match mode {
-        DeleteMode::Retire => {
-            LinkFields { url: Some(&url), created, id: id.as_deref(), ..tombstone }
-                .write_to(&mut key)
-        }
-        DeleteMode::Erase => LinkFields { url: Some(b""), ..tombstone }.write_to(&mut key),
-        DeleteMode::Purge => quota::on_purge(key.context(), namespace, call.key),
+    let keeps_fields = mode == DeleteMode::Retire && link.condition() != Condition::Damaged;
+    let tombstone = LinkFields {
+        url: (!keeps_fields).then_some(b""),
+        state: Some(StoredState::Deleted),
+        ..LinkFields::default()
+    };
+    if mode == DeleteMode::Purge {
+        key.delete();
+        quota::on_purge(key.context(), namespace, call.key);
+    } else {
+        let record =
+            link.changed(&tombstone, |tag| keeps_fields && KEPT_WHEN_RETIRED.contains(&tag));
+        key.update_string(&record);
     }
     drop(key);
-    if let Some(mut key) = id_key.and_then(|id_key| id_key.leading_to(&mut call.keyspace, code)) {
-        if mode == DeleteMode::Retire { key.set_expiry(None) } else { key.delete() }
+    if let Some(id_key) = id_key.filter(|_| mode != DeleteMode::Retire)
+        && let Some(mut key) = id_key.leading_to(&mut call.keyspace, code)
+    {
+        key.delete();
     }
     if let Some(was) = was {
         log(call, code, was, mode);

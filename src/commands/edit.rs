@@ -3,12 +3,15 @@
 use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Clear, Disable, Enable, Force, Ns, Url};
 use shorten_core::key::Scope;
-use shorten_core::link::{Availability, Rule, StoredState, check_window, cleared_rules};
+use shorten_core::link::{
+    Availability, Condition, Field, LinkFields, Rule, Rules, StoredState, check_window,
+    cleared_rules,
+};
 use shorten_core::{Error, Result, refuse};
 
 use super::shared::{self, Call, Command, Route};
 use crate::host::eviction;
-use crate::links::{self, LinkFields, StoredLink, audit, stats};
+use crate::links::{StoredLink, audit, stats};
 use crate::mint::dedupe;
 use crate::mint::id_key::IdKey;
 use crate::redis::{self, Key, KeyAccess, Syntax};
@@ -53,8 +56,8 @@ fn edit(call: &mut Call) -> Result<bool> {
     let moves_expiry = changes.touches(Rule::Expiry);
     let kept_urls = changes.urls_opened_further(&link, scope);
     let is_plain = link.is_plain();
-    let id = link.id();
-    let url = link.into_url();
+    let id = link.field(Field::Id).map(Vec::from);
+    let url = link.url().to_vec();
     drop(key);
 
     if let Some(refusal) = kept_urls.iter().find_map(|url| call.accept_url(url).err()) {
@@ -76,21 +79,10 @@ fn edit(call: &mut Call) -> Result<bool> {
     let mut key = call.keyspace.reopen(call.key);
     let Some(link) = changes.check(&key)? else { return Ok(false) };
     let was = audits.then(|| audit::snapshot(&link));
-    if link.is_plain() {
-        let expires_ms = key.expires_ms();
-        let url = link.into_url();
-        key.delete();
-        LinkFields { url: Some(&url), ..LinkFields::default() }.write_to(&mut key);
-        key.set_expiry(expires_ms);
-    }
-    for &rule in &changes.cleared {
-        links::clear_rule(&mut key, rule);
-    }
-    if changes.enables {
-        links::clear_state(&mut key);
-    }
-    changes.set.write_to(&mut key);
-    let expires_ms = key.expires_ms();
+    let record = link.changed(&changes.set, |tag| changes.keeps(tag));
+    let expires_ms = changes.number_after(&link, Rule::Expiry);
+    key.update_string(&record);
+    key.set_expiry(expires_ms);
     let change = was.and_then(|was| Some((was, audit::snapshot(&StoredLink::of(&key)?))));
     drop(key);
     if let Some((was, is)) = change {
@@ -118,7 +110,7 @@ impl<'a> Changes<'a> {
         let set = LinkFields {
             url: options.get(Url).map(|url| call.accept_url(url)).transpose()?,
             state: options.has(Disable).then_some(StoredState::Disabled),
-            rules: call.rules(redis::now_ms())?,
+            rules: Rules::parse(&options, redis::now_ms(), |url| call.accept_url(url))?,
             ..LinkFields::default()
         };
         let cleared = cleared_rules(&options)?;
@@ -130,6 +122,13 @@ impl<'a> Changes<'a> {
         let Some(link) = StoredLink::of(key).filter(|link| !link.is_retired()) else {
             return Ok(None);
         };
+        link.check_is_whole()?;
+        if link.condition() == Condition::FromNewerRelease {
+            refuse!(
+                ERR,
+                "the link has a rule of a newer release, so it is closed; upgrade the module"
+            );
+        }
         shared::check_may_change(&link, self.is_forced)?;
         // An edit is refused only if it is what exposes the link.
         if !eviction::could_evict(key.expires_ms().is_some()) {
@@ -137,6 +136,12 @@ impl<'a> Changes<'a> {
         }
         check_window(|rule| self.number_after(&link, rule))?;
         Ok(Some(link))
+    }
+
+    /// Whether the field with this tag stays, unless it is set.
+    fn keeps(&self, tag: u8) -> bool {
+        let is_cleared = self.cleared.iter().any(|rule| rule.tag() == tag);
+        !(is_cleared || (self.enables && tag == Field::State as u8))
     }
 
     fn touches(&self, rule: Rule) -> bool {

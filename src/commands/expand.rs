@@ -32,9 +32,9 @@ impl Command for Expand {
             && let Some(link) = StoredLink::of(&key)
             && let Some(destination) =
                 link.availability(scope).decide(Purpose::Expand, redis::now_ms).destination
-            && let Some(link) = link.leading_to(destination, audience)
+            && let Some(url) = link.url_for(destination, audience)
         {
-            key.context().reply_bytes(link.url());
+            key.context().reply_bytes(url);
             return Ok(());
         }
         call.context().reply_null();

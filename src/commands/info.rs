@@ -33,9 +33,9 @@ impl Command for Info {
 fn describe(call: &mut Call) -> Result<Reply> {
     let scope = call.keyspace.scope;
     let Some((code, key)) = call.read_link()? else { return Ok(Reply::Null) };
-    let Some(description) = StoredLink::of(&key).map(|link| Description::of(&link, scope)) else {
-        return Ok(Reply::Null);
-    };
+    let Some(link) = StoredLink::of(&key) else { return Ok(Reply::Null) };
+    link.check_is_whole()?;
+    let description = Description::of(&link, scope);
     drop(key);
     let counted = stats::visits(&mut call.keyspace, scope, code)?;
     let mut entries = description.finish(code, counted);

@@ -7,10 +7,12 @@ mod edit;
 mod expand;
 #[cfg(feature = "faults")]
 mod fault;
+mod find;
 mod info;
 mod lease;
 mod lookup;
 mod policy;
+mod restore;
 mod scan;
 mod shared;
 mod shorten;
@@ -33,6 +35,8 @@ static TABLE: &[TableEntry] = &[
     entry::<lookup::Lookup>(),
     entry::<alias::Alias>(),
     entry::<edit::Edit>(),
+    entry::<find::Find>(),
+    entry::<restore::Restore>(),
     entry::<del::Del>(),
     entry::<info::Info>(),
     entry::<stats::Stats>(),

@@ -149,20 +149,20 @@ impl<'a> ScanFilter<'a> {
         }
         let key = Key::peek(call.keyspace.context, &key_name);
         // Reading a short string makes the server store it less compactly, so do it only if needed.
-        let needs_url = self.host.is_some() || self.url.is_some() || self.wants_info;
-        if key.kind() == KeyType::String && (!needs_url || !self.tags.is_empty()) {
-            return self.tags.is_empty().then(|| Reply::text(code));
+        let has_filter = self.host.is_some() || self.url.is_some() || !self.tags.is_empty();
+        if key.kind() == KeyType::String && !has_filter && !self.wants_info {
+            return Some(Reply::text(code));
         }
         let link = StoredLink::of(&key).filter(|link| self.matches(link))?;
         if !self.wants_info {
             return Some(Reply::text(code));
         }
         let description = Description::of(&link, scope);
-        drop(link);
+        let is_whole = link.check_is_whole();
         drop(key);
 
         // One damaged key must not end the listing of all the others.
-        let counted = stats::visits(&mut call.keyspace, scope, code);
+        let counted = is_whole.and_then(|()| stats::visits(&mut call.keyspace, scope, code));
         let mut entries = description.finish(code, *counted.as_ref().unwrap_or(&0));
         entries.push(("namespace", Reply::text(scope.namespace())));
         entries.extend(counted.err().map(|error| ("error", Reply::text(error.to_string()))));

@@ -1,13 +1,13 @@
-//! `SHORTEN.STATS code [NS name] [DAYS n]`
+//! `SHORTEN.STATS code [NS name] [DAYS n|DUMP]`
 
 use shorten_core::Result;
-use shorten_core::arguments::Keyword::{Days, Ns};
+use shorten_core::arguments::Keyword::{Days, Dump, Ns};
 use shorten_core::arguments::{Grammar, MAX_NUMBER};
+use shorten_core::stats::{Dimension, day};
 
 use super::shared::{Call, Command, Route};
-use crate::links::StoredLink;
-use crate::links::stats::{Dimension, Summary};
-use crate::redis::{KeyAccess, Reply, Syntax};
+use crate::links::{StoredLink, stats};
+use crate::redis::{self, KeyAccess, Reply, Syntax};
 
 const DEFAULT_DAYS: u64 = 30;
 
@@ -22,7 +22,7 @@ impl Command for Stats {
         access: KeyAccess::Read,
         is_fast: false,
         positionals: &["code"],
-        options: &Grammar::of(&[&[Ns], &[Days]]),
+        options: &Grammar::of(&[&[Ns], &[Days, Dump]]),
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 
@@ -41,18 +41,24 @@ fn summarise(call: &mut Call) -> Result<Reply> {
     };
     let own_visits = link.own_visits();
     drop(key);
-    let summary = Summary::read(&mut call.keyspace, code)?;
+    if call.options.has(Dump) {
+        let mut all = stats::dump(&mut call.keyspace, code)?;
+        all.visits = all.visits.saturating_add(own_visits).min(MAX_NUMBER);
+        return Ok(Reply::Text(all.pack()));
+    }
 
+    let (all, visitors) = stats::summary(&mut call.keyspace, code)?;
     let counts = |entries: Vec<(Vec<u8>, u64)>| {
         Reply::map(entries.into_iter().map(|(name, count)| (name, Reply::Number(count))))
     };
-    Ok(Reply::map([
-        ("visits", Reply::Number(own_visits.saturating_add(summary.totals.visits))),
-        ("visitors", Reply::Number(summary.visitors)),
-        ("bots", Reply::Number(summary.bots)),
-        ("days", counts(summary.days(days.min(call.settings.stats_days)))),
-        ("referrers", counts(summary.top(Dimension::Referrer))),
-        ("browsers", counts(summary.top(Dimension::Browser))),
-        ("countries", counts(summary.top(Dimension::Country))),
-    ]))
+    let today = day::of(redis::now_ms());
+    let first_day = today.saturating_sub(days.min(call.settings.stats_days) - 1);
+    let totals = [
+        ("visits", Reply::Number(own_visits.saturating_add(all.visits))),
+        ("visitors", Reply::Number(visitors)),
+        ("bots", Reply::Number(all.bots)),
+        ("days", counts(all.days_since(first_day))),
+    ];
+    let lists = Dimension::ALL.iter().map(|&list| (list.plural(), counts(all.top(list))));
+    Ok(Reply::map(totals.into_iter().chain(lists)))
 }

@@ -4,12 +4,12 @@
 use shorten_core::Result;
 use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::*;
-use shorten_core::link::{Audience, CountAs, Decision, Destination, Purpose, Status};
+use shorten_core::link::{Audience, CountAs, Decision, Destination, LinkFields, Purpose, Status};
 
 use super::shared::{Call, Command, Route};
-use crate::links::stats::{self, Dimension, StatsWriter};
-use crate::links::{LinkFields, StoredLink};
-use crate::redis::{self, KeyAccess, ServerString, Syntax};
+use crate::links::StoredLink;
+use crate::links::stats::{self, VisitCounter};
+use crate::redis::{self, KeyAccess, Syntax};
 
 pub struct Visit;
 
@@ -37,7 +37,7 @@ impl Command for Visit {
     const ROUTE: Route = Route::CodeOrShortUrl;
 
     fn run(call: &mut Call) -> Result<()> {
-        let resolved = follow(call, &parse(call)?)?;
+        let resolved = follow(call)?;
         let url = resolved.as_ref().and_then(|resolved| resolved.url.as_deref());
         if call.options.has(WithStatus) {
             let status = resolved.as_ref().map(|resolved| resolved.status.name().as_bytes());
@@ -52,75 +52,55 @@ impl Command for Visit {
 /// What a visit found, and what it is given.
 struct Resolved {
     status: Status,
-    url: Option<ServerString>,
+    url: Option<Vec<u8>>,
 }
 
 impl Resolved {
-    fn of(link: StoredLink, decision: Decision, audience: Audience) -> Self {
-        let link =
-            decision.destination.and_then(|destination| link.leading_to(destination, audience));
-        Self { status: decision.status, url: link.map(StoredLink::into_url) }
+    fn of(link: &StoredLink, decision: Decision, audience: Audience) -> Self {
+        let url = decision.destination.and_then(|destination| link.url_for(destination, audience));
+        Self { status: decision.status, url: url.map(Vec::from) }
     }
 }
 
-fn parse<'a>(call: &Call<'a>) -> Result<stats::VisitDetails<'a>> {
-    let value = |keyword| call.options.visitor_detail(keyword);
-    Ok(stats::VisitDetails {
-        visitor: value(Visitor)?,
-        names: [
-            (Dimension::Referrer, value(Referrer)?),
-            (Dimension::Browser, value(Browser)?),
-            (Dimension::Country, value(Country)?),
-        ],
-    })
-}
-
 /// Counts the visit, if the link is active. `None` if there is no link.
-fn follow(call: &mut Call, visit: &stats::VisitDetails) -> Result<Option<Resolved>> {
-    let purpose = if call.options.has(Bot) { Purpose::BotVisit } else { Purpose::Visit };
+fn follow(call: &mut Call) -> Result<Option<Resolved>> {
+    let now_ms = redis::now_ms();
+    let mut visit = shorten_core::stats::Visit::of(&call.options, now_ms)?;
+    let purpose = if visit.is_bot { Purpose::BotVisit } else { Purpose::Visit };
     let scope = call.keyspace.scope;
     let audience = Audience::of(&call.options)?;
     let Some((code, key)) = call.write_link()? else { return Ok(None) };
     let Some(link) = StoredLink::of(&key) else { return Ok(None) };
     let availability = link.availability(scope);
     let expires_ms = key.expires_ms();
-    let decision = availability.decide(purpose, redis::now_ms);
-    let mut resolved = Resolved::of(link, decision, audience);
+    let decision = availability.decide(purpose, || now_ms);
+    let mut resolved = Resolved::of(&link, decision, audience);
     drop(key);
 
     // Visits from before the limit was set count against it too.
     let mut counted = 0;
     if availability.may_be_exhausted() {
-        counted = StatsWriter::open(&mut call.keyspace, code, expires_ms)?.visits();
+        counted = stats::visits(&mut call.keyspace, scope, code)?;
         if availability.after_visits(counted).visits_left == Some(0) {
             return Ok(recheck(call, purpose, counted, audience));
         }
     }
     let Some(count) = decision.counts_as else { return Ok(Some(resolved)) };
 
-    let mut writer = StatsWriter::open(&mut call.keyspace, code, expires_ms)?;
-    let visitor = visit.visitor.filter(|_| count != CountAs::Bot);
-    if visitor.is_some() || count == CountAs::LimitedVisit {
-        let checked = writer.close();
-        // The visitor is counted first, because no later step can be refused.
-        if let Some(visitor) = visitor {
-            stats::count_visitor(&mut call.keyspace, code, visitor, expires_ms)?;
+    visit.adds_to_total = count == CountAs::Visit;
+    let counter = VisitCounter::new(&call.keyspace, code, &visit, expires_ms);
+    if count == CountAs::LimitedVisit {
+        // Nothing may be refused once a visit is spent.
+        counter.prepare(&mut call.keyspace)?;
+        match recheck(call, purpose, counted, audience) {
+            Some(paid_for) if paid_for.status == Status::Active => resolved = paid_for,
+            closed => return Ok(closed),
         }
-        if count == CountAs::LimitedVisit {
-            match recheck(call, purpose, counted, audience) {
-                Some(paid_for) if paid_for.status == Status::Active => resolved = paid_for,
-                closed => return Ok(closed),
-            }
-        }
-        writer = StatsWriter::reopen(&mut call.keyspace, &checked, expires_ms)?;
-    }
-    let event = if count == CountAs::Bot {
-        writer.count_bot();
-        c"shorten.bot"
+        counter.finish(&mut call.keyspace)?;
     } else {
-        writer.count(visit, count == CountAs::Visit);
-        c"shorten.visit"
-    };
+        counter.count(&mut call.keyspace)?;
+    }
+    let event = if visit.is_bot { c"shorten.bot" } else { c"shorten.visit" };
     call.keyspace.context.announce(event, call.key);
     Ok(Some(resolved))
 }
@@ -136,10 +116,11 @@ fn recheck(
     let mut key = call.keyspace.reopen(call.key);
     let link = StoredLink::of(&key).filter(|link| !link.is_plain())?;
     let decision = link.availability(scope).after_visits(counted).decide(purpose, redis::now_ms);
-    let visits = link.own_visits().saturating_add(1);
-    let resolved = Resolved::of(link, decision, audience);
+    let resolved = Resolved::of(&link, decision, audience);
     if decision.destination == Some(Destination::Own) {
-        LinkFields { visits: Some(visits), ..LinkFields::default() }.write_to(&mut key);
+        let visits = Some(link.own_visits().saturating_add(1));
+        let record = link.changed(&LinkFields { visits, ..LinkFields::default() }, |_| true);
+        key.update_string(&record);
     }
     Some(resolved)
 }

@@ -9,6 +9,7 @@ use shorten_core::host::policy::ListName::*;
 use shorten_core::host::policy::Policy;
 use shorten_core::host::settings::Settings;
 use shorten_core::mint::settings::LENGTHS;
+use shorten_core::stats::MAX_DAYS;
 use shorten_core::url::{HostSet, Schemes};
 
 use crate::redis::{self, Context, ServerCell, Setting, SettingKind};
@@ -50,7 +51,7 @@ static TABLE: &[Setting] = &[
     number(c"worker-id", 0, 0, 1023, |n| edit().mint.tuning.worker_id = n),
     number(c"stride", 1, 1, 1_000_000, |n| edit().mint.tuning.stride = n),
     number(c"segment-size", 1000, 1, 1_000_000_000, |n| edit().mint.tuning.segment_size = n),
-    number(c"stats-days", 90, 1, 731, |n| edit().stats_days = n),
+    number(c"stats-days", 90, 1, MAX_DAYS, |n| edit().stats_days = n),
 ];
 
 pub fn load(context: &Context) -> Result<()> {

@@ -7,7 +7,7 @@
 use std::cell::OnceCell;
 
 use shorten_core::key::{self, Scope};
-use shorten_core::{Result, quote, refuse};
+use shorten_core::{Error, Result, quote, refuse};
 
 use crate::bloom;
 use crate::host::{categories, server, settings};
@@ -75,28 +75,27 @@ impl<'a> Keyspace<'a> {
         key
     }
 
-    /// Opens a key of the module's that is not a link, and is missing or of type `kind`.
-    pub fn read_own(&mut self, name: &ServerString, kind: KeyType) -> Result<Key<'_>> {
+    /// Opens a key that is not a link.
+    pub fn read(&mut self, name: &ServerString) -> Result<Key<'_>> {
         self.check(name)?;
-        let key = Key::open(self.context, name);
+        Ok(Key::open(self.context, name))
+    }
+
+    /// The same for one that must be missing or of type `kind`.
+    pub fn read_own(&mut self, name: &ServerString, kind: KeyType) -> Result<Key<'_>> {
+        let key = self.read(name)?;
         check_kind(&key, name, kind).map(|()| key)
     }
 
     pub fn write_own(&mut self, name: &ServerString, kind: KeyType) -> Result<WriteKey<'_>> {
-        self.check(name)?;
-        self.reopen_own(name, kind)
-    }
-
-    /// The same for a key that this command has checked already.
-    pub fn reopen_own(&mut self, name: &ServerString, kind: KeyType) -> Result<WriteKey<'_>> {
-        let key = self.reopen(name);
+        let key = self.write(name)?;
         check_kind(&key, name, kind).map(|()| key)
     }
 
-    /// Whether this node has a key of type `kind` to clean up. It is an error if there is one and
-    /// the caller may not write it.
-    pub fn needs_cleanup(&mut self, name: &ServerString, kind: KeyType) -> Result<bool> {
-        if self.reopen(name).kind() != kind {
+    /// Whether this node has such a key of the module's to clean up. It is an error if there is one
+    /// and the caller may not write it.
+    pub fn needs_cleanup(&mut self, name: &ServerString, is_own: fn(&Key) -> bool) -> Result<bool> {
+        if !is_own(&self.reopen(name)) {
             return Ok(false);
         }
         self.check_permission(name).map(|()| true)
@@ -181,12 +180,11 @@ impl<'a> Keyspace<'a> {
 }
 
 fn check_kind(key: &Key, name: &ServerString, kind: KeyType) -> Result<()> {
-    if ![kind, KeyType::Missing].contains(&key.kind()) {
-        refuse!(
-            ERR,
-            "the key {} holds a value that the module did not write; rename or delete it",
-            quote(name)
-        );
-    }
-    Ok(())
+    if [kind, KeyType::Missing].contains(&key.kind()) { Ok(()) } else { Err(foreign_value(name)) }
+}
+
+#[cold]
+pub fn foreign_value(name: &[u8]) -> Error {
+    let remedy = "holds a value that the module did not write; rename or delete it";
+    Error::new("ERR", format_args!("the key {} {remedy}", quote(name)))
 }

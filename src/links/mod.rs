@@ -9,4 +9,4 @@ pub mod stats;
 mod write;
 
 pub use read::StoredLink;
-pub use write::{LinkFields, NewValue, clear_rule, clear_state, create};
+pub use write::{NewValue, create, creation_time_us};

@@ -1,71 +1,22 @@
-//! Creating links and changing their fields.
+//! Creating links.
 
 use shorten_core::Result;
-use shorten_core::link::field::{CREATED, FORMAT, FORMAT_1, FORMAT_2, ID, STATE, URL, VISITS};
-use shorten_core::link::{AuditSnapshot, Rule, RuleType, Rules, StoredState};
+use shorten_core::link::{AuditSnapshot, LinkFields, Rule};
 
 use super::keyspace::Keyspace;
 use super::read::StoredLink;
 use super::{audit, quota, stats};
 use crate::bloom;
 use crate::host::{eviction, info, settings};
-use crate::redis::{Key, KeyType, ServerString, WriteKey};
+use crate::redis::{Key, KeyType, ServerCell, ServerString};
 
-/// What to set on an owned link. `None` leaves a field as it is.
-#[derive(Default)]
-pub struct LinkFields<'a> {
-    pub url: Option<&'a [u8]>,
-    pub state: Option<StoredState>,
-    pub created: Option<u64>,
-    pub visits: Option<u64>,
-    pub id: Option<&'a [u8]>,
-    pub rules: Rules,
-}
+static LAST_CREATED_US: ServerCell<u64> = ServerCell::new(0);
 
-impl LinkFields<'_> {
-    pub fn write_to(&self, key: &mut WriteKey) {
-        let text = |text: Option<&[u8]>| text.map(ServerString::new);
-        let number = |number: Option<u64>| number.map(ServerString::of_number);
-        let format = if self.rules.iter().any(|(rule, _)| rule.needs_format_2()) {
-            Some(FORMAT_2)
-        } else {
-            (key.kind() == KeyType::Missing).then_some(FORMAT_1)
-        };
-        let own_fields = [
-            (FORMAT, text(format)),
-            (URL, text(self.url)),
-            (STATE, text(self.state.map(|state| state.status().name().as_bytes()))),
-            (CREATED, number(self.created)),
-            (VISITS, number(self.visits)),
-            (ID, text(self.id)),
-        ];
-        let rules = self.rules.iter().filter(|(rule, _)| rule.value_type() != RuleType::KeyExpiry);
-        let fields = own_fields
-            .into_iter()
-            .chain(rules.map(|(rule, value)| (rule.name(), text(Some(&value.to_bytes())))));
-        let pairs = fields.filter_map(|(name, value)| value.map(|value| [field_name(name), value]));
-        key.set_fields(&pairs.flatten().collect::<Vec<_>>());
-        if let Some(expires_ms) = self.rules.number(Rule::Expiry) {
-            key.set_expiry(Some(expires_ms));
-        }
-    }
-}
-
-/// Takes a rule off an owned link.
-pub fn clear_rule(key: &mut WriteKey, rule: Rule) {
-    if rule.value_type() == RuleType::KeyExpiry {
-        key.set_expiry(None);
-    } else {
-        key.delete_fields(&[field_name(rule.name())]);
-    }
-}
-
-pub fn clear_state(key: &mut WriteKey) {
-    key.delete_fields(&[field_name(STATE)]);
-}
-
-fn field_name(name: &str) -> ServerString {
-    ServerString::new(name.as_bytes())
+/// Later than any time that it has given before, so that links have an order.
+pub fn creation_time_us(now_us: u64) -> u64 {
+    let mut last = LAST_CREATED_US.borrow_mut();
+    *last = now_us.max(*last + 1);
+    *last
 }
 
 pub enum NewValue<'a> {
@@ -101,7 +52,10 @@ pub fn create<T>(
     quota::on_create(key.context(), namespace, &name);
     match content {
         NewValue::Plain(url) => key.set_string(url),
-        NewValue::Owned(fields) => fields.write_to(&mut key),
+        NewValue::Owned(fields) => {
+            key.set_string(&ServerString::new(&fields.encode()));
+            fields.rules.number(Rule::Expiry).inspect(|&time| key.set_expiry(Some(time)));
+        }
     }
     let audits = settings::current().audits;
     let created = audits.then(|| StoredLink::of(&key).as_ref().map(audit::snapshot)).flatten();

@@ -49,7 +49,7 @@ pub fn last_id(keyspace: &mut Keyspace, name: &ServerString) -> Result<u64> {
 pub fn raise_last_id(keyspace: &mut Keyspace, name: &ServerString, id: u64) {
     let mut key = keyspace.reopen(name);
     if stored_id(&key).is_some_and(|stored| stored < id) {
-        key.set_string_in_place(&ServerString::of_number(id));
+        key.update_string(&ServerString::of_number(id));
     }
 }
 

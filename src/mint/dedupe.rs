@@ -31,7 +31,9 @@ pub fn insert(keyspace: &mut Keyspace, plan: &Plan, code: &[u8]) {
 /// Drops the entries for a plain link that is about to be edited or deleted.
 pub fn remove(keyspace: &mut Keyspace, code: &[u8], url: &[u8]) -> Result<()> {
     let name = key_name(keyspace, url);
-    if is_in_same_slot(code, url) && keyspace.needs_cleanup(&name, KeyType::Hash)? {
+    if is_in_same_slot(code, url)
+        && keyspace.needs_cleanup(&name, |key| key.kind() == KeyType::Hash)?
+    {
         let mut key = keyspace.reopen(&name);
         let entries = key.fields().into_iter().filter(|(_, value)| value == code);
         key.delete_fields(&entries.map(|(name, _)| ServerString::new(&name)).collect::<Vec<_>>());

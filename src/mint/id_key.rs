@@ -2,9 +2,10 @@
 //!
 //! Eviction or a raw DEL can leave it behind, so it counts only while the link has its id.
 
-use shorten_core::Result;
 use shorten_core::key::{id, slot};
+use shorten_core::link::Field;
 use shorten_core::mint::id_record::{CreateRequest, IdRecord};
+use shorten_core::{Result, refuse};
 
 use crate::host::server;
 use crate::links::StoredLink;
@@ -23,9 +24,14 @@ pub struct IdHolder {
 }
 
 impl<'a> IdKey<'a> {
-    /// `name` is the key of `id`, which routing has made.
-    pub fn declared(id: &'a [u8], name: &ServerString) -> Self {
-        Self { id, name: name.clone() }
+    /// `name` is the command's declared key, which routing has made from `id`.
+    pub fn declared(keyspace: &Keyspace, id: &'a [u8], name: &ServerString) -> Result<Self> {
+        id::check(id)?;
+        // A client can put a key of its own choice before the id.
+        if **name != *id::key_name(keyspace.scope, id) {
+            refuse!(ERR, "the first argument must be the id");
+        }
+        Ok(Self { id, name: name.clone() })
     }
 
     pub fn of(keyspace: &Keyspace, id: &'a [u8]) -> Self {
@@ -48,7 +54,7 @@ impl<'a> IdKey<'a> {
         Ok(Some(key))
     }
 
-    /// Also checks that the key may be written.
+    /// Also checks that the command may use the key.
     pub fn holder(&self, keyspace: &mut Keyspace) -> Result<Option<IdHolder>> {
         let record = read(&*keyspace.write_own(&self.name, KeyType::String)?);
         let is_in_same_slot = |record: &IdRecord| {
@@ -57,7 +63,7 @@ impl<'a> IdKey<'a> {
         let Some(record) = record.filter(is_in_same_slot) else { return Ok(None) };
         let key = keyspace.read_link(&keyspace.name(record.code.as_bytes(), b""))?;
         let link = key.as_ref().and_then(StoredLink::of);
-        let link = link.filter(|link| link.id().as_deref() == Some(self.id));
+        let link = link.filter(|link| link.field(Field::Id) == Some(self.id));
         Ok(link.map(|link| IdHolder { record, is_retired: link.is_retired() }))
     }
 
@@ -72,7 +78,7 @@ impl<'a> IdKey<'a> {
         let mut key = keyspace.reopen(&self.name);
         if matches!(key.kind(), KeyType::String | KeyType::Missing) {
             key.set_string(&ServerString::new(&request.record(code)));
-            key.set_expiry(expires_ms);
+            expires_ms.inspect(|&time| key.set_expiry(Some(time)));
         }
     }
 

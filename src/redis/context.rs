@@ -1,6 +1,7 @@
 //! The server, as a callback sees it.
 
 use std::ffi::{CStr, CString, c_int};
+use std::time::UNIX_EPOCH;
 use std::{io, ptr};
 
 use redis_module::raw;
@@ -161,6 +162,13 @@ pub(super) fn last_errno() -> c_int {
 pub fn now_ms() -> u64 {
     // SAFETY: it takes no arguments.
     unsafe { api!(RedisModule_Milliseconds)() }.try_into().unwrap_or(0)
+}
+
+/// The API has this only since Redis 7.2.
+pub fn now_us() -> u64 {
+    UNIX_EPOCH
+        .elapsed()
+        .map_or(0, |time| time.as_secs() * 1_000_000 + u64::from(time.subsec_micros()))
 }
 
 /// As a share of `maxmemory`, or 0 if there is no limit.

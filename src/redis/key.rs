@@ -4,7 +4,6 @@ use std::ffi::{c_char, c_int, c_void};
 use std::{ptr, slice};
 
 use redis_module::raw;
-use shorten_core::arguments::parse_number;
 
 use super::guard::guarded;
 use super::scan::ScanCursor;
@@ -98,11 +97,6 @@ impl<'a> Key<'a> {
             );
             ServerString::adopt(value)
         }
-    }
-
-    /// A field that holds a count or a time. One that holds anything else reads as `unreadable`.
-    pub fn number(&self, name: &'static str, unreadable: u64) -> Option<u64> {
-        self.field(name).map(|text| parse_number(&text).unwrap_or(unreadable))
     }
 
     /// Every field and its value, if the key is a hash.

@@ -60,10 +60,6 @@ impl<'a> WriteKey<'a> {
         Self { key, name, changes: ArrayVec::new() }
     }
 
-    pub fn name(&self) -> &ServerString {
-        &self.name
-    }
-
     /// Replaces whatever the key holds, and its expiry.
     #[inline]
     pub fn set_string(&mut self, value: &ServerString) {
@@ -72,24 +68,33 @@ impl<'a> WriteKey<'a> {
         unsafe { api!(RedisModule_StringSet)(self.key.raw, value.raw()) };
     }
 
-    /// The same, but in place if the length stays: replacing a value removes its key and adds it
-    /// again.
-    pub fn set_string_in_place(&mut self, value: &ServerString) {
-        if self.string().map(<[u8]>::len) != Some(value.len()) || self.expires_ms().is_some() {
-            return self.set_string(value);
-        }
-        self.record(WriteOp::Set, std::slice::from_ref(value));
+    /// The same, but the key keeps its expiry. A string is changed in place: replacing it would
+    /// remove its key, and announce a new one.
+    pub fn update_string(&mut self, bytes: &[u8]) {
+        let value = ServerString::new(bytes);
+        let Some(old_length) = self.string().map(<[u8]>::len) else {
+            let expires_ms = self.expires_ms();
+            self.set_string(&value);
+            return self.set_expiry(expires_ms);
+        };
+        self.record(WriteOp::Set, &[value, ServerString::new(b"KEEPTTL")]);
         let mut length = 0;
         // SAFETY: the key is a string that is open for writing, so the server unshares its bytes.
-        let bytes = unsafe {
-            let start = api!(RedisModule_StringDMA)(
-                self.key.raw,
-                &mut length,
-                raw::REDISMODULE_WRITE as c_int,
-            );
+        let stored = unsafe {
+            let resize = |length| api!(RedisModule_StringTruncate)(self.key.raw, length);
+            // A string that grows gets twice the room that it needs, and gives that back only when
+            // it shrinks.
+            if bytes.len() > old_length {
+                resize(bytes.len() + 1);
+            }
+            if bytes.len() != old_length {
+                resize(bytes.len());
+            }
+            let mode = raw::REDISMODULE_WRITE as c_int;
+            let start = api!(RedisModule_StringDMA)(self.key.raw, &mut length, mode);
             std::slice::from_raw_parts_mut(start.cast::<u8>(), length)
         };
-        bytes.copy_from_slice(value);
+        stored.copy_from_slice(bytes);
     }
 
     /// `pairs` is name, value, name, value… The key is a hash or missing.

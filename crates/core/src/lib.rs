@@ -9,6 +9,7 @@ pub mod host;
 pub mod key;
 pub mod link;
 pub mod mint;
+pub mod packed;
 pub mod stats;
 pub mod url;
 

@@ -2,12 +2,10 @@
 
 use shorten_testkit::module;
 
-use crate::owned::App;
+use crate::owned::{App, Measurement};
 use crate::report::Samples;
 use crate::throughput::LEGEND;
-use crate::workbench::{Cost, LINK};
-
-type Measurement = (&'static str, fn(&mut App) -> Cost);
+use crate::workbench::LINK;
 
 const MEASUREMENTS: [Measurement; 4] = [
     ("EXPAND miss", |app| app.bench.measure_read("EXPAND", false)),

@@ -26,6 +26,8 @@ const END: &str = "4000000000";
 /// As many as a top list holds.
 const NAMES: usize = 50;
 
+pub type Measurement = (&'static str, fn(&mut App) -> Cost);
+
 /// One server, and the way in which an app uses it.
 pub struct App<'a> {
     pub bench: Workbench<'a>,
@@ -53,7 +55,7 @@ pub fn run(links: usize, rounds: u32) {
 
     let mut samples = Samples::default();
     for _ in 0..rounds {
-        let jobs: [(_, fn(&mut App) -> Cost); 4] = [
+        let jobs: [Measurement; 4] = [
             ("EXPAND", |app| app.measure_expand()),
             ("CREATE", |app| app.measure_create()),
             ("VISIT", |app| app.visit(BATCH, |bench, _| (bench.some_link(), 0))),

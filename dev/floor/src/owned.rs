@@ -56,7 +56,7 @@ impl Handler for Visit {
         black_box(link.expires_ms());
         drop(link);
         let name = second_key(context, "shorten.visit", &[&arguments[0], b":stats"]);
-        WriteKey::open(context, name).set_string_in_place(&ServerString::new(&STATISTICS));
+        WriteKey::open(context, name).update_string(&STATISTICS);
         context.announce(c"shorten.visit", &arguments[0]);
         context.reply_pair([Some(&url), Some(b"active")]);
         Ok(())

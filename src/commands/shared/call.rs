@@ -3,13 +3,13 @@
 use shorten_core::arguments::{Keyword, Options};
 use shorten_core::host::settings::Settings;
 use shorten_core::key::{code, slot};
-use shorten_core::link::Rules;
+use shorten_core::link::{LinkFields, MAX_CREATOR_BYTES, Rules};
 use shorten_core::mint::plan::Plan;
 use shorten_core::{Result, refuse};
 
 use super::routing;
 use crate::host::server;
-use crate::links::LinkFields;
+use crate::links;
 use crate::links::keyspace::Keyspace;
 use crate::redis::{self, Context, Key, ServerString, WriteKey};
 
@@ -68,21 +68,25 @@ impl<'a> Call<'a> {
         self.settings.urls.accept(self.keyspace.scope.namespace(), given)
     }
 
-    /// The rules among the options.
-    pub fn rules(&self, now_ms: u64) -> Result<Rules> {
-        Rules::parse(&self.options, now_ms, |url| self.accept_url(url))
-    }
-
-    /// An owned link to `url` that is made now, with those rules.
+    /// An owned link to `url` that the caller makes now, with the rules among the options.
     pub fn new_link(&self, url: &'a [u8]) -> Result<LinkFields<'a>> {
-        let now_ms = redis::now_ms();
-        let rules = self.rules(now_ms)?;
+        let now_us = redis::now_us();
         Ok(LinkFields {
             url: Some(url),
-            created: Some(now_ms / 1000),
-            rules,
+            rules: Rules::parse(&self.options, now_us / 1000, |url| self.accept_url(url))?,
+            created_us: Some(links::creation_time_us(now_us)),
+            creator: self.creator(),
             ..LinkFields::default()
         })
+    }
+
+    /// The caller's name as text of bounded size, unless it is `default`.
+    pub fn creator(&self) -> Option<Vec<u8>> {
+        let name = self.keyspace.user().name().filter(|&name| name != b"default")?;
+        let mut name = String::from_utf8_lossy(name).into_owned();
+        let end = (0..=MAX_CREATOR_BYTES).rfind(|&end| name.is_char_boundary(end));
+        name.truncate(end.unwrap_or(0));
+        Some(name.into())
     }
 
     /// The plan for the URL that the command names.

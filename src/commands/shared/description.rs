@@ -1,7 +1,7 @@
 //! A link as `SHORTEN.INFO` and `SHORTEN.SCAN … WITHINFO` describe it.
 
 use shorten_core::key::Scope;
-use shorten_core::link::{Availability, EXACT_EXPIRY, Rule, RuleType, RuleValue};
+use shorten_core::link::{Availability, EXACT_EXPIRY, Field, Record, Rule, RuleType, RuleValue};
 
 use crate::links::StoredLink;
 use crate::redis::{self, Reply};
@@ -19,12 +19,16 @@ pub struct Description {
 
 impl Description {
     pub fn of(link: &StoredLink, scope: Scope) -> Self {
+        let created_us = link.record().and_then(Record::created_us);
         let mut details =
-            Vec::from_iter(link.created().map(|time| ("created", Reply::Number(time))));
+            Vec::from_iter(created_us.map(|time| ("created", Reply::Number(time / 1_000_000))));
         for &rule in Rule::ALL {
             details.extend(link.rule(rule).into_iter().flat_map(|value| entries(rule, value)));
         }
-        details.extend(link.id().map(|id| ("id", Reply::text(&*id))));
+        details.extend(link.field(Field::Id).map(|id| ("id", Reply::text(id))));
+        details.extend(created_us.map(|time| ("created_us", Reply::Number(time))));
+        details.extend(link.field(Field::Creator).map(|name| ("creator", Reply::text(name))));
+        details.extend(link.is_shared().then_some(("shared", Reply::Number(1))));
         let url = Reply::text(link.url());
         let is_plain = link.is_plain();
         Self {

@@ -1,6 +1,7 @@
 //! The steps that all commands share.
 
 mod call;
+pub mod chosen_code;
 mod description;
 mod force;
 pub mod routing;

@@ -123,7 +123,10 @@ fn scope_of<'a>(options: &Options<'a>, settings: &'a Settings) -> Scope<'a> {
 
 /// An id may itself look like a key, so only the very key of the next word counts.
 fn starts_with_key_of_id(words: &[&[u8]], syntax: &Syntax, settings: &Settings) -> bool {
-    let [key, id, _url, option_words @ ..] = words else { return false };
+    let ([key, id, ..], Some(option_words)) = (words, words.get(1 + syntax.positionals.len()..))
+    else {
+        return false;
+    };
     key.starts_with(settings.prefix.as_bytes())
         && **key
             == *key_for_id(

@@ -79,7 +79,12 @@ keywords! {
     Nx "NX" Nothing;
     Id "ID" Text("id");
     Created "CREATED" Time("unix-time-seconds");
+    CreatedUs "CREATED_US" Integer("unix-time-microseconds");
+    Creator "CREATOR" Text("user");
     Visits "VISITS" Integer("count");
+    Stats "STATS" Text("dump");
+    Shared "SHARED" Nothing;
+    CheckHosts "CHECKHOSTS" Nothing;
     Disabled "DISABLED" Nothing;
     Retired "RETIRED" Nothing;
     Plain "PLAIN" Nothing;
@@ -99,6 +104,7 @@ keywords! {
     Bot "BOT" Nothing;
     WithStatus "WITHSTATUS" Nothing;
     Days "DAYS" Integer("days");
+    Dump "DUMP" Nothing;
     Match "MATCH" Text("pattern");
     Host "HOST" Text("host");
     AllNs "ALLNS" Nothing;
@@ -107,6 +113,12 @@ keywords! {
 }
 
 impl Keyword {
+    /// They give a link a past, so only `SHORTEN.RESTORE` takes them.
+    pub const HISTORY: &[Self] = {
+        use Keyword::*;
+        &[Created, CreatedUs, Creator, Visits, Stats, Id, Shared, Retired, Plain]
+    };
+
     #[inline]
     pub(crate) fn parse(word: &[u8]) -> Option<Self> {
         Self::from_uppercase(word).or_else(|| {

@@ -124,6 +124,9 @@ impl<'a> Options<'a> {
         for (word, values) in self.entries() {
             let keyword = match word {
                 Ok(keyword) => keyword,
+                Err(word) if Keyword::HISTORY.iter().any(|keyword| keyword.is(word)) => {
+                    refuse!(ERR, "unknown option {}; only SHORTEN.RESTORE takes it", quote(word))
+                }
                 Err(word) => {
                     let known: Vec<_> = self.grammar.keywords().map(Keyword::token).collect();
                     refuse!(

@@ -1,19 +1,25 @@
-//! The rules that a link can have, and what they mean for a caller.
+//! A link: its record, the rules that it can have, and what they mean for a caller.
 
 mod audit;
 mod caps;
-pub mod field;
+mod fields;
+pub mod legacy;
+mod record;
 mod rule;
 mod rules;
 mod status;
 mod targets;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use audit::audit_value;
 pub use audit::{AuditEntry, AuditSnapshot};
 pub use caps::{LinkCaps, parse_caps};
+pub use fields::{LinkFields, MAX_CREATOR_BYTES};
+pub use record::{Condition, Field, RECORD_MARKER, Record};
 pub use rule::{
     EXACT_EXPIRY, MAX_TAG_BYTES, MAX_TAGS, MAX_TIME, MAX_TITLE_BYTES, Rule, RuleType, RuleValue,
 };
-pub use rules::{ALIAS_GRAMMAR, Rules, check_window, cleared_rules};
+pub use rules::{ALIAS_GRAMMAR, RESTORE_GRAMMAR, Rules, check_window, cleared_rules};
 pub use status::{Availability, CountAs, Decision, Destination, Purpose, Status, StoredState};
 pub use targets::{Audience, MAX_TARGETS, Targets};

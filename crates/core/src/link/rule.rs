@@ -3,8 +3,7 @@
 //! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`RuleType`].
 //! To add a rule, add its variant. The compiler then lists every match that has to decide about it.
 
-use super::field::LIST_SEPARATOR;
-use super::targets::Targets;
+use super::targets::{LIST_SEPARATOR, Targets};
 use crate::arguments::Keyword::{Ex, ExAt, Px, PxAt};
 use crate::arguments::{ExclusiveGroup, Grammar, Keyword, MAX_NUMBER, Options};
 use crate::{Error, Result, quote, refuse};
@@ -55,7 +54,7 @@ pub enum RuleValue {
 }
 
 impl RuleValue {
-    /// As it is stored.
+    /// As text. Anything but a number is stored like that.
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Number(number) => number.to_string().into(),
@@ -97,7 +96,7 @@ impl Rule {
         Self::ALL.iter().copied().find(|rule| rule.keywords().contains(&keyword))
     }
 
-    /// Its field in a stored link, in INFO and in an export. A released name never changes.
+    /// Its field in INFO, in an export and in the hash of formats 1 and 2. A released name never changes.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Expiry => "expires",
@@ -123,10 +122,17 @@ impl Rule {
         }
     }
 
-    pub const fn needs_format_2(self) -> bool {
+    /// Its tag in a record: a capital, unless it only describes. A released tag never changes.
+    pub const fn tag(self) -> u8 {
         match self {
-            Self::Expiry | Self::NotBefore | Self::MaxVisits | Self::Title | Self::Tags => false,
-            Self::NotAfter | Self::Fallback | Self::Targets => true,
+            Self::Expiry => b'E',
+            Self::NotBefore => b'B',
+            Self::MaxVisits => b'M',
+            Self::Title => b't',
+            Self::Tags => b'g',
+            Self::NotAfter => b'A',
+            Self::Fallback => b'F',
+            Self::Targets => b'T',
         }
     }
 

@@ -1,16 +1,25 @@
 //! The rules of one link, or of one command.
 
 use super::rule::{Rule, RuleValue};
-use crate::arguments::Keyword::{
-    Clear, Created, Disabled, Full, Id, Ns, Nx, Plain, Retired, Visits,
-};
+use crate::arguments::Keyword::*;
 use crate::arguments::{Grammar, Keyword, Options};
 use crate::{Result, quote, refuse};
 
+pub const ALIAS_GRAMMAR: &Grammar = &CHOSEN_CODE.and(&[&[Disabled]]);
+
 /// It is here, not with its command, because a dry run of an import checks rows against it too.
-pub const ALIAS_GRAMMAR: &Grammar = &Grammar::of(&[&[Ns], &[Full]])
-    .including(Rule::GRAMMAR)
-    .and(&[&[Created], &[Visits], &[Disabled, Retired, Plain], &[Nx], &[Id]]);
+pub const RESTORE_GRAMMAR: &Grammar = &CHOSEN_CODE.and(&[
+    &[Disabled, Retired, Plain],
+    &[Created, CreatedUs],
+    &[Creator],
+    &[Visits],
+    &[Stats],
+    &[Id],
+    &[Shared],
+    &[CheckHosts],
+]);
+
+const CHOSEN_CODE: Grammar = Grammar::of(&[&[Ns], &[Full], &[Nx]]).including(Rule::GRAMMAR);
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Rules([Option<RuleValue>; Rule::ALL.len()]);
@@ -36,7 +45,9 @@ impl Rules {
         let rules = Self::collect(|rule| rule.parse(options, now_ms, &accept_url))?;
         let window = rules.number(Rule::NotBefore).zip(rules.number(Rule::NotAfter));
         // An edit may end a link that has not started, and an import must restore that link.
-        if window.is_some_and(|(start, end)| start >= end) && !options.has(Created) {
+        if window.is_some_and(|(start, end)| start >= end)
+            && options.first_of(&[Created, CreatedUs]).is_none()
+        {
             refuse!(ERR, "NOTBEFORE is not before NOTAFTER, so the link could never be followed");
         }
         check_window(|rule| rules.number(rule)).map(|()| rules)

@@ -1,8 +1,10 @@
 //! `TARGET`: another URL for visitors with some device, language or country.
 
-use super::field::LIST_SEPARATOR;
 use crate::arguments::{Keyword, Options};
 use crate::{Result, quote, refuse};
+
+/// A list is stored as one text. Its items cannot have this byte.
+pub(super) const LIST_SEPARATOR: u8 = b'\n';
 
 pub const MAX_TARGETS: usize = 16;
 /// Every visit reads all of them.
@@ -65,14 +67,19 @@ impl Targets {
 
     /// Each condition and its URL, in order.
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        self.0.split(|&byte| byte == LIST_SEPARATOR).filter_map(|line| split_once(line, b' '))
+        pairs(&self.0)
     }
+}
 
-    /// The URL of the first condition that `audience` meets.
-    pub fn url_for(&self, audience: Audience) -> Option<&[u8]> {
-        let is_met = |text| Condition::split(text).is_some_and(|it| it.is_met_by(audience));
-        self.iter().find(|&(condition, _)| is_met(condition)).map(|(_, url)| url)
-    }
+/// Each condition of stored targets, and its URL.
+pub(super) fn pairs(stored: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    stored.split(|&byte| byte == LIST_SEPARATOR).filter_map(|line| split_once(line, b' '))
+}
+
+/// The URL of the first condition that `audience` meets.
+pub(super) fn url_for<'a>(stored: &'a [u8], audience: Audience) -> Option<&'a [u8]> {
+    let is_met = |text| Condition::split(text).is_some_and(|it| it.is_met_by(audience));
+    pairs(stored).find(|&(condition, _)| is_met(condition)).map(|(_, url)| url)
 }
 
 impl<'a> FromIterator<(&'a [u8], &'a [u8])> for Targets {

@@ -13,11 +13,14 @@ pub const MAX_ENTRIES: usize = 50;
 /// With its field's prefix, a name stays within the 64 bytes that keep a hash compact.
 pub const MAX_NAME_BYTES: usize = 60;
 
+/// UTF-8 without control characters.
+pub type Name = ArrayVec<u8, MAX_NAME_BYTES>;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TopCount {
     /// Visits seen since the name was listed. This is what is reported: never too many.
     pub count: u64,
-    inherited: u64,
+    pub(super) inherited: u64,
 }
 
 impl TopCount {
@@ -58,9 +61,21 @@ pub fn admit<N>(entries: Vec<(N, TopCount)>) -> (TopCount, Option<N>) {
 }
 
 /// What a visitor sent, as printable text of bounded size. A strange name must not cost a visit.
-pub fn name(sent: &[u8]) -> ArrayString<MAX_NAME_BYTES> {
+#[inline]
+pub fn name(sent: &[u8]) -> Name {
+    if sent.iter().all(|byte| (b' '..=b'~').contains(byte))
+        && let Ok(name) = Name::try_from(sent.trim_ascii())
+    {
+        return name;
+    }
     let text = String::from_utf8_lossy(sent);
-    let mut name = ArrayString::new();
+    let mut name = ArrayString::<MAX_NAME_BYTES>::new();
     _ = text.trim().chars().filter(|c| !c.is_control()).try_for_each(|c| name.try_push(c));
-    name
+    name.bytes().collect()
+}
+
+/// Whether a visit could have given it.
+pub fn is_name(name: &[u8]) -> bool {
+    (1..=MAX_NAME_BYTES).contains(&name.len())
+        && str::from_utf8(name).is_ok_and(|name| !name.contains(char::is_control))
 }

@@ -57,18 +57,32 @@ impl UrlPolicy {
 
     /// The URL to store for `given`, if a link of `namespace` may lead there.
     pub fn accept<'a>(&self, namespace: &[u8], given: &'a [u8]) -> Result<&'a [u8]> {
+        self.accept_if(given, |host| self.hosts.check(namespace, host))
+    }
+
+    /// The same, whatever the host lists say.
+    pub fn accept_any_host<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
+        self.accept_if(given, |_| Ok(()))
+    }
+
+    fn accept_if<'a>(
+        &self,
+        given: &'a [u8],
+        check_host: impl Fn(&[u8]) -> Result<()>,
+    ) -> Result<&'a [u8]> {
         let url = self.trim_or_refuse(given)?;
+        let check = |parts: SchemeAndHost| {
+            self.schemes.check(parts.scheme)?;
+            parse::check_can_be_reached(url, &parts)?;
+            check_host(parts.host)
+        };
         match fast_path::parts(url) {
             // A loop depends on the resolved path, which only the full parser knows.
-            Some(parts) if !self.bases.has_host(parts.host) => self.check(namespace, url, parts)?,
+            Some(parts) if !self.bases.has_host(parts.host) => check(parts)?,
             _ => {
                 let parsed = parse::strict(url)?;
                 let host = host::normalised(&parsed);
-                self.check(
-                    namespace,
-                    url,
-                    SchemeAndHost { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() },
-                )?;
+                check(SchemeAndHost { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() })?;
                 self.bases.refuse_loop(&parsed, &host)?;
             }
         }
@@ -93,11 +107,5 @@ impl UrlPolicy {
             );
         };
         Ok(url)
-    }
-
-    fn check(&self, namespace: &[u8], url: &[u8], parts: SchemeAndHost) -> Result<()> {
-        self.schemes.check(parts.scheme)?;
-        parse::check_can_be_reached(url, &parts)?;
-        self.hosts.check(namespace, parts.host)
     }
 }
