@@ -172,7 +172,7 @@ impl<'a> ScanFilter<'a> {
     fn matches(&self, link: &StoredLink) -> bool {
         let has_tags = || {
             let Some(RuleValue::List(tags)) = link.rule(Rule::Tags) else { return false };
-            self.tags.is_subset(&tags.iter().map(Vec::as_slice).collect())
+            self.tags.is_subset(&tags.iter().collect())
         };
         self.url.is_none_or(|url| link.has_url(|known| known == url))
             && (self.tags.is_empty() || has_tags())

@@ -128,8 +128,13 @@ impl<'a> Keyspace<'a> {
     }
 
     #[inline]
+    pub fn is_declared(&self, name: &ServerString) -> bool {
+        self.declared.is_some_and(|declared| declared.address() == name.address())
+    }
+
+    #[inline]
     fn check(&mut self, name: &ServerString) -> Result<()> {
-        if self.declared.is_some_and(|declared| declared.address() == name.address()) {
+        if self.is_declared(name) {
             return Ok(());
         }
         self.check_permission(name)?;

@@ -23,7 +23,7 @@ enum Content<'k> {
 
 impl<'k> StoredLink<'k> {
     /// `None` if the key holds something else.
-    #[inline]
+    #[inline(always)]
     pub fn of(key: &'k Key) -> Option<Self> {
         let content = match key.string() {
             Some(bytes) if bytes.starts_with(RECORD_MARKER) => {
@@ -100,7 +100,7 @@ impl<'k> StoredLink<'k> {
     }
 
     /// The visits that its statistics hold are not yet taken off its limit.
-    #[inline]
+    #[inline(always)]
     pub fn availability(&self, scope: Scope) -> Availability {
         let hosts = &settings::current().urls.hosts;
         let is_blocked = hosts.may_block(scope.namespace())

@@ -35,9 +35,13 @@ pub fn create<T>(
 ) -> Result<Option<T>> {
     keyspace.check_script_may_create(code)?;
     let name = keyspace.name(code, b"");
-    let membership = bloom::check(keyspace.context, &name);
+    // Routing has done that for the declared key.
+    if !keyspace.is_declared(&name) {
+        bloom::prefetch(&name);
+    }
     let namespace = keyspace.scope.namespace();
     let mut key = keyspace.write(&name)?;
+    let membership = bloom::check(key.context(), &name);
     if key.kind() == KeyType::Missing && membership.may_exist() {
         membership.was_missing();
         check_has_room(namespace, content)?;

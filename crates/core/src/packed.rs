@@ -76,6 +76,9 @@ pub fn unpack(
 /// The number at the start of `bytes`, and what follows it.
 #[inline]
 pub fn split_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    if let [small @ ..0x80, rest @ ..] = bytes {
+        return Some((u64::from(*small), rest));
+    }
     let mut number = 0;
     for (place, &byte) in bytes.iter().take(10).enumerate() {
         number |= u64::from(byte & 0x7f) << (7 * place);

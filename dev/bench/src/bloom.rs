@@ -19,7 +19,7 @@ pub fn run(links: usize, rounds: u32) {
         let mut app = App::start(Some(module()), links);
         app.bench.client.run(format!("CONFIG SET shorten.bloom {setting}"));
         app.fill(links);
-        app.bench.make_room();
+        app.finish_filling();
         app
     });
     let bytes = on.bench.client.stat("bloom_bytes") as f64 / links as f64;

@@ -32,6 +32,8 @@ pub type Measurement = (&'static str, fn(&mut App) -> Cost);
 pub struct App<'a> {
     pub bench: Workbench<'a>,
     is_by_hand: bool,
+    /// While it is, a cost includes the work that is left to the background.
+    is_filling: bool,
     visitors: usize,
 }
 
@@ -48,7 +50,7 @@ pub fn run(links: usize, rounds: u32) {
         println!(
             "  bytes per link (and / SET's {set:.0}), {name}: {once}, after one visit {later}"
         );
-        app.bench.make_room();
+        app.finish_filling();
         // The first link is the hot one.
         app.visit(BATCH, |_, n| (0, n));
     }
@@ -67,7 +69,10 @@ pub fn run(links: usize, rounds: u32) {
             samples.add(&format!("{name} by hand"), job(&mut by_hand));
         }
         let numbers = links..links + BATCH;
-        samples.add("SET NX", by_hand.bench.bulk(BATCH, |_, batch, n| set_url(batch, links + n)));
+        samples.add(
+            "SET NX",
+            by_hand.bench.run(BATCH, false, |_, batch, n| set_url(batch, links + n)),
+        );
         by_hand.bench.delete(numbers.map(|number| key(LINK, &code(number))));
     }
     println!("pipelined, {LEGEND}");
@@ -85,13 +90,18 @@ pub fn run(links: usize, rounds: u32) {
 impl App<'_> {
     pub fn start(module: Option<&std::path::Path>, links: usize) -> Self {
         let bench = Workbench::start(module, &Urls::Generated, links);
-        Self { bench, is_by_hand: module.is_none(), visitors: 0 }
+        Self { bench, is_by_hand: module.is_none(), is_filling: true, visitors: 0 }
     }
 
     pub fn fill(&mut self, links: usize) -> Cost {
         let mut cost = self.create(0, links);
         self.bench.codes = std::mem::take(&mut cost.replies);
         cost
+    }
+
+    pub fn finish_filling(&mut self) {
+        self.bench.make_room();
+        self.is_filling = false;
     }
 
     pub fn measure_expand(&mut self) -> Cost {
@@ -111,12 +121,12 @@ impl App<'_> {
     fn create(&mut self, first: usize, count: usize) -> Cost {
         let id = |n| format!("{}-{n:08}", if first == 0 { "message" } else { "another" });
         if !self.is_by_hand {
-            return self.bench.bulk(count, |_, batch, n| {
+            return self.bench.run(count, self.is_filling, |_, batch, n| {
                 let url = url(first + n);
                 batch.push(&["SHORTEN.CREATE", &id(n), &url, "TAG", "spring", "NOTAFTER", END]);
             });
         }
-        let cost = self.bench.bulk(count, |_, batch, n| {
+        let cost = self.bench.run(count, self.is_filling, |_, batch, n| {
             let code = code(first + n);
             batch.push(&["SET", &format!("{LINK}{{ids}}:id:{}", id(n)), &code, "NX"]);
             set_url(batch, first + n);
@@ -127,7 +137,7 @@ impl App<'_> {
 
     /// Each visitor is new. `choose` gives the link, and a number that picks the visitor's names.
     fn visit(&mut self, count: usize, choose: fn(&mut Workbench, usize) -> (usize, usize)) -> Cost {
-        let cost = self.bench.bulk(count, |bench, batch, n| {
+        let cost = self.bench.run(count, self.is_filling, |bench, batch, n| {
             self.visitors += 1;
             let visitor = format!("{:020}", self.visitors);
             let (link, kind) = choose(bench, n);

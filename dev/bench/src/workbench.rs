@@ -130,11 +130,20 @@ impl<'a> Workbench<'a> {
     pub fn bulk(
         &mut self,
         count: usize,
+        push: impl FnMut(&mut Self, &mut EncodedPipeline, usize),
+    ) -> Cost {
+        self.run(count, true, push)
+    }
+
+    pub fn run(
+        &mut self,
+        count: usize,
+        until_settled: bool,
         mut push: impl FnMut(&mut Self, &mut EncodedPipeline, usize),
     ) -> Cost {
         let mut batch = EncodedPipeline::default();
         (0..count).for_each(|n| push(self, &mut batch, n));
-        self.cost_of(&batch, true)
+        self.cost_of(&batch, until_settled)
     }
 
     /// Has the server's hash table grow now, if the rounds' extra keys would make it.
@@ -145,9 +154,7 @@ impl<'a> Workbench<'a> {
     }
 
     pub fn measure(&mut self, mut push: impl FnMut(&mut Self, &mut EncodedPipeline)) -> Cost {
-        let mut batch = EncodedPipeline::default();
-        (0..BATCH).for_each(|_| push(self, &mut batch));
-        self.cost_of(&batch, false)
+        self.run(BATCH, false, |bench, batch, _| push(bench, batch))
     }
 
     /// Measures a command that takes a new URL and replies with a code, then removes the links.

@@ -67,7 +67,7 @@ fn entries(rule: Rule, value: RuleValue) -> MapEntries {
         }
         RuleValue::Number(number) => Reply::Number(number),
         RuleValue::Text(text) => Reply::Text(text),
-        RuleValue::List(items) => Reply::Array(items.into_iter().map(Reply::Text).collect()),
+        RuleValue::List(items) => Reply::Array(items.iter().map(Reply::text).collect()),
         // Not a map, because many clients would lose the order.
         RuleValue::Targets(targets) => {
             Reply::Array(targets.iter().flat_map(<[_; 2]>::from).map(Reply::text).collect())

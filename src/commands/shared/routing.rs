@@ -79,7 +79,9 @@ fn real_key(
     let (&typed, option_words) = (words.first()?, words.get(syntax.positionals.len()..)?);
 
     let settings = settings::current();
-    let options = Options::parse_lenient(syntax.options, option_words);
+    // Only a URL's key depends on any other option.
+    let matter = route == Route::Url || option_words.iter().any(|word| Keyword::Ns.is(word));
+    let options = Options::parse_lenient(syntax.options, if matter { option_words } else { &[] });
     let scope = scope_of(&options, &settings);
 
     match route {

@@ -109,7 +109,7 @@ impl Serialize for Record {
 }
 
 fn exported(form: RuleType, value: Option<&RuleValue>) -> Value {
-    let text = |text: &Vec<u8>| Value::from(String::from_utf8_lossy(text));
+    let text = |text: &[u8]| Value::from(String::from_utf8_lossy(text));
     match (value, form) {
         (None, RuleType::List | RuleType::Targets) => Value::Array(Vec::new()),
         (None, _) => Value::Null,

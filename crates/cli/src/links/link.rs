@@ -9,6 +9,7 @@ use redis::{FromRedisValue, ParsingError, Value};
 use serde_json::json;
 use shorten_core::link::{
     Availability, Destination, EXACT_EXPIRY, Purpose, Rule, RuleType, RuleValue, Rules, Status,
+    Tags,
 };
 
 pub struct LinkInfo {
@@ -101,7 +102,7 @@ impl ReplyFields {
 
     fn take_rule(&mut self, rule: Rule) -> Result<Option<RuleValue>, ParsingError> {
         let text = |text: String| RuleValue::Text(text.into());
-        let list = |items: Vec<String>| RuleValue::List(items.into_iter().map(Vec::from).collect());
+        let list = |items: Vec<String>| RuleValue::List(Tags(items.join("\n").into()));
         let targets = |pairs: Vec<(Vec<u8>, Vec<u8>)>| {
             RuleValue::Targets(
                 pairs.iter().map(|(condition, url)| (&**condition, &**url)).collect(),

@@ -90,11 +90,12 @@ pub fn read_as_base32(text: &str) -> Option<String> {
 }
 
 fn digits<const BASE: u64>(mut number: u64, digits: &[u8]) -> Code {
-    let mut code = Code::new();
-    while number > 0 || code.is_empty() {
-        code.push(digits[(number % BASE) as usize]);
+    let mut written = [0; 20];
+    let mut start = written.len();
+    while number > 0 || start == written.len() {
+        start -= 1;
+        written[start] = digits[(number % BASE) as usize];
         number /= BASE;
     }
-    code.reverse();
-    code
+    Code::try_from(&written[start..]).expect("a code has room for any number")
 }

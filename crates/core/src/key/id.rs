@@ -1,9 +1,10 @@
 //! The id that a caller of `SHORTEN.CREATE` gives a link, and the key that leads from it to the
 //! code.
 
+use arrayvec::ArrayVec;
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 
-use super::name::Scope;
+use super::name::{MAX_NAME_BYTES, Scope};
 use super::slot;
 use crate::{Result, refuse};
 
@@ -20,11 +21,18 @@ pub fn check(id: &[u8]) -> Result<()> {
 }
 
 /// It is in the slot of `id`. The id is spelled out, not hashed, so that no two can share a key.
-pub fn key_name(scope: Scope, id: &[u8]) -> Vec<u8> {
-    let start = scope.name(&slot::tag(slot::of(id)), SUFFIX.as_bytes());
-    let mut name = Vec::with_capacity(start.len() + id.len());
-    name.extend_from_slice(&start);
-    percent_encode(id, ESCAPED).for_each(|part| name.extend_from_slice(part.as_bytes()));
+/// It has passed [`check`].
+#[inline]
+pub fn key_name(scope: Scope, id: &[u8]) -> ArrayVec<u8, { MAX_NAME_BYTES + 3 * MAX_BYTES }> {
+    let mut name = ArrayVec::new();
+    let mut append = |part: &[u8]| name.try_extend_from_slice(part).expect("the id is bounded");
+    append(&scope.name(&slot::tag(slot::of(id)), SUFFIX.as_bytes()));
+    // Without an early exit, the compiler tests many bytes at once.
+    if id.iter().fold(true, |is_plain, byte| is_plain & (b'&'..=b'z').contains(byte)) {
+        append(id);
+    } else {
+        percent_encode(id, ESCAPED).for_each(|part| append(part.as_bytes()));
+    }
     name
 }
 

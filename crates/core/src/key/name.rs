@@ -13,10 +13,10 @@ pub const STATS: &[u8] = b":stats";
 pub const VISITORS: &[u8] = b":visitors";
 const REVERSE: &str = ":url:";
 
-pub type KeyName = ArrayVec<
-    u8,
-    { MAX_PREFIX_BYTES + MAX_NAMESPACE_BYTES + ":{}".len() + code::MAX_BYTES + MAX_SUFFIX_BYTES },
->;
+pub(super) const MAX_NAME_BYTES: usize =
+    MAX_PREFIX_BYTES + MAX_NAMESPACE_BYTES + ":{}".len() + code::MAX_BYTES + MAX_SUFFIX_BYTES;
+
+pub type KeyName = ArrayVec<u8, MAX_NAME_BYTES>;
 
 /// The keys of one namespace.
 #[derive(Clone, Copy)]

@@ -4,6 +4,7 @@ use super::record::{Field, RECORD_MARKER, Record};
 use super::rule::{RuleType, RuleValue};
 use super::rules::Rules;
 use super::status::StoredState;
+use super::tags::Tags;
 use super::targets::Targets;
 use crate::packed::Packer;
 
@@ -66,10 +67,11 @@ impl LinkFields<'_> {
             match value {
                 _ if rule.value_type() == RuleType::KeyExpiry => continue,
                 RuleValue::Number(number) => packer.number(rule.tag(), *number, b""),
-                RuleValue::Text(text) | RuleValue::Targets(Targets(text)) => {
+                RuleValue::Text(text)
+                | RuleValue::List(Tags(text))
+                | RuleValue::Targets(Targets(text)) => {
                     packer.field(rule.tag(), text);
                 }
-                RuleValue::List(_) => packer.field(rule.tag(), &value.to_bytes()),
             }
             written |= bit(rule.tag());
         }

@@ -16,6 +16,7 @@ pub fn is_known_format(format: &[u8]) -> bool {
 }
 
 /// The record that means the same as the hash, if that is a link. A damaged number closes it.
+#[inline(never)]
 pub fn read<V: Deref<Target = [u8]>>(
     field: impl Fn(&'static str) -> Option<V>,
 ) -> Option<Record<'static>> {

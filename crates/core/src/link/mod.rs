@@ -8,6 +8,7 @@ mod record;
 mod rule;
 mod rules;
 mod status;
+mod tags;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -17,9 +18,8 @@ pub use audit::{AuditEntry, AuditSnapshot};
 pub use caps::{LinkCaps, parse_caps};
 pub use fields::{LinkFields, MAX_CREATOR_BYTES};
 pub use record::{Condition, Field, RECORD_MARKER, Record};
-pub use rule::{
-    EXACT_EXPIRY, MAX_TAG_BYTES, MAX_TAGS, MAX_TIME, MAX_TITLE_BYTES, Rule, RuleType, RuleValue,
-};
+pub use rule::{EXACT_EXPIRY, MAX_TIME, MAX_TITLE_BYTES, Rule, RuleType, RuleValue};
 pub use rules::{ALIAS_GRAMMAR, RESTORE_GRAMMAR, Rules, check_window, cleared_rules};
 pub use status::{Availability, CountAs, Decision, Destination, Purpose, Status, StoredState};
+pub use tags::{MAX_TAG_BYTES, MAX_TAGS, Tags};
 pub use targets::{Audience, MAX_TARGETS, Targets};

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::rule::{Rule, RuleType, RuleValue};
 use super::status::{Availability, Destination, StoredState};
-use super::targets::{self, Audience, LIST_SEPARATOR, Targets};
+use super::tags::Tags;
+use super::targets::{self, Audience, Targets};
 use crate::packed::{self, Marker};
 
 pub const RECORD_MARKER: Marker = b"\0L3\0";
@@ -59,7 +60,7 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn decode(bytes: Cow<'a, [u8]>) -> Self {
         let mut record = Self { bytes, spans: [(0, 0); KNOWN], condition: Condition::Sound };
         let Self { bytes, spans, condition } = &mut record;
@@ -137,9 +138,7 @@ impl<'a> Record<'a> {
             RuleType::Time | RuleType::Count => RuleValue::Number(self.number(rule)?),
             RuleType::Text | RuleType::Url => RuleValue::Text(value.into()),
             RuleType::Targets => RuleValue::Targets(Targets(value.into())),
-            RuleType::List => {
-                RuleValue::List(value.split(|&it| it == LIST_SEPARATOR).map(Vec::from).collect())
-            }
+            RuleType::List => RuleValue::List(Tags(value.into())),
         })
     }
 

@@ -3,10 +3,11 @@
 //! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`RuleType`].
 //! To add a rule, add its variant. The compiler then lists every match that has to decide about it.
 
-use super::targets::{LIST_SEPARATOR, Targets};
+use super::tags::Tags;
+use super::targets::Targets;
 use crate::arguments::Keyword::{Ex, ExAt, Px, PxAt};
 use crate::arguments::{ExclusiveGroup, Grammar, Keyword, MAX_NUMBER, Options};
-use crate::{Error, Result, quote, refuse};
+use crate::{Error, Result, refuse};
 
 /// The end of the year 9999. It catches milliseconds that were passed as seconds.
 pub const MAX_TIME: u64 = 253_402_300_799;
@@ -14,8 +15,6 @@ pub const MAX_TIME: u64 = 253_402_300_799;
 pub const EXACT_EXPIRY: &str = "expires_ms";
 
 pub const MAX_TITLE_BYTES: usize = 1024;
-pub const MAX_TAG_BYTES: usize = 64;
-pub const MAX_TAGS: usize = 32;
 
 /// In the order in which INFO and exports list them.
 #[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
@@ -49,7 +48,7 @@ pub enum RuleType {
 pub enum RuleValue {
     Number(u64),
     Text(Vec<u8>),
-    List(Vec<Vec<u8>>),
+    List(Tags),
     Targets(Targets),
 }
 
@@ -58,8 +57,9 @@ impl RuleValue {
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Number(number) => number.to_string().into(),
-            Self::Text(bytes) | Self::Targets(Targets(bytes)) => bytes.clone(),
-            Self::List(items) => items.join(&LIST_SEPARATOR),
+            Self::Text(bytes) | Self::List(Tags(bytes)) | Self::Targets(Targets(bytes)) => {
+                bytes.clone()
+            }
         }
     }
 }
@@ -194,7 +194,7 @@ impl Rule {
             Self::NotBefore | Self::NotAfter => RuleValue::Number(number(0..=MAX_TIME)?),
             Self::MaxVisits => RuleValue::Number(number(1..=MAX_NUMBER)?),
             Self::Title => RuleValue::Text(title(text())?),
-            Self::Tags => RuleValue::List(tags(options.all(keyword))?),
+            Self::Tags => RuleValue::List(Tags::parse(options.all(keyword))?),
             Self::Fallback => RuleValue::Text(accept(text())?.into()),
             Self::Targets => RuleValue::Targets(Targets::parse(options, accept)?),
         }))
@@ -221,26 +221,4 @@ fn title(title: &[u8]) -> Result<Vec<u8>> {
         refuse!(ERR, "TITLE takes UTF-8 text of at most {MAX_TITLE_BYTES} bytes");
     }
     Ok(title.into())
-}
-
-fn tags<'a>(given: impl Iterator<Item = &'a [u8]>) -> Result<Vec<Vec<u8>>> {
-    let mut tags = Vec::new();
-    for tag in given {
-        let is_valid = (1..=MAX_TAG_BYTES).contains(&tag.len())
-            && str::from_utf8(tag).is_ok_and(|tag| !tag.contains(char::is_control));
-        if !is_valid {
-            refuse!(
-                ERR,
-                "TAG takes 1 to {MAX_TAG_BYTES} bytes of UTF-8 without control characters, not {}",
-                quote(tag)
-            );
-        }
-        if !tags.contains(&tag) {
-            tags.push(tag);
-        }
-    }
-    if tags.len() > MAX_TAGS {
-        refuse!(ERR, "TAG takes at most {MAX_TAGS} tags for a link");
-    }
-    Ok(tags.into_iter().map(Vec::from).collect())
 }

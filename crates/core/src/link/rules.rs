@@ -99,7 +99,7 @@ fn rule_with_keyword(word: &[u8]) -> Result<Rule> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::{RuleType, Targets};
+    use crate::link::{RuleType, Tags, Targets};
 
     #[test]
     fn every_rule_parses_to_the_value_that_its_type_promises() {
@@ -119,7 +119,7 @@ mod tests {
                         *value == RuleValue::Targets(Targets("device:ios 7".into()))
                     }
                     RuleType::Text | RuleType::Url => *value == RuleValue::Text("7".into()),
-                    RuleType::List => *value == RuleValue::List(vec!["7".into()]),
+                    RuleType::List => *value == RuleValue::List(Tags("7".into())),
                 };
                 assert!(parsed == rule && fits, "{keyword:?} gave {value:?}");
                 assert_eq!(rule_with_keyword(words[0]).unwrap(), rule);

@@ -3,9 +3,6 @@
 use crate::arguments::{Keyword, Options};
 use crate::{Result, quote, refuse};
 
-/// A list is stored as one text. Its items cannot have this byte.
-pub(super) const LIST_SEPARATOR: u8 = b'\n';
-
 pub const MAX_TARGETS: usize = 16;
 /// Every visit reads all of them.
 const MAX_URL_BYTES_IN_ALL: usize = 64 * 1024;
@@ -73,7 +70,7 @@ impl Targets {
 
 /// Each condition of stored targets, and its URL.
 pub(super) fn pairs(stored: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    stored.split(|&byte| byte == LIST_SEPARATOR).filter_map(|line| split_once(line, b' '))
+    stored.split(|&byte| byte == b'\n').filter_map(|line| split_once(line, b' '))
 }
 
 /// The URL of the first condition that `audience` meets.
@@ -85,7 +82,7 @@ pub(super) fn url_for<'a>(stored: &'a [u8], audience: Audience) -> Option<&'a [u
 impl<'a> FromIterator<(&'a [u8], &'a [u8])> for Targets {
     fn from_iter<I: IntoIterator<Item = (&'a [u8], &'a [u8])>>(pairs: I) -> Self {
         let lines = pairs.into_iter().map(|(condition, url)| [condition, url].join(&b' '));
-        Self(lines.collect::<Vec<_>>().join(&LIST_SEPARATOR))
+        Self(lines.collect::<Vec<_>>().join(&b'\n'))
     }
 }
 

@@ -16,7 +16,7 @@ fn any_rules(random: &mut Rng) -> Rules {
                 RuleValue::Number(random.u64(..) >> random.u8(..64))
             }
             RuleType::Text | RuleType::Url => RuleValue::Text(text(random)),
-            RuleType::List => RuleValue::List(vec![text(random), text(random)]),
+            RuleType::List => RuleValue::List(Tags(text(random))),
             RuleType::Targets => RuleValue::Targets(Targets(text(random))),
         };
         Ok::<_, ()>(random.bool().then_some(value))

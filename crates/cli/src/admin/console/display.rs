@@ -62,7 +62,7 @@ impl LinkInfo {
                     .map_or_else(|| number(count), |time| time.strftime("%F %T UTC").to_string()),
             ],
             Some(RuleValue::Text(bytes)) => vec![text(bytes)],
-            Some(RuleValue::List(items)) => items.iter().map(|item| text(item)).collect(),
+            Some(RuleValue::List(items)) => items.iter().map(text).collect(),
             Some(RuleValue::Targets(targets)) => targets
                 .iter()
                 .map(|(condition, url)| format!("{} {}", text(condition), text(url)))

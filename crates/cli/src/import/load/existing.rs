@@ -72,7 +72,7 @@ fn shown(rule: Rule, rules: &Rules) -> String {
         Some(&RuleValue::Number(number)) => {
             link::time_of(rule.value_type(), number).unwrap_or(number.to_string())
         }
-        Some(RuleValue::List(items)) => text(&items.join(&b'|')),
+        Some(RuleValue::List(items)) => text(&Vec::from_iter(items.iter()).join(&b'|')),
         Some(other) => text(&other.to_bytes()),
     }
 }

@@ -61,7 +61,7 @@ fn lengthen(head: &mut Code, slot: u16, choose: impl FnOnce(usize) -> usize) -> 
 
 /// A hash tag for keys that belong to a slot rather than to a link.
 pub fn tag(slot: u16) -> Code {
-    steer(Code::new(), slot, Alphabet::Base62, |_| 0)
+    SlotTails::alone(slot).nth(0).into_iter().collect()
 }
 
 #[cfg(test)]

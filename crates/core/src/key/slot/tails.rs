@@ -30,6 +30,12 @@ impl SlotTails {
         Self::with_checksum(checksum(head, &[0; TAIL_LENGTH]) ^ slot, tables)
     }
 
+    /// The base62 tails for an empty head.
+    #[inline]
+    pub fn alone(slot: u16) -> Self {
+        Self::with_checksum(slot, &BASE62)
+    }
+
     /// The tails for `head` followed by each digit in turn.
     pub fn after_each_base32_digit(slot: u16, head: &[u8]) -> [Self; BASE32_DIGITS.len()] {
         let difference = checksum(head, &[0; 1 + TAIL_LENGTH]) ^ slot;
