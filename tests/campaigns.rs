@@ -45,7 +45,7 @@ fn a_fallback_is_given_only_for_an_ended_or_exhausted_link_and_counts_nothing() 
     .into_iter()
     .enumerate()
     {
-        client.run(format!("SHORTEN.ALIAS {index} {E}/secret FALLBACK {E}/over TARGET device:ios {E}/secret {rules}"));
+        client.run(format!("SHORTEN.RESTORE {index} {E}/secret FALLBACK {E}/over TARGET device:ios {E}/secret {rules}"));
         let digest = client.text("DEBUG DIGEST");
         assert_eq!(
             client.optional_text(format!("EXPAND {index} DEVICE ios")),
@@ -165,7 +165,7 @@ fn bad_rules_are_refused_by_name_and_the_largest_link_is_taken() {
     let rest =
         format!("EX 9000 NOTBEFORE 1 NOTAFTER 4000000000 MAXVISITS 5 TITLE t FALLBACK {E} NS acme");
     client.run(format!(
-        "SHORTEN.ALIAS x {E} {rest}{tags}{} CREATED 1 VISITS 1 NX ID x",
+        "SHORTEN.RESTORE x {E} {rest}{tags}{} CREATED 1 VISITS 1 NX ID x",
         targets(16, "last")
     ));
     assert_eq!(client.text("SHORTEN.VISIT x NS acme COUNTRY AP"), format!("{E}/last"));
@@ -199,29 +199,6 @@ fn every_url_of_a_link_is_found_blocked_and_checked_when_it_is_opened() {
         client.run(format!("SHORTEN.EDIT over CLEAR NOTAFTER CLEAR {keyword}"));
         assert_eq!(visit(&mut client, "over"), met(Some("own"), "active"));
     }
-}
-
-#[test]
-fn one_of_these_rules_gives_a_link_format_2() {
-    let server = Server::start();
-    let mut client = server.client();
-    client.run(format!("SHORTEN.ALIAS x {E} ID x TITLE t"));
-    for (change, format) in [
-        ("EDIT x NOTBEFORE 1", 1),
-        ("EDIT x NOTAFTER 1", 2),
-        (&format!("EDIT x CLEAR NOTAFTER FALLBACK {E}"), 2),
-        (&format!("EDIT x TARGET device:ios {E} CLEAR TITLE"), 2),
-        ("EDIT x CLEAR FALLBACK", 2),
-        ("EDIT x CLEAR TARGET", 2),
-        (&format!("EDIT x FALLBACK {E}"), 2),
-        ("DEL x", 1),
-    ] {
-        client.run(format!("SHORTEN.{change}"));
-        assert_eq!(client.number("HGET link:{x} format"), format, "{change}");
-    }
-    client.run(format!("HSET link:{{later}} format 3 url {E}"));
-    client.run(format!("HSET link:{{damaged}} format 2 url {E} notafter soon"));
-    assert_eq!(client.batch::<Option<String>>(["EXPAND later", "EXPAND damaged"]), [None, None]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn a_repeat_gives_the_same_code_and_changes_nothing_even_after_an_edit() {
     client.run(format!("SHORTEN.EDIT {code} URL {E}/new MAXVISITS 9 DISABLE"));
 
     let changes = client.info("persistence", "rdb_changes_since_last_save");
-    assert_eq!(&client.text(format!("{create} TITLE Second EX 5 LENGTH 16")), code);
+    assert_eq!(&client.text(format!("{create} TITLE Second LENGTH 16")), code);
     assert_eq!(client.text(format!("{create} FULL")), format!("https://s.example.com/{code}"));
     client.refuses(format!("SHORTEN.CREATE sms-1 {E}/new MAXVISITS 2"), "TAKEN", "another URL");
     for limit in ["", "MAXVISITS 9"] {
@@ -53,10 +53,9 @@ fn an_id_lasts_as_long_as_its_link() {
     client.run(format!("{create} PX 1"));
     wait_until("nothing is left", || keys(&mut server.client()).is_empty());
 
-    for ending in ["EDIT CODE CLEAR EX", "DEL CODE"] {
-        client.run("FLUSHALL");
-        let code = client.text(format!("{create} EX 1000"));
-        client.run(format!("SHORTEN.{}", ending.replace("CODE", &code)));
+    let code = client.text(format!("{create} EX 1000"));
+    for change in ["EDIT CODE CLEAR EX", "DEL CODE"] {
+        client.run(format!("SHORTEN.{}", change.replace("CODE", &code)));
         assert_eq!(
             keys(&mut client).iter().map(|key| client.number(cmd!("TTL", key))).collect::<Vec<_>>(),
             [-1, -1]
@@ -165,7 +164,7 @@ fn an_ids_key_is_stored_as_documented_and_no_two_servers_draw_the_same_code() {
         let code = client.text(cmd!("SHORTEN.CREATE", "order 1%", E, "MAXVISITS", 3));
         assert_eq!(
             client.text("GET link:{S1L}:id:order%201%25"),
-            format!("{code} 3 15321622532927326148")
+            format!("{code} 3 15321622532927326148 M 0")
         );
         code
     });
@@ -183,7 +182,7 @@ fn with_nx_a_code_has_one_owner() {
     client.refuses(format!("SHORTEN.ALIAS sale {E} NX"), "TAKEN", "in use");
     assert_eq!(client.text(format!("SHORTEN.ALIAS sale {E}")), "sale");
     client.run("SHORTEN.DEL sale");
-    client.refuses(format!("SHORTEN.ALIAS sale {E} NX RETIRED"), "TAKEN", "retired");
+    client.refuses(format!("SHORTEN.RESTORE sale {E} NX RETIRED"), "TAKEN", "retired");
 }
 
 #[test]
@@ -191,17 +190,17 @@ fn alias_restores_a_link_with_its_id() {
     let (old, new) = (Server::start(), Server::start());
     let create = format!("SHORTEN.CREATE order {E} MAXVISITS 3");
     let (code, mut client) = (old.client().text(create.as_str()), new.client());
-    client.refuses(format!("SHORTEN.ALIAS docs {E} ID order"), "ERR", "slot");
-    client.refuses(format!("SHORTEN.ALIAS order {E} ID order PLAIN"), "ERR", "PLAIN");
+    client.refuses(format!("SHORTEN.RESTORE docs {E} ID order"), "ERR", "slot");
+    client.refuses(format!("SHORTEN.RESTORE order {E} ID order PLAIN"), "ERR", "PLAIN");
     for _ in 0..2 {
-        assert_eq!(client.text(format!("SHORTEN.ALIAS {code} {E} MAXVISITS 3 ID order")), code);
+        assert_eq!(client.text(format!("SHORTEN.RESTORE {code} {E} MAXVISITS 3 ID order")), code);
     }
     assert_eq!(client.text(create), code);
-    client.refuses(format!("SHORTEN.ALIAS order {E} ID order"), "TAKEN", "another link");
-    client.run(format!("SHORTEN.ALIAS gone {E} ID gone RETIRED"));
+    client.refuses(format!("SHORTEN.RESTORE order {E} ID order"), "TAKEN", "another link");
+    client.run(format!("SHORTEN.RESTORE gone {E} ID gone RETIRED"));
     client.refuses(format!("SHORTEN.CREATE gone {E}"), "TAKEN", "retired");
     client.run(format!("SHORTEN.ALIAS mine {E}"));
-    client.refuses(format!("SHORTEN.ALIAS mine {E} ID mine"), "TAKEN", "without that id");
+    client.refuses(format!("SHORTEN.RESTORE mine {E} ID mine"), "TAKEN", "without that id");
     assert_eq!(client.number("DBSIZE"), 5);
 }
 
@@ -214,8 +213,12 @@ fn random_calls_match_a_map_from_id_to_first_call() {
     let mut marks = 0;
     for _ in 0..4000 {
         let id = random.u8(..12);
-        let call = format!("{} {}", url(random.u8(..2)), ["", "MAXVISITS 1"][random.usize(..2)]);
-        let create = format!("SHORTEN.CREATE {id} {call} {}", ["", "EX 9000"][random.usize(..2)]);
+        let call = format!(
+            "{} {}",
+            url(random.u8(..2)),
+            ["", "MAXVISITS 1", "EX 9000"][random.usize(..3)]
+        );
+        let create = format!("SHORTEN.CREATE {id} {call} {}", ["", "TAG a"][random.usize(..2)]);
         match (random.u8(..10), ids.get(&id).cloned()) {
             (_, None) => drop(ids.insert(id, (client.text(create), Some(call)))),
             (0..5, Some((code, first))) if first == Some(call) => {
@@ -258,5 +261,53 @@ fn a_personal_code_is_long_unless_length_says_otherwise() {
             server.client().text(format!("SHORTEN.CREATE {id} {E} {options}")).len()
         };
         assert_eq!(calls.map(length), lengths);
+    }
+}
+
+#[test]
+fn a_repeat_must_have_the_same_rules_but_may_compute_its_times_again() {
+    let server = Server::start();
+    let mut client = server.client();
+    let target = format!("TARGET device:ios {E}/ios");
+    let code = client.text(format!("SHORTEN.CREATE a {E} EX 60 NOTAFTER 5 {target} TAG a"));
+    client.run(format!("SHORTEN.EDIT {code} CLEAR EX"));
+    let repeat = format!("SHORTEN.CREATE a {E} PXAT 1 NOTAFTER 6 {target} TITLE b");
+    assert_eq!(client.text(&*repeat), code);
+    client.run(format!("SHORTEN.CREATE b {E}"));
+    for (line, cause) in [
+        (format!("SHORTEN.CREATE b {E} EX 60"), "without EX"),
+        (repeat.replace("NOTAFTER 6", ""), "with NOTAFTER"),
+        (format!("{repeat} NOTBEFORE 1"), "without NOTBEFORE"),
+        (format!("{repeat} FALLBACK {E}"), "without FALLBACK"),
+        (repeat.replace("/ios", "/other"), "another FALLBACK or TARGET"),
+    ] {
+        client.refuses(line, "TAKEN", cause);
+    }
+}
+
+#[test]
+fn find_gives_an_ids_code_and_writes_nothing() {
+    let (primary, replica) = (Server::start(), Server::start());
+    replica.follow(&primary);
+    let mut client = primary.client();
+    client.run("SHORTEN.POLICY SET base-url acme=https://s.example/");
+    let code = client.text(format!("SHORTEN.CREATE NS {E} NS acme"));
+    replica.catch_up(&primary);
+    let mut reader = replica.user("reader", "%R~link:acme:* +shorten.find");
+    assert_eq!(reader.text("SHORTEN.FIND NS NS acme"), code);
+    assert_eq!(reader.optional_text("SHORTEN.FIND other NS acme"), None);
+    reader.refuses("SHORTEN.FIND NS", "NOPERM", "key");
+    assert_eq!(client.text("SHORTEN.FIND NS FULL NS acme"), format!("https://s.example/{code}"));
+    client.refuses(cmd!("SHORTEN.FIND", ""), "ERR", "1 to 256");
+    client.run(format!("SHORTEN.DEL {code} NS acme"));
+    assert_eq!(client.text("SHORTEN.FIND NS NS acme"), code);
+    client.run(format!("DEL link:acme:{{{code}}}"));
+    assert_eq!(client.optional_text("SHORTEN.FIND NS NS acme"), None);
+
+    let cluster = shorten_testkit::Cluster::start(2);
+    let connection = &mut cluster.connect();
+    for id in 0..8 {
+        let code: String = cmd!("SHORTEN.CREATE", id, E).query(connection).unwrap();
+        assert_eq!(cmd!("SHORTEN.FIND", id).query(connection), Ok(code));
     }
 }

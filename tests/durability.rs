@@ -106,7 +106,7 @@ fn a_full_sync_and_a_promotion_hide_nothing() {
         client.run("REPLICAOF NO ONE");
         specimens.assert_on(&mut client);
         assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
-        let retry = format!("SHORTEN.CREATE sms-1 {E}/sms MAXVISITS 2");
+        let retry = format!("SHORTEN.CREATE sms-1 {E}/sms MAXVISITS 2 EX 7000");
         assert_eq!(client.text(retry.as_str()), primary.client().text(retry));
     }
 }
@@ -167,7 +167,7 @@ fn old_links_expand_during_a_swapdb_sync_and_after_it_fails() {
 fn a_paused_command_is_rewritten_only_once() {
     let server = with_bloom(&[]);
     let mut admin = server.client();
-    admin.run(format!("SHORTEN.ALIAS docs {E} ID {{docs}} NS acme"));
+    admin.run(format!("SHORTEN.RESTORE docs {E} ID {{docs}} NS acme"));
     for (line, expected) in [
         (format!("SHORTEN.CREATE {{docs}} {E} NS acme"), "docs"),
         (format!("SHORTEN {E}/p NS acme"), "TlvtlK8"),

@@ -15,7 +15,7 @@ fn a_server_that_evicts_any_key_takes_no_new_link_unless_that_is_allowed() {
     let others = [
         format!("SHORTEN.CREATE id {E}"),
         format!("SHORTEN.ALIAS a {E}"),
-        format!("SHORTEN.ALIAS a {E} RETIRED"),
+        format!("SHORTEN.RESTORE a {E} RETIRED"),
         "SHORTEN.LEASE 5".into(),
     ];
     for line in STRATEGIES.map(|name| format!("SHORTEN {E} USING {name}")).into_iter().chain(others)
@@ -26,7 +26,7 @@ fn a_server_that_evicts_any_key_takes_no_new_link_unless_that_is_allowed() {
 
     assert_eq!(client.text(format!("SHORTEN {E}/old")), old);
     assert_eq!(client.text(format!("SHORTEN.VISIT {old}")), format!("{E}/old"));
-    let changes = [format!("SHORTEN.EDIT {old} FORCE EX 60"), format!("SHORTEN.DEL {old}")];
+    let changes = [format!("SHORTEN.EDIT {old} FORCE EX 60"), format!("SHORTEN.DEL {old} FORCE")];
     assert_eq!(client.batch::<u8>(changes), [1, 1]);
     client.run("CONFIG SET shorten.allow-eviction yes");
     client.batch::<Value>(writes());

@@ -3,7 +3,7 @@
 use redis::{Cmd, Value};
 use shorten_testkit::{Server, cmd, faulty_module};
 
-use crate::support::{E, bloom_on, keys, wait_for_bloom, writes};
+use crate::support::{E, bloom_on, keys, outgrowing_visits, wait_for_bloom, writes};
 
 fn checked_server() -> Server {
     Server::custom(Some(faulty_module()), &[bloom_on()])
@@ -138,7 +138,10 @@ fn foreign_values_in_the_modules_keys_are_named_and_left_alone() {
     let server = checked_server();
     let mut client = server.client();
     client.run(format!("SHORTEN.ALIAS docs {E}"));
+    client.batch::<Value>(outgrowing_visits("docs"));
+    client.batch::<Value>([format!("SHORTEN.ALIAS new {E}"), "SHORTEN.VISIT new".into()]);
     for (setup, line, cause) in [
+        ("APPEND link:{new}:stats x", "SHORTEN.VISIT new".into(), "damaged statistics"),
         ("SET link:{ids}:counter many", format!("SHORTEN {E} USING counter"), "link:{ids}:counter"),
         (
             "RPUSH link:{ids}:snowflake x",
@@ -146,18 +149,21 @@ fn foreign_values_in_the_modules_keys_are_named_and_left_alone() {
             "link:{ids}:snowflake",
         ),
         ("SET link:{docs}:visitors text", "SHORTEN.VISIT docs VISITOR ann".into(), "HyperLogLog"),
-        ("RPUSH link:{docs}:stats x", "SHORTEN.VISIT docs".into(), "link:{docs}:stats"),
+        ("SET link:{docs}:stats x", "SHORTEN.VISIT docs".into(), "link:{docs}:stats"),
     ] {
         client.run(setup);
         let digest = client.text("DEBUG DIGEST");
         client.refuses(line, "ERR", cause);
         assert_eq!(client.text("DEBUG DIGEST"), digest);
     }
-    for (field, value) in
-        [("maxvisits", "many"), ("notbefore", "-1"), ("state", "unheard-of"), ("format", "3")]
-    {
-        client.run(format!("SHORTEN.ALIAS {field} {E}"));
-        client.run(format!("HSET link:{{{field}}} {field} {value}"));
+    for (field, value) in [
+        ("maxvisits", "many"),
+        ("notbefore", "-1"),
+        ("notafter", "soon"),
+        ("state", "unheard-of"),
+        ("format", "3"),
+    ] {
+        client.run(format!("HSET link:{{{field}}} format 2 url {E} {field} {value}"));
         assert_eq!(
             client.batch::<Value>([cmd!("EXPAND", field), cmd!("SHORTEN.VISIT", field)]),
             [Value::Nil, Value::Nil]

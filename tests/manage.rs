@@ -6,7 +6,9 @@ use redis::Value;
 use shorten_core::arguments::Keyword;
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
-use crate::support::{Clock, E, STRATEGIES, keys, now_ms, plant, scan, url, with_bloom};
+use crate::support::{
+    Clock, E, STRATEGIES, keys, now_ms, outgrowing_visits, plant, scan, url, with_bloom,
+};
 
 fn status(client: &mut Client, code: &str) -> String {
     client.entry(cmd!("SHORTEN.INFO", code), "status")
@@ -25,7 +27,7 @@ fn an_alias_is_claimed_once_and_a_repeat_changes_nothing() {
     }
     let digest = client.text("DEBUG DIGEST");
     assert_eq!(
-        client.text(format!("SHORTEN.ALIAS docs {} TITLE new TAG new VISITS 9", url("docs"))),
+        client.text(format!("SHORTEN.RESTORE docs {} TITLE new TAG new VISITS 9", url("docs"))),
         "docs"
     );
     client.refuses(format!("SHORTEN.ALIAS docs {E}"), "TAKEN", "leads elsewhere");
@@ -40,7 +42,7 @@ fn an_import_is_restored_in_one_step() {
     let server = Server::start();
     let mut client = server.client();
     let rules = "CREATED 1700000000 VISITS 7 MAXVISITS 8 NOTBEFORE 1700000001 PXAT 4000000000123 TITLE Guide TAG a TAG b TAG a";
-    client.run(format!("SHORTEN.ALIAS docs {E} {rules} DISABLED"));
+    client.run(format!("SHORTEN.RESTORE docs {E} {rules} DISABLED"));
     let info: Vec<Value> = client.get("SHORTEN.INFO docs");
     let words: Vec<String> = info
         .into_iter()
@@ -55,27 +57,23 @@ fn an_import_is_restored_in_one_step() {
         words.join(" "),
         format!(
             "code docs url {E} status disabled owned 1 visits 7 created 1700000000 expires 4000000000 \
-             expires_ms 4000000000123 notbefore 1700000001 maxvisits 8 title Guide tags a b"
+             expires_ms 4000000000123 notbefore 1700000001 maxvisits 8 title Guide tags a b \
+             created_us 1700000000000000"
         )
     );
     client.run("SHORTEN.EDIT docs ENABLE");
     assert_eq!(client.batch::<Option<String>>(["SHORTEN.VISIT docs"; 2]), [Some(E.into()), None]);
 
     for _ in 0..2 {
-        client.run(format!("SHORTEN.ALIAS old {E} RETIRED"));
-        client.run(format!("SHORTEN.ALIAS TlvtlK8 {E}/p PLAIN VISITS 3"));
+        client.run(format!("SHORTEN.RESTORE old {E} RETIRED"));
+        client.run(format!("SHORTEN.RESTORE TlvtlK8 {E}/p PLAIN VISITS 3"));
     }
     assert_eq!(status(&mut client, "old"), "deleted");
     assert_eq!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
     assert_eq!(client.entry::<u64>("SHORTEN.INFO TlvtlK8", "visits"), 3);
-    client.refuses(format!("SHORTEN.ALIAS docs {E} RETIRED"), "TAKEN", "in use");
+    client.refuses(format!("SHORTEN.RESTORE docs {E} RETIRED"), "TAKEN", "in use");
     client.refuses(
-        format!("SHORTEN.ALIAS new {E} RETIRED EX 5"),
-        "ERR",
-        "RETIRED cannot be combined with EX",
-    );
-    client.refuses(
-        format!("SHORTEN.ALIAS new {E} PLAIN TAG a"),
+        format!("SHORTEN.RESTORE new {E} PLAIN TAG a"),
         "ERR",
         "PLAIN cannot be combined with TAG",
     );
@@ -151,7 +149,7 @@ fn a_plain_link_is_edited_only_by_force_and_is_owned_from_then_on() {
     assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/p"));
 
     assert_eq!(client.number("SHORTEN.EDIT TlvtlK8 TITLE mine FORCE"), 1);
-    assert_eq!(client.number("SHORTEN.EDIT TlvtlK8 CLEAR TITLE"), 1);
+    assert_eq!(client.number("SHORTEN.EDIT TlvtlK8 CLEAR TITLE FORCE"), 1);
     assert_ne!(client.text(format!("SHORTEN {E}/p")), "TlvtlK8");
     assert_eq!(client.text("EXPAND TlvtlK8"), format!("{E}/p"));
     assert_eq!(client.entry::<u64>("SHORTEN.INFO TlvtlK8", "visits"), 1);
@@ -193,7 +191,6 @@ fn a_retired_code_is_never_reissued_until_it_is_purged() {
     let mut client = server.client();
     client.run(format!("SHORTEN {E}/p"));
     client.run("SHORTEN.VISIT TlvtlK8 VISITOR ann");
-    client.run("EXPIRE link:{TlvtlK8} 1000");
     assert_eq!(
         client.batch::<u8>([
             "SHORTEN.DEL TlvtlK8 FORCE",
@@ -226,7 +223,11 @@ fn everything_of_a_link_expires_with_it() {
         )
     };
     client.run(format!("SHORTEN.ALIAS docs {E} EXAT 4000000000"));
-    client.run("SHORTEN.VISIT docs VISITOR ann");
+    for visit in ["SHORTEN.VISIT docs VISITOR ann", "SHORTEN.VISIT docs VISITOR bob"] {
+        client.run(visit);
+        assert_eq!(expiries(&mut client), [4_000_000_000_000, 4_000_000_000_000, -2]);
+    }
+    client.batch::<Value>(outgrowing_visits("docs"));
     assert_eq!(expiries(&mut client), [4_000_000_000_000; 3]);
     client.run("SHORTEN.EDIT docs CLEAR EX");
     assert_eq!(expiries(&mut client), [-1; 3]);
@@ -242,7 +243,7 @@ fn scan_lists_links_and_nothing_else() {
     for line in [
         "SHORTEN.ALIAS docs https://docs.example.com/a TAG a TAG b",
         "SHORTEN.ALIAS deal https://EXAMPLE.com./b TAG b DISABLED",
-        "SHORTEN.ALIAS old https://example.com@notexample.com/ RETIRED",
+        "SHORTEN.RESTORE old https://example.com@notexample.com/ RETIRED",
         "SHORTEN.ALIAS theirs https://example.com/ NS acme",
         "SHORTEN https://example.org/example.com USING counter DEDUPE",
         "SHORTEN.VISIT docs VISITOR ann",
@@ -310,7 +311,7 @@ fn an_edit_does_not_open_a_link_to_a_host_that_is_now_denied() {
     ];
     for (code, (closing, opening)) in closings.into_iter().enumerate() {
         client.run(cmd!("CONFIG", "SET", "shorten.deny-hosts", ""));
-        client.run(format!("SHORTEN.ALIAS {code} https://bad.example/ {closing}"));
+        client.run(format!("SHORTEN.RESTORE {code} https://bad.example/ {closing}"));
         client.run("CONFIG SET shorten.deny-hosts bad.example");
         client.refuses(format!("SHORTEN.EDIT {code} {opening}"), "DENIED", "another URL");
         assert_eq!(client.optional_text(format!("EXPAND {code}")), None);

@@ -40,6 +40,8 @@ fn arity_flags_keys_and_categories_are_true() {
         ("shorten.lookup", -2, "readonly module fast", true),
         ("shorten.create", -3, "write denyoom module fast", true),
         ("shorten.alias", -3, "write denyoom module fast", true),
+        ("shorten.restore", -3, "write denyoom module", true),
+        ("shorten.find", -2, "readonly module fast", true),
         ("shorten.edit", -2, "write denyoom module fast", true),
         ("shorten.del", -2, "write module fast", true),
         ("shorten.visit", -2, "write denyoom module fast", true),
@@ -163,12 +165,12 @@ fn changes_emit_keyspace_events() {
     let steps = [
         (format!("SHORTEN {E}/p"), "set shorten.create"),
         (format!("SHORTEN {E}/p"), ""),
-        (format!("SHORTEN.ALIAS docs {E} EX 100"), "hset expire shorten.create"),
+        (format!("SHORTEN.ALIAS docs {E} EX 100"), "set expire shorten.create"),
         (format!("SHORTEN.ALIAS docs {E} EX 100"), ""),
         ("SHORTEN.VISIT docs".into(), "shorten.visit"),
         ("SHORTEN.VISIT docs BOT".into(), "shorten.bot"),
-        ("SHORTEN.EDIT docs DISABLE CLEAR EX".into(), "persist hset shorten.edit"),
-        ("SHORTEN.DEL docs".into(), "del hset shorten.del"),
+        ("SHORTEN.EDIT docs DISABLE CLEAR EX".into(), "set persist shorten.edit"),
+        ("SHORTEN.DEL docs".into(), "set shorten.del"),
         ("SHORTEN.DEL docs PURGE".into(), "del shorten.del"),
     ];
     for (line, expected) in steps {
@@ -225,7 +227,7 @@ fn a_cached_expand_is_invalidated() {
     for change in [
         format!("SHORTEN {E}/p"),
         format!("SHORTEN.EDIT TlvtlK8 FORCE URL {E}"),
-        "SHORTEN.DEL TlvtlK8".into(),
+        "SHORTEN.DEL TlvtlK8 FORCE".into(),
     ] {
         cacher.run("EXPAND TlvtlK8 NS acme");
         writer.run(format!("{change} NS acme"));

@@ -1,9 +1,10 @@
 //! Beside another module, which deletes or replaces every key in the middle of a command.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use redis::Value;
+use shorten_core::link::{Condition, RECORD_MARKER, Record};
 use shorten_testkit::{Client, cmd, neighbour};
 
 use crate::support::{E, keys, with_bloom, writes};
@@ -38,7 +39,7 @@ fn scenes() -> Vec<(Vec<String>, String)> {
         "SHORTEN.STATS CODE",
         "SHORTEN.EDIT CODE FORCE EX 50 TITLE new",
         "SHORTEN.DEL CODE FORCE",
-        "SHORTEN.ALIAS CODE https://example.com/again PLAIN VISITS 2",
+        "SHORTEN.RESTORE CODE https://example.com/again PLAIN VISITS 2",
     ];
     let lines = ["owned", "1"].map(|code| on_each_link.map(|line| line.replace("CODE", code)));
     let others = [format!("SHORTEN.LOOKUP {E}/plain USING counter"), "SHORTEN.SCAN 0 ALLNS".into()];
@@ -76,12 +77,12 @@ fn check_urls(client: &mut Client, line: &str, reply: &Value, known: &str) -> Re
         return Err(format!("the reply was {reply:?}"));
     }
     for key in keys(client).into_iter().filter(|key| key.ends_with('}')) {
-        let fields: HashMap<String, String> =
-            client.try_query(cmd!("HGETALL", key)).unwrap_or_default();
-        let is_whole =
-            fields.contains_key("format") && fields.get("url").is_some_and(|url| is_known(url));
-        if !fields.is_empty() && !is_whole {
-            return Err(format!("{key} was left as {fields:?}"));
+        let Ok(value) = client.try_query::<Vec<u8>>(cmd!("GET", key)) else { continue };
+        let record = Record::decode((&value).into());
+        let is_whole = record.condition() == Condition::Sound
+            && is_known(&String::from_utf8_lossy(record.url()));
+        if value.starts_with(RECORD_MARKER) && !is_whole {
+            return Err(format!("{key} was left as {}", value.escape_ascii()));
         }
     }
     Ok(())

@@ -29,7 +29,7 @@ fn a_repeated_alias_succeeds_only_with_the_same_state_and_rules() {
     .into_iter()
     .enumerate()
     {
-        client.run(format!("SHORTEN.ALIAS {code} {E} {first}"));
+        client.run(format!("SHORTEN.RESTORE {code} {E} {first}"));
         let (digest, repeat) =
             (client.text("DEBUG DIGEST"), format!("SHORTEN.ALIAS {code} {E} {second}"));
         if differences.is_empty() {

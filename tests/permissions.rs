@@ -127,7 +127,7 @@ fn keys_beyond_the_declared_one_are_checked_too() {
     let mut admin = server.client();
     let first = block_candidates(&mut admin, &format!("SHORTEN {E}"), 1).remove(0);
     admin.run(format!("SHORTEN.ALIAS docs {E}"));
-    admin.run(format!("SHORTEN.ALIAS made {E} ID {{made}}"));
+    admin.run(format!("SHORTEN.RESTORE made {E} ID {{made}}"));
     let mut ids_only = server.user("ids", "+@all ~*:id:*");
     let mut no_ids = server.user("noids", "+@all ~link:{*} ~*:stats ~*:visitors");
     let mut narrow = server.user("narrow", &format!("+@all ~link:{{{first}}} ~link:{{docs}}"));
@@ -149,11 +149,11 @@ fn keys_beyond_the_declared_one_are_checked_too() {
         ids_only.refuses(format!("SHORTEN.CREATE {id} {E}"), "NOPERM", "link:{");
     }
     for line in
-        ["SHORTEN.DEL made", "SHORTEN.EDIT made EX 100", &format!("SHORTEN.ALIAS x {E} ID x")]
+        ["SHORTEN.DEL made", "SHORTEN.EDIT made EX 100", &format!("SHORTEN.RESTORE x {E} ID x")]
     {
         no_ids.refuses(line, "NOPERM", ":id:");
     }
-    no_visitors.refuses("SHORTEN.VISIT docs VISITOR ann", "NOPERM", ":visitors");
+    no_visitors.refuses("SHORTEN.DEL docs", "NOPERM", ":visitors");
     let in_script = links_only.error(cmd!("EVAL", "return redis.call('SHORTEN.VISIT', 'docs')", 0));
     assert!(
         in_script.contains("no permissions to access the 'link:{docs}:stats' key"),
@@ -165,7 +165,7 @@ fn keys_beyond_the_declared_one_are_checked_too() {
 #[test]
 fn a_user_needs_none_of_the_native_commands() {
     let server = Server::start();
-    let rules = "+shorten +shorten.create +shorten.alias +shorten.edit +shorten.del +shorten.visit +shorten.lease +shorten.stats +shorten.scan ~link:*";
+    let rules = "+shorten +shorten.create +shorten.alias +shorten.restore +shorten.edit +shorten.del +shorten.visit +shorten.lease +shorten.stats +shorten.scan ~link:*";
     let mut user = server.user("app", rules);
     user.batch::<Value>(writes());
     assert_eq!(user.entry::<u64>("SHORTEN.STATS docs", "visitors"), 1);

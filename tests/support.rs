@@ -123,8 +123,8 @@ pub fn writes() -> Vec<String> {
         format!("SHORTEN {E}/fresh FRESH"),
         format!("SHORTEN {E}/secret MAXVISITS 3 EX 5000"),
         format!("SHORTEN.ALIAS docs {E}/old TITLE Guide TAG a TAG b EX 9000 MAXVISITS 100"),
-        format!("SHORTEN.ALIAS plain {E}/plain PLAIN VISITS 7"),
-        format!("SHORTEN.ALIAS forced {E}/forced PLAIN"),
+        format!("SHORTEN.RESTORE plain {E}/plain PLAIN VISITS 7"),
+        format!("SHORTEN.RESTORE forced {E}/forced PLAIN"),
         format!("SHORTEN.ALIAS later {E}/later NOTBEFORE 4000000000"),
         format!("SHORTEN.ALIAS gone {E}/gone"),
         format!("SHORTEN.ALIAS purged {E}/purged EX 9000"),
@@ -142,16 +142,27 @@ pub fn writes() -> Vec<String> {
         format!("SHORTEN.CREATE sms-1 {E}/sms MAXVISITS 2 EX 7000"),
         format!("SHORTEN.CREATE sms-2 {E}/sms ENCODING base32 TAG campaign"),
         // The braces put an id in the slot of a chosen code.
-        format!("SHORTEN.ALIAS a+b= {E}/restored NX ID {{a+b=}}1 EX 9000"),
+        format!("SHORTEN.RESTORE a+b= {E}/restored NX ID {{a+b=}}1 EX 9000"),
         "SHORTEN.EDIT a+b= EX 8000".into(),
-        format!("SHORTEN.ALIAS spent {E}/spent ID {{spent}}1 EX 9000"),
+        format!("SHORTEN.RESTORE spent {E}/spent ID {{spent}}1 EX 9000"),
         "SHORTEN.DEL spent".into(),
         format!("SHORTEN.ALIAS sale {E}/sale TARGET device:ios {E}/app TARGET language:fr {E}/fr"),
         "SHORTEN.VISIT sale DEVICE ios LANGUAGE fr WITHSTATUS".into(),
         format!("SHORTEN.EDIT sale NOTAFTER 1000 FALLBACK {E}/over"),
         "SHORTEN.LEASE 10".into(),
     ]);
+    lines.extend(outgrowing_visits("a+b="));
     lines
+}
+
+/// The last of these turns a link's statistics into a hash and a HyperLogLog.
+pub fn outgrowing_visits(code: &str) -> [String; 3] {
+    ["a", "b", "c"].map(|letter| {
+        let name = letter.repeat(60);
+        format!(
+            "SHORTEN.VISIT {code} VISITOR {letter} REFERRER {name} BROWSER {name} COUNTRY {name}"
+        )
+    })
 }
 
 /// How many codes [`writes`] leaves.
@@ -168,8 +179,10 @@ impl Specimens {
         client.batch::<Value>(writes());
         let codes = scan(client, "COUNT 1000");
         assert_eq!(codes.len(), WRITTEN_CODES);
-        let mut questions =
-            vec![cmd!("SHORTEN.LOOKUP", format!("{E}/deduped"), "USING", "counter")];
+        let mut questions = vec![
+            cmd!("SHORTEN.LOOKUP", format!("{E}/deduped"), "USING", "counter"),
+            cmd!("SHORTEN.FIND", "sms-1"),
+        ];
         for code in codes {
             questions
                 .extend(["EXPAND", "SHORTEN.INFO", "SHORTEN.STATS"].map(|name| cmd!(name, code)));

@@ -1,7 +1,5 @@
 //! Stopping links that exist: `deny-existing`, `deny-file`, `DEL … ERASE` and `audit`.
 
-use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -75,7 +73,7 @@ fn blocked_ranks_below_disabled_and_works_on_a_full_replica() {
         ("NOTBEFORE 4000000000", "blocked"),
     ];
     for (code, (options, _)) in states.iter().enumerate() {
-        primary.client().run(format!("SHORTEN.ALIAS {code} {BAD} {options}"));
+        primary.client().run(format!("SHORTEN.RESTORE {code} {BAD} {options}"));
     }
     primary.client().run(format!("SHORTEN.ALIAS open {BAD}"));
     replica.follow(&primary);
@@ -211,17 +209,14 @@ fn a_stored_host_that_is_too_long_for_dns_is_still_blocked_and_found() {
 }
 
 #[test]
-fn erase_keeps_only_a_mark_which_alias_can_restore() {
+fn erase_keeps_only_a_mark_which_can_be_restored() {
     let server = Server::start();
     let mut client = server.client();
-    let mark = HashMap::from(
-        [("format", "1"), ("state", "deleted"), ("url", "")]
-            .map(|(a, b)| (a.to_owned(), b.to_owned())),
-    );
+    let mark = b"\0L3\0U\0S\x07deleted";
     client.batch::<Value>([
         format!("SHORTEN {E}/person USING counter DEDUPE"),
         format!("SHORTEN.ALIAS 2 {E}/person TITLE Ann TAG vip EX 900"),
-        format!("SHORTEN.ALIAS 3 {E}/person RETIRED TITLE Ann VISITS 3"),
+        format!("SHORTEN.RESTORE 3 {E}/person RETIRED TITLE Ann VISITS 3"),
         "SHORTEN.VISIT 1 VISITOR ann".into(),
         "SHORTEN.VISIT 2 REFERRER ann.example".into(),
     ]);
@@ -229,16 +224,16 @@ fn erase_keeps_only_a_mark_which_alias_can_restore() {
         client.batch::<u8>((1..=4).map(|code| cmd!("SHORTEN.DEL", code, "ERASE", "FORCE"))),
         [1, 1, 1, 0]
     );
-    client.run(cmd!("SHORTEN.ALIAS", 4, "", "RETIRED"));
+    client.run(cmd!("SHORTEN.RESTORE", 4, "", "RETIRED"));
     assert_eq!(
         keys(&mut client),
         ["link:{1}", "link:{2}", "link:{3}", "link:{4}", "link:{ids}:counter"]
     );
     for code in 1..=4 {
-        assert_eq!(client.get::<HashMap<String, String>>(format!("HGETALL link:{{{code}}}")), mark);
-        assert_eq!(client.number(format!("TTL link:{{{code}}}")), -1);
+        assert_eq!(client.get::<Vec<u8>>(format!("GETRANGE link:{{{code}}} 0 -5")), mark);
+        assert_eq!(client.number(format!("TTL link:{{{code}}}")) > 0, code == 2);
         assert_eq!(client.number(cmd!("SHORTEN.DEL", code, "ERASE")), 0);
-        client.refuses(format!("SHORTEN.ALIAS {code} {E}/person RETIRED"), "TAKEN", "retired");
+        client.refuses(format!("SHORTEN.RESTORE {code} {E}/person RETIRED"), "TAKEN", "retired");
     }
     client.refuses(cmd!("SHORTEN.ALIAS", 5, ""), "BADURL", "empty");
     client.refuses("SHORTEN.DEL 1 ERASE PURGE", "ERR", "choose one");
@@ -270,7 +265,7 @@ fn the_audit_has_one_line_for_each_change_which_no_text_can_forge() {
         cmd!("SHORTEN.EDIT", "missing", "DISABLE"),
         cmd!("SHORTEN.EDIT", "docs", "NS", "acme", "TITLE", forgery),
         cmd!("SHORTEN.DEL", "docs", "NS", "acme", "ERASE"),
-        cmd!("SHORTEN.ALIAS", "old", E, "PLAIN"),
+        cmd!("SHORTEN.RESTORE", "old", E, "PLAIN"),
         cmd!("SHORTEN", format!("{E}/p")),
         cmd!("SHORTEN", format!("{E}/p")),
         cmd!("SHORTEN.DEL", "old", "FORCE"),
@@ -286,7 +281,7 @@ fn the_audit_has_one_line_for_each_change_which_no_text_can_forge() {
             r#"SHORTEN.EDIT user="ann" namespace="acme" code="docs" state="enabled"->"disabled" url="https://example.com/old"->"https://example.com/new" maxvisits=none->"5""#,
             r#"SHORTEN.EDIT user="ann" namespace="acme" code="docs" title=none->"x\" url=none\r\n1:M 01 Jan 2030 # <module> shorten: audit: %s%n\u{2028}""#,
             r#"SHORTEN.DEL user="ann" namespace="acme" code="docs" state="disabled"->"erased""#,
-            r#"SHORTEN.ALIAS user="ann" namespace="" code="old" state=none->"plain" url=none->"https://example.com" host=none->"example.com""#,
+            r#"SHORTEN.RESTORE user="ann" namespace="" code="old" state=none->"plain" url=none->"https://example.com" host=none->"example.com""#,
             r#"SHORTEN user="ann" namespace="" code="TlvtlK8" state=none->"plain" url=none->"https://example.com/p" host=none->"example.com""#,
             r#"SHORTEN.DEL user="ann" namespace="" code="old" state="plain"->"deleted" url="https://example.com"->none host="example.com"->none"#,
             r#"SHORTEN.DEL user="ann" namespace="" code="old" state="deleted"->"purged" url="https://example.com"->none host="example.com"->none"#,

@@ -74,7 +74,7 @@ fn at_its_cap_a_namespace_creates_nothing_and_everything_else_goes_on() {
     // A recount that a purge interrupts may count the purged link.
     let server = Clock::Stopped.server(&["shorten.bloom no"]);
     let mut client = server.client();
-    client.run(format!("SHORTEN.ALIAS old {E} NS acme RETIRED"));
+    client.run(format!("SHORTEN.RESTORE old {E} NS acme RETIRED"));
     client.run(cmd!("CONFIG", "SET", "shorten.max-links", "acme=3 =1"));
     assert_eq!(quota(&mut client, "acme"), "links=1,max=3,counted=1");
     let plain = client.text(format!("SHORTEN {E} NS acme"));
@@ -89,7 +89,7 @@ fn at_its_cap_a_namespace_creates_nothing_and_everything_else_goes_on() {
     let strategies = STRATEGIES.map(|name| format!("SHORTEN {E}/new USING {name} DEDUPE"));
     for line in strategies
         .into_iter()
-        .chain([format!("SHORTEN {E} FRESH"), format!("SHORTEN.ALIAS new {E} RETIRED")])
+        .chain([format!("SHORTEN {E} FRESH"), format!("SHORTEN.RESTORE new {E} RETIRED")])
     {
         client.refuses(format!("{line} NS acme"), "QUOTA", "'acme' has reached its 3 links");
     }
@@ -249,10 +249,10 @@ fn scan_describes_links_of_every_namespace_that_the_caller_may_read() {
     let server = Server::start();
     let mut client = server.client();
     client.batch::<Value>([
-        format!("SHORTEN.ALIAS docs {E}/a PLAIN"),
+        format!("SHORTEN.RESTORE docs {E}/a PLAIN"),
         format!("SHORTEN.ALIAS docs {E}/a NS acme TAG x TITLE Guide EX 900 MAXVISITS 9"),
         format!("SHORTEN.ALIAS deal {E}/a/ NS acme"),
-        format!("SHORTEN.ALIAS old {E}/a NS beta RETIRED"),
+        format!("SHORTEN.RESTORE old {E}/a NS beta RETIRED"),
         "SHORTEN.VISIT docs".into(),
         "SHORTEN.VISIT docs NS acme".into(),
         format!("SET link:not:a:namespace:{{docs}} {E}/a"),

@@ -148,7 +148,7 @@ fn host_rules_see_the_host_a_browser_would() {
         client.refuses(cmd!("SHORTEN.ALIAS", "new", url), "DENIED", "shorten.deny-hosts");
         client.refuses(cmd!("SHORTEN.EDIT", "mine", "URL", url), "DENIED", "shorten.deny-hosts");
     }
-    client.run("SHORTEN.ALIAS abused https://bad.example/ RETIRED");
+    client.run("SHORTEN.RESTORE abused https://bad.example/ RETIRED");
     client.refuses("SHORTEN myapp://BAD.example/x", "DENIED", "shorten.deny-hosts");
     for host in ["notbad.example", "bad.example.com", "bad.example@ok.example"] {
         client.run(format!("SHORTEN https://{host}/"));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use redis::Value;
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
-use crate::support::{E, at_once, keys, now_ms, start_rebuild, with_bloom};
+use crate::support::{E, at_once, keys, now_ms, outgrowing_visits, start_rebuild, with_bloom};
 
 fn top(client: &mut Client, command: &str, list: &str) -> Vec<(String, u64)> {
     client.entry(command, list)
@@ -41,7 +41,7 @@ fn a_limit_lets_exactly_that_many_visits_through() {
 fn a_later_limit_counts_earlier_visits() {
     let server = Server::start();
     let mut client = server.client();
-    client.run(format!("SHORTEN.ALIAS docs {E} VISITS 2"));
+    client.run(format!("SHORTEN.RESTORE docs {E} VISITS 2"));
     client.run("SHORTEN.VISIT docs");
     client.run("SHORTEN.EDIT docs MAXVISITS 4");
     assert_eq!(client.batch::<Option<String>>(["SHORTEN.VISIT docs"; 2]), [Some(E.into()), None]);
@@ -100,6 +100,8 @@ fn statistics_count_what_was_sent_and_keep_no_visitor_ids() {
     assert_eq!(top(&mut client, stats, "days").iter().map(|(_, visits)| visits).sum::<u64>(), 4);
     assert_eq!(client.text("GET link:{TlvtlK8}"), format!("{E}/p"), "it is still a plain link");
 
+    client.batch::<Value>(outgrowing_visits("TlvtlK8"));
+    client.run("SHORTEN.VISIT TlvtlK8 VISITOR cho@example.org");
     let files = std::fs::read_dir(server.directory().join("appendonlydir")).unwrap();
     let aof: Vec<u8> =
         files.flat_map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect();
@@ -208,7 +210,7 @@ fn a_new_link_inherits_nothing_that_eviction_left_of_an_old_one() {
         let server = with_bloom(&[]);
         let mut client = server.client();
         client.run(format!("SHORTEN.ALIAS docs {E}/old"));
-        client.run("SHORTEN.VISIT docs VISITOR ann");
+        client.batch::<Value>(outgrowing_visits("docs"));
         client.run(format!("DEL {evicted}"));
         start_rebuild(&mut client);
         client.wait_for_background_work();

@@ -99,7 +99,7 @@ test("a refusal appears beside its field, and keeps what was typed", async (t) =
   await press(page, "Shorten");
   assert.equal(redis("EXPAND", "offer", "NS", "refusals"), "");
   assert.equal(redis("SHORTEN.VISIT", "offer", "NS", "refusals", "LANGUAGE", "fr"), `${E}/fr`);
-  assert.equal(redis("HGET", "link:refusals:{offer}", "notafter"), String(Date.UTC(2099, 0, 2, 3, 4) / 1000));
+  assert.ok(redis("SHORTEN.INFO", "offer", "NS", "refusals").includes(`notafter\n${Date.UTC(2099, 0, 2, 3, 4) / 1000}\n`));
 });
 
 test("links are found by code, short URL, tag or host, in either order, a page at a time", async (t) => {
@@ -169,8 +169,9 @@ test("a link's page draws its visits, and an edit changes only what was typed ov
   await page.getByLabel("Ends").fill("");
   await press(page, "Save");
   await shows(page, "Your changes are saved.");
-  const stored = redis("HMGET", "link:spring:{sale}", "url", "title", "notafter", "tags");
-  assert.equal(stored, `${E}/changed-meanwhile\nLast days\n\nprint\nParis, Lyon`);
+  const stored = redis("SHORTEN.INFO", "sale", "NS", "spring");
+  assert.ok(stored.includes(`url\n${E}/changed-meanwhile\n`) && !stored.includes("notafter"), stored);
+  assert.ok(stored.includes("title\nLast days\ntags\nprint\nParis, Lyon\n"), stored);
   assert.equal(redis("PEXPIRETIME", "link:spring:{sale}"), "4200000000123");
 
   await press(page, "Disable");
@@ -180,7 +181,7 @@ test("a link's page draws its visits, and an edit changes only what was typed ov
   await inspect(page, "delete");
   assert.notEqual(inSpring("EXPAND", "sale"), "");
   await press(page, "Delete for good");
-  assert.equal(redis("HGET", "link:spring:{sale}", "state"), "deleted");
+  assert.match(redis("SHORTEN.INFO", "sale", "NS", "spring"), /status\ndeleted/);
   await inspect(page, "deleted");
 });
 
@@ -256,7 +257,7 @@ test("another site's form changes nothing, although the browser sends its cookie
 test("a list that was cut short says so, and goes on to the true top", async (t) => {
   for (let batch = 0; batch < 8; batch++) {
     redis("EVAL", `for n = ARGV[1], ARGV[1] + 24999 do
-      redis.call('SHORTEN.ALIAS', n, 'https://example.com/' .. n, 'VISITS', n, 'NS', 'large')
+      redis.call('SHORTEN.RESTORE', n, 'https://example.com/' .. n, 'VISITS', n, 'NS', 'large')
     end`, 0, batch * 25000);
   }
   const page = await open(t);

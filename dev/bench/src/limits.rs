@@ -138,8 +138,15 @@ fn cases_of_statistics(client: &mut Client) -> Cases {
     let visit = |n| format!("SHORTEN.VISIT busy VISITOR {n} REFERRER {n} BROWSER {n} COUNTRY {n}");
     client.batch::<String>((0..20_000).map(visit));
     client.batch::<u8>((1..731).map(|age| cmd!("HSET", "link:{busy}:stats", today - age, 1)));
-    vec![(
-        "SHORTEN.STATS, 731 days and full lists".into(),
-        "SHORTEN.STATS busy DAYS 731".into_command(),
-    )]
+    let dump: Vec<u8> = client.get("SHORTEN.STATS busy DUMP");
+    let restore = "redis.call('SHORTEN.DEL', 'copy', 'PURGE')
+        return redis.call('SHORTEN.RESTORE', 'copy', 'https://example.com/', 'STATS', ARGV[1])";
+    vec![
+        (
+            "SHORTEN.STATS, 731 days and full lists".into(),
+            "SHORTEN.STATS busy DAYS 731".into_command(),
+        ),
+        ("their DUMP".into(), "SHORTEN.STATS busy DUMP".into_command()),
+        ("a purge, and a SHORTEN.RESTORE with them".into(), cmd!("EVAL", restore, 0, dump)),
+    ]
 }
