@@ -85,7 +85,7 @@ impl From<RedisFailure> for Problem {
             ),
             _ if failure.is_one_of(&["SHARED"]) => Self::new(
                 "SHARED",
-                "others may have been given this plain link; set force to change it for everyone",
+                "others may have been given this link; set force to change it for everyone",
             ),
             RedisFailure::Refused { word, detail } => Self { error: word, message: detail },
             RedisFailure::SlotsMoving => Self::new("TRYAGAIN", failure.to_string()),

@@ -12,7 +12,7 @@ pub struct Hello {
     pub is_cluster: bool,
     pub is_primary: bool,
     /// `None` if the module is not loaded.
-    module: Option<Version>,
+    pub module: Option<Version>,
 }
 
 impl Hello {

@@ -31,6 +31,22 @@ impl Connector {
         self.explore().await.with_context(|| self.cannot_use())
     }
 
+    /// Those of a primary, and their own replicas. A replica's are not returned.
+    pub async fn replicas_below(&self, redis: &mut NodeConnection) -> Result<Vec<DiscoveredNode>> {
+        let info: InfoDict = redis.query(cmd("INFO").arg("replication")).await?;
+        let is_primary = info.get::<String>("role").is_some_and(|role| role == "master");
+        let mut next = if is_primary { replicas(&info) } else { Vec::new() };
+        let mut found = Vec::<DiscoveredNode>::new();
+        while let Some(address) = next.pop() {
+            if found.iter().all(|known| known.address != address) {
+                let node = self.reach(address).await;
+                next.extend(node.connected.iter().flat_map(|it| replicas(&it.info)));
+                found.push(node);
+            }
+        }
+        Ok(found)
+    }
+
     async fn explore(&self) -> Result<Vec<DiscoveredNode>> {
         let mut next = BTreeSet::from([self.entry(RetryPolicy::BRIEF).await?]);
         if let Some(sentinels) = &self.sentinels {
@@ -115,13 +131,17 @@ impl Connector {
 }
 
 fn replication_partners(info: &InfoDict) -> Vec<Address> {
+    let primary = info.get("master_host").zip(info.get("master_port"));
+    primary.map(|(host, port)| Address::Tcp(host, port)).into_iter().chain(replicas(info)).collect()
+}
+
+fn replicas(info: &InfoDict) -> Vec<Address> {
     let replica = |line: String| {
         let field = |name| line.split(',').find_map(|field| field.strip_prefix(name));
         Some((field("ip=")?.to_owned(), field("port=")?.parse().ok()?))
     };
     let replicas =
         (0..).map_while(|number| info.get(&format!("slave{number}"))).filter_map(replica);
-    let partners = info.get("master_host").zip(info.get("master_port")).into_iter().chain(replicas);
     // A backup tool that only pretends to be a replica has no port.
-    partners.filter(|(_, port)| *port != 0).map(|(host, port)| Address::Tcp(host, port)).collect()
+    replicas.filter(|(_, port)| *port != 0).map(|(host, port)| Address::Tcp(host, port)).collect()
 }

@@ -9,12 +9,11 @@ use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use redis::cmd;
 use shorten_core::arguments::parse_number;
-use shorten_core::url::looks_like_url;
 use tokio::signal::ctrl_c;
 
-use crate::connection::{Connector, Redis};
+use crate::connection::{Connector, QueryResult, Redis};
 use crate::links::link::LinkInfo;
-use crate::links::namespace;
+use crate::links::{keys, namespace};
 use crate::text::output::{Output, has_extension};
 use crate::text::terminal::{self, counted, quoted};
 use record::{Format, Record};
@@ -48,6 +47,7 @@ struct Export {
     counters: u64,
     refused: u64,
     misses_counters: bool,
+    misses_statistics: bool,
 }
 
 /// Returns how many keys could not be exported.
@@ -75,6 +75,7 @@ async fn export_all(args: &Args, connector: &Connector) -> Result<u64> {
         counters: 0,
         refused: 0,
         misses_counters: scanner.prefix.is_none(),
+        misses_statistics: false,
     };
     export.output.write(format.header().as_bytes())?;
     while let Some(batch) = scanner.next().await? {
@@ -91,6 +92,9 @@ async fn export_all(args: &Args, connector: &Connector) -> Result<u64> {
     if export.misses_counters {
         terminal::report("Id counters are left out: to read them, the user needs +info and +get.");
     }
+    if export.misses_statistics {
+        terminal::report("Statistics are left out: to read them, the user needs +shorten.stats.");
+    }
     Ok(export.refused)
 }
 
@@ -106,13 +110,15 @@ impl Export {
     }
 
     async fn link_records(&mut self, links: &[LinkId]) -> Result<Vec<Record>> {
-        let describe =
-            |link: &LinkId| namespace::command("SHORTEN.INFO", &link.code, &link.namespace);
+        let describe = |link: &LinkId| link.command("SHORTEN.INFO");
         let replies =
             self.redis.batch::<Option<LinkInfo>>(links.iter().map(describe).collect()).await?;
         let mut records = Vec::new();
-        for (link, reply) in links.iter().zip(replies) {
-            match reply.map(|found| found.map(|found| Record::link(link, found))) {
+        let dump = |link: &LinkId| link.command("SHORTEN.STATS").arg("DUMP").take();
+        let dumps = self.redis.batch::<Option<Vec<u8>>>(links.iter().map(dump).collect()).await?;
+        for ((link, reply), dump) in links.iter().zip(replies).zip(dumps) {
+            let dump = if reply.is_ok() { self.statistics(link, dump)? } else { None };
+            match reply.map(|found| found.map(|found| Record::link(link, found, dump.as_deref()))) {
                 Ok(Some(Some(record))) => records.push(record),
                 Ok(Some(None)) => self.refuse(&self.key_of(link), "its URL is not UTF-8"),
                 Ok(None) if self.holds_no_link(link).await => {
@@ -133,12 +139,30 @@ impl Export {
         Ok(records)
     }
 
+    /// A link is worth exporting without them.
+    fn statistics(
+        &mut self,
+        link: &LinkId,
+        dump: QueryResult<Option<Vec<u8>>>,
+    ) -> Result<Option<Vec<u8>>> {
+        match dump {
+            Err(failure) if failure.is_one_of(&["NOPERM"]) => self.misses_statistics = true,
+            Err(failure) if failure.is_about_stored_value() => {
+                self.refuse(&(self.key_of(link) + ":stats"), &failure.to_string());
+            }
+            dump => {
+                return dump.with_context(|| format!("cannot read {}", quoted(&self.key_of(link))));
+            }
+        }
+        Ok(None)
+    }
+
     /// Of the commands that an export needs anyway, only GET tells a key that exists from none.
     async fn holds_no_link(&self, link: &LinkId) -> bool {
         let read = cmd("GET").arg(self.key_of(link)).take();
         self.prefix.is_some()
             && match self.redis.query::<Option<Vec<u8>>>(&read).await {
-                Ok(value) => value.is_some_and(|value| !looks_like_url(&value)),
+                Ok(value) => value.is_some_and(|value| !keys::is_link(&value)),
                 Err(failure) => failure.is_one_of(&["WRONGTYPE"]),
             }
     }

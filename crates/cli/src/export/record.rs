@@ -1,9 +1,11 @@
 //! One line of an export.
 
 use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use shorten_core::link::{Rule, RuleType, RuleValue, Rules};
+use shorten_core::stats::Statistics;
 
 use super::scanner::{CounterName, LinkId};
 use crate::links::link::{LinkInfo, targets_as_json, time_of};
@@ -11,7 +13,7 @@ use crate::text::spreadsheet::guard;
 use ExportColumn::{Of, Own};
 
 /// The columns of format 1 come first, for programs that read them by position.
-const COLUMNS: [ExportColumn; 11 + Rule::ALL.len()] = [
+const COLUMNS: [ExportColumn; 15 + Rule::ALL.len()] = [
     Own("kind"),
     Own("namespace"),
     Own("code"),
@@ -31,6 +33,10 @@ const COLUMNS: [ExportColumn; 11 + Rule::ALL.len()] = [
     Of(Rule::Targets),
     Own("id"),
     Own("id_hex"),
+    Own("created_us"),
+    Own("creator"),
+    Own("shared"),
+    Own("stats"),
 ];
 
 #[derive(Clone, Copy)]
@@ -56,8 +62,8 @@ pub enum Format {
 pub struct Record([Value; COLUMNS.len()]);
 
 impl Record {
-    /// `None` if a URL is not UTF-8.
-    pub fn link(key: &LinkId, link: LinkInfo) -> Option<Self> {
+    /// `None` if a URL is not UTF-8. `dump` has its statistics.
+    pub fn link(key: &LinkId, link: LinkInfo, dump: Option<&[u8]>) -> Option<Self> {
         link.rules.urls().try_for_each(|url| str::from_utf8(url).ok().map(drop))?;
         let status = link.status_without_blocking();
         let id = match link.id.map(String::from_utf8).transpose() {
@@ -74,6 +80,13 @@ impl Record {
             ("visits", link.visits.into()),
             ("created", link.created.and_then(|time| time_of(RuleType::Time, time)).into()),
             id,
+            ("created_us", link.created_us.into()),
+            ("creator", link.creator.into()),
+            ("shared", link.shared.into()),
+            (
+                "stats",
+                dump.filter(|dump| has_details(dump)).map(|it| BASE64_STANDARD.encode(it)).into(),
+            ),
         ];
         Some(Self::new(own, &link.rules))
     }
@@ -106,6 +119,12 @@ impl Serialize for Record {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(names().into_iter().zip(&self.0))
     }
+}
+
+/// The total has its own column.
+fn has_details(dump: &[u8]) -> bool {
+    Statistics::unpack(dump)
+        .is_none_or(|all| Statistics { visits: 0, ..all } != Statistics::default())
 }
 
 fn exported(form: RuleType, value: Option<&RuleValue>) -> Value {

@@ -17,6 +17,12 @@ pub struct LinkId {
     pub code: String,
 }
 
+impl LinkId {
+    pub fn command(&self, name: &str) -> redis::Cmd {
+        namespace::command(name, &self.code, &self.namespace)
+    }
+}
+
 pub struct CounterName {
     pub key: String,
     pub namespace: String,

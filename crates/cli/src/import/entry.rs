@@ -4,7 +4,7 @@ use std::fmt;
 
 use redis::{Arg, Cmd};
 use shorten_core::arguments::{Keyword, Options, parse_number};
-use shorten_core::link::{ALIAS_GRAMMAR, Availability, Rules, Status};
+use shorten_core::link::{Availability, RESTORE_GRAMMAR, Rules, Status};
 
 use crate::connection::QueryResult;
 use crate::links::{link, namespace};
@@ -47,7 +47,7 @@ pub enum ImportAction {
 }
 
 pub struct ImportLink {
-    /// SHORTEN.ALIAS, or SHORTEN if there is no `code`.
+    /// From [`command`], or SHORTEN if there is no `code`.
     pub command: Cmd,
     /// Makes the link closed and without its fallback and targets, should the server refuse those.
     pub without_rule_urls: Option<Cmd>,
@@ -59,11 +59,13 @@ pub struct ImportLink {
     /// The first release gave this row a plain link, under another code.
     pub may_have_open_copy: bool,
     pub is_retired: bool,
+    /// It comes from our own export, so the host lists do not keep it out.
+    pub is_backup: bool,
     /// Why a link that was not open to everyone arrives disabled.
     pub disabled_reason: Option<String>,
 }
 
-/// The options of a link's SHORTEN.ALIAS, as the server reads them.
+/// The options of a link's command, as the server reads them.
 pub struct AliasOptions {
     pub rules: Rules,
     pub is_disabled: bool,
@@ -85,7 +87,7 @@ impl ImportLink {
     /// Only for a link with a `code`. The URLs of its rules are not checked.
     pub fn wanted(&self, now_ms: u64) -> shorten_core::Result<AliasOptions> {
         let words: Vec<&[u8]> = words(&self.command).skip(3).collect();
-        let options = Options::parse(ALIAS_GRAMMAR, &words)?;
+        let options = Options::parse(RESTORE_GRAMMAR, &words)?;
         let rules = Rules::parse(&options, now_ms, |url| Ok(url.trim_ascii()))?;
         let visits = options.get(Keyword::Visits).and_then(parse_number).unwrap_or(0);
         Ok(AliasOptions {
@@ -95,6 +97,16 @@ impl ImportLink {
             id: options.get(Keyword::Id).map(Vec::from),
         })
     }
+}
+
+/// A link without a history needs no right to run SHORTEN.RESTORE.
+pub fn command(code: &str, url: &str, options: &Cmd, is_backup: bool) -> Cmd {
+    let options = Vec::from_iter(words(options));
+    let has_history = Options::parse_lenient(RESTORE_GRAMMAR, &options).first_of(Keyword::HISTORY);
+    let restores = is_backup || has_history.is_some();
+    let mut command = Cmd::with_capacity(24, 256 + url.len());
+    command.arg(if restores { "SHORTEN.RESTORE" } else { "SHORTEN.ALIAS" }).arg(code).arg(url);
+    command.arg(options).arg((restores && !is_backup).then_some("CHECKHOSTS")).take()
 }
 
 pub fn is_used_up(rules: &Rules, visits: u64) -> bool {

@@ -4,6 +4,7 @@ mod acl;
 mod check;
 mod file;
 mod policy;
+mod replicas;
 mod state;
 pub mod unload;
 pub mod upgrade;

@@ -7,7 +7,6 @@ use super::state::ServerState;
 use super::{LifecycleError, command};
 use crate::connection::NodeConnection;
 use crate::links::policy::{dump, restore_command};
-use crate::text::terminal::report;
 
 /// The command that puts such a policy back, if the server has one.
 pub async fn restoring_command(
@@ -17,16 +16,7 @@ pub async fn restoring_command(
     if !state.commands.iter().any(|name| name == "shorten.policy") {
         return Ok(None);
     }
-    let info: InfoDict = match redis.try_query(&command(&["INFO", "shorten", "replication"])).await
-    {
-        Err(failure) if failure.is_one_of(&["NOPERM"]) => {
-            report(
-                "Without +info, it is not known whether the policy is saved; run check after this.",
-            );
-            return Ok(None);
-        }
-        info => info?,
-    };
+    let info: InfoDict = redis.query(&command(&["INFO", "shorten", "replication"])).await?;
     let field = |name| info.get::<String>(name).unwrap_or_default();
     if field("shorten_policy_state") == "saved" || field("shorten_policy_version") == "0" {
         return Ok(None);

@@ -7,7 +7,7 @@ use super::acl::AclUser;
 use super::state::ServerState;
 use super::{
     LifecycleError, MODULE, UNCHANGED, check, close_clients, count_closed, file, load_command,
-    policy, unload_command,
+    policy, replicas, unload_command,
 };
 use crate::connection::{Connector, NodeConnection, next_reply};
 use crate::text::terminal::{counted, report};
@@ -20,15 +20,25 @@ pub struct Args {
     /// Only check that the upgrade would work
     #[arg(long)]
     dry_run: bool,
+
+    /// Do not check that a primary's replicas have the new release already
+    #[arg(long)]
+    ignore_replicas: bool,
 }
 
-pub async fn run(Args { file, dry_run }: Args, connector: &Connector) -> Result<()> {
+pub async fn run(
+    Args { file, dry_run, ignore_replicas }: Args,
+    connector: &Connector,
+) -> Result<()> {
     ensure!(file.starts_with('/'), "{file} is not an absolute path on the server's machine");
     file::inspect(&file)?;
     let redis = &mut connector.connect_directly().await?;
     let old = prepare(redis, &file).await.context(UNCHANGED)?;
     let restore = policy::restoring_command(redis, &old).await.context(UNCHANGED)?;
     let version = check::try_file(redis, &file, &old).await?;
+    if !ignore_replicas {
+        replicas::check(connector, redis, version).await.context(UNCHANGED)?;
+    }
     let change = format!("from {} to {version} ({file})", old.module.version);
     let kept = format!(
         "{} and the rules of {}",

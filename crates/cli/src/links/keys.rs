@@ -2,8 +2,9 @@
 
 use redis::{Cmd, cmd};
 use shorten_core::key::{self, LocalName};
-use shorten_core::link::field;
+use shorten_core::link::{RECORD_MARKER, legacy};
 use shorten_core::mint::counter;
+use shorten_core::url::looks_like_url;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum KeyKind {
@@ -47,11 +48,16 @@ impl<'a> ModuleKey<'a> {
     }
 }
 
-/// For a hash. [`is_owned_link`] reads the reply.
-pub fn ask_if_owned_link(key: &str) -> Cmd {
-    cmd("HMGET").arg(key).arg(&[field::FORMAT, field::URL]).take()
+/// For a string, or its start.
+pub fn is_link(value: &[u8]) -> bool {
+    value.starts_with(RECORD_MARKER) || looks_like_url(value)
 }
 
-pub fn is_owned_link((format, url): (Option<Vec<u8>>, Option<Vec<u8>>)) -> bool {
-    format.is_some_and(|format| field::is_known_format(&format)) && url.is_some()
+/// For a hash. [`is_legacy_link`] reads the reply.
+pub fn ask_if_legacy_link(key: &str) -> Cmd {
+    cmd("HMGET").arg(key).arg(&[legacy::FORMAT, legacy::URL]).take()
+}
+
+pub fn is_legacy_link((format, url): (Option<Vec<u8>>, Option<Vec<u8>>)) -> bool {
+    format.is_some_and(|format| legacy::is_known_format(&format)) && url.is_some()
 }

@@ -20,8 +20,12 @@ pub struct LinkInfo {
     pub url: Vec<u8>,
     pub status: Status,
     pub owned: bool,
+    /// Whether changing it needs FORCE.
+    pub shared: bool,
     pub visits: u64,
     pub created: Option<u64>,
+    pub created_us: Option<u64>,
+    pub creator: Option<String>,
     pub rules: Rules,
     pub id: Option<Vec<u8>>,
 }
@@ -37,8 +41,11 @@ impl FromRedisValue for LinkInfo {
             status: Status::named(&status)
                 .ok_or_else(|| format!("unknown link status {status}"))?,
             owned: fields.take("owned")?,
+            shared: fields.take::<Option<bool>>("shared")?.unwrap_or(false),
             visits: fields.take("visits")?,
             created: fields.take("created")?,
+            created_us: fields.take("created_us")?,
+            creator: fields.take("creator")?,
             rules: Rules::collect(|rule| fields.take_rule(rule))?,
             id: fields.take("id")?,
         })

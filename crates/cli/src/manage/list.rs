@@ -109,7 +109,7 @@ impl Sort {
     fn entry(self) -> &'static str {
         match self {
             Self::Visits => "visits",
-            Self::Created => "created",
+            Self::Created => "created_us",
         }
     }
 }

@@ -104,9 +104,9 @@ fn a_link_lives_its_life_on_every_kind_of_deployment_under_the_documented_acl() 
 }
 
 #[test]
-fn a_plain_link_is_shared_until_an_edit_is_forced() {
+fn a_plain_link_is_shared_and_changes_only_by_force() {
     let (server, api) = start();
-    let plain = json!({"code": "TlvtlK8", "url": format!("{E}/p"), "status": "active", "owned": 0, "visits": 0});
+    let plain = json!({"code": "TlvtlK8", "url": format!("{E}/p"), "status": "active", "owned": 0, "shared": 1, "visits": 0});
     assert_eq!(api.expect(201, "POST /links", json!({"url": format!("{E}/p")})), plain);
     assert_eq!(
         api.expect(201, "POST /links", json!({"url": format!("{E}/p"), "fresh": true}))["owned"],
@@ -120,7 +120,7 @@ fn a_plain_link_is_shared_until_an_edit_is_forced() {
 
     drop(server.user("creator", "+shorten +shorten.edit ~link:*"));
     assert_eq!(
-        api.call("creator", "PATCH /links/TlvtlK8", json!({"title": "t"})),
+        api.call("creator", "PATCH /links/TlvtlK8", json!({"title": "t", "force": true})),
         (200, json!({"code": "TlvtlK8"}))
     );
     let (status, link) = api.call("creator", "POST /links", json!({"url": E}));
@@ -238,7 +238,7 @@ fn the_openapi_document_has_every_route_and_every_field_of_a_link() {
 
     let mut client = server.client();
     client.run("CONFIG SET shorten.base-url https://s.example.com/");
-    client.run(format!("SHORTEN.ALIAS a {E} ID a EX 900 NOTBEFORE 1 NOTAFTER 2 MAXVISITS 3 TITLE t TAG t FALLBACK {E} TARGET device:ios {E}"));
+    client.run(format!("SHORTEN.RESTORE a {E} ID a CREATOR ann SHARED EX 900 NOTBEFORE 1 NOTAFTER 2 MAXVISITS 3 TITLE t TAG t FALLBACK {E} TARGET device:ios {E}"));
     let schemas = &document["components"]["schemas"];
     let described =
         [keys(&schemas["Link"]["allOf"][1]["properties"]), keys(&schemas["Rules"]["properties"])]

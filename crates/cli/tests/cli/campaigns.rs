@@ -41,8 +41,8 @@ fn an_ended_or_exhausted_link_gives_its_fallback_or_410() {
     let server = Server::start();
     let mut client = server.client();
     for (code, rules) in [("ended", "NOTAFTER 1"), ("used", "MAXVISITS 1 VISITS 1")] {
-        client.run(format!("SHORTEN.ALIAS {code} {E}/secret {rules}"));
-        client.run(format!("SHORTEN.ALIAS {code}-2 {E}/secret {rules} FALLBACK {E}/over"));
+        client.run(format!("SHORTEN.RESTORE {code} {E}/secret {rules}"));
+        client.run(format!("SHORTEN.RESTORE {code}-2 {E}/secret {rules} FALLBACK {E}/over"));
         for flags in [&[][..], &["--no-count"]] {
             let gateway = Gateway::start(&server.url(), flags);
             gateway.refuses(&format!("/{code}"), 410);

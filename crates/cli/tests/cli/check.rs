@@ -61,20 +61,24 @@ fn check_finds_damaged_and_orphaned_keys_and_changes_nothing() {
         site.fill([
             "DEL link:t:{a}".into(),
             format!("DEL link:{{{}}}", deduped[0]),
-            "HDEL link:t:{b} format".into(),
-            "HSET link:t:{c} maxvisits many".into(),
+            "PFADD link:t:{a}:visitors ann".into(),
+            "APPEND link:t:{b} x".into(),
+            "DEL link:t:{c}".into(),
+            "HSET link:t:{c} format 1 url https://example.com/ maxvisits many".into(),
+            "HSET link:t:{hash} url https://example.com/".into(),
             "SET link:t:{d}:stats x".into(),
             "SET link:{raw} no-url".into(),
             "SET link:t:{ids}:counter x".into(),
         ]);
         let changes = |site: &mut Deployment| site.nodes()[0].client().text("DEBUG DIGEST");
         let before = changes(site);
-        let found = site.run("check").ends(1, &["9 findings"]).out;
+        let found = site.run("check").ends(1, &["10 findings"]).out;
         for finding in [
             "{a}:stats\": orphaned",
             "{a}:visitors\": orphaned",
             "orphaned: a DEDUPE entry",
-            "{b}\": damaged: a hash",
+            "{b}\": damaged: ERR the link's record",
+            "{hash}\": damaged: a hash",
             "{c}\": damaged: its maxvisits",
             "{d}:stats\": damaged",
             "{raw}\": damaged: a string that is no link",

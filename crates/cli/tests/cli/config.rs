@@ -211,7 +211,8 @@ fn the_printed_rule_has_every_command_on_links() {
     let mut commands: Vec<String> = server.client().get("COMMAND LIST FILTERBY MODULE shorten");
     commands.retain(|name| !rule.split_whitespace().any(|word| word[1..] == *name));
     commands.retain(|name| !name.starts_with("shorten.policy"));
-    assert_eq!(commands, ["shorten.acl-probe"]);
+    commands.sort();
+    assert_eq!(commands, ["shorten.acl-probe", "shorten.restore"]);
     let mut tenant = server.user("acme", &format!("{rule} +get"));
     tenant.run(format!("SHORTEN {E} NS acme"));
     assert!(tenant.error("GET aXb:acme:1").starts_with("NOPERM"));

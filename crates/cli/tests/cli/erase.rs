@@ -11,7 +11,7 @@ const E: &str = "https://example.com";
 fn every_spelling_is_erased_and_near_matches_are_named() {
     Deployment::each(&[], |site| {
         site.fill([
-            format!("SHORTEN.ALIAS plain {E}/u/ann PLAIN"),
+            format!("SHORTEN.RESTORE plain {E}/u/ann PLAIN"),
             "SHORTEN.ALIAS loud HTTPS://EXAMPLE.com:443/u/%61nn NS acme".into(),
             format!("SHORTEN.ALIAS target https://other.example/ TARGET device:ios {E}/u/./ann"),
             format!("SHORTEN.ALIAS tracked {E}/u/ann?utm=1 NS acme"),

@@ -26,11 +26,11 @@ fn fill(redis: &mut dyn ConnectionLike) -> Vec<String> {
         "SHORTEN URL USING counter",
         "SHORTEN URL USING snowflake",
         "SHORTEN URL USING counter NS team",
-        "SHORTEN.ALIAS -é URL PXAT 4000000000123 CREATED 5 TAG =a TAG b|c TAG d,e NS team",
+        "SHORTEN.RESTORE -é URL PXAT 4000000000123 CREATED 5 TAG =a TAG b|c TAG d,e NS team",
         "SHORTEN.ALIAS soon URL NOTBEFORE 4000000000 PXAT 253402300799000 TAG a TAG b",
-        "SHORTEN.ALIAS used URL MAXVISITS 2 VISITS 2",
-        "SHORTEN.ALIAS off URL MAXVISITS 5 VISITS 1 DISABLED",
-        "SHORTEN.ALIAS gone URL TITLE old VISITS 3 EX 1000",
+        "SHORTEN.RESTORE used URL MAXVISITS 2 VISITS 2",
+        "SHORTEN.RESTORE off URL MAXVISITS 5 VISITS 1 DISABLED",
+        "SHORTEN.RESTORE gone URL TITLE old VISITS 3 EX 1000",
     ] {
         let code: String = redis::from_redis_value(send(line)).unwrap();
         names.push(code + if line.ends_with("team") { " NS team" } else { "" });
@@ -199,4 +199,51 @@ fn an_export_is_not_for_other_users_to_read() {
     let group = file.metadata().unwrap().gid();
     run(&server.url(), &["export", "-o", file.to_str().unwrap()]).ends(0, &[]);
     assert_eq!(file.metadata().unwrap().gid(), group);
+}
+
+#[test]
+fn statistics_history_and_blocked_links_come_back() {
+    let codes = ["few", "many", "plain", "edited", "blocked", "retired"];
+    let describe = |server: &Server| {
+        let ask = |code| ["SHORTEN.INFO", "SHORTEN.STATS"].map(|name| cmd!(name, code));
+        server.client().batch::<redis::Value>(codes.into_iter().flat_map(ask))
+    };
+    let server = Server::start();
+    let mut client = server.user("ann", "~* +@all");
+    client.batch::<redis::Value>([
+        "SHORTEN.ALIAS few https://example.com/ MAXVISITS 9",
+        "SHORTEN.ALIAS many https://example.com/ EX 9000",
+        "SHORTEN.RESTORE plain https://example.com/ PLAIN",
+        "SHORTEN.RESTORE edited https://example.com/ PLAIN",
+        "SHORTEN.EDIT edited TITLE t FORCE",
+        "SHORTEN.ALIAS blocked https://bad.example/",
+        "SHORTEN.ALIAS retired https://example.com/ TAG a EX 9000",
+        "SHORTEN.DEL retired",
+    ]);
+    for (code, visits) in codes.into_iter().zip([2, 9000, 3, 1, 1]) {
+        let visit = |n| format!("SHORTEN.VISIT {code} VISITOR {n} REFERRER ={} COUNTRY FR", n % 60);
+        client.batch::<String>((0..visits).map(visit));
+    }
+    client.run("SHORTEN.POLICY ADD deny-hosts bad.example");
+    let before = describe(&server);
+
+    for format in ["csv", "jsonl"] {
+        let file = run(&server.url(), &["export", "--format", format]).ends(0, &[]).out;
+        client.batch::<u8>(codes.map(|code| cmd!("SHORTEN.DEL", code, "PURGE", "FORCE")));
+        for flags in [&["--dry-run"][..], &[], &[]] {
+            let done = import(&server.url(), &file, flags).ends(0, &["6 links"]);
+            assert!(!done.err.contains("line "), "{done:?}");
+        }
+        assert_eq!(describe(&server), before);
+        assert_eq!(client.optional_text("EXPAND blocked"), None);
+
+        let other = Server::start();
+        let cut_off = file.replace("AFMzA", "AFMz");
+        import(&other.url(), cut_off, &[]).ends(0, &["leaving out the statistics", "6 links"]);
+        assert_eq!(other.client().entry::<u64>("SHORTEN.INFO many", "visits"), 9000);
+    }
+
+    server.user("narrow", "~* +info +scan +get +shorten.info");
+    let narrow = server.url().replace("//", "//narrow:secret@");
+    run(&narrow, &["export"]).ends(0, &["6 links", "needs +shorten.stats"]);
 }

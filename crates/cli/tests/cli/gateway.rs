@@ -71,7 +71,7 @@ fn each_state_has_its_status_whether_or_not_visits_count() {
         "soon E NOTBEFORE 4000000000",
         "old E PX 1",
     ] {
-        client.run(format!("SHORTEN.ALIAS {}", link.replace(" E ", &format!(" {E} "))));
+        client.run(format!("SHORTEN.RESTORE {}", link.replace(" E ", &format!(" {E} "))));
     }
     wait_until("the link expires", || client.optional_text("EXPAND old").is_none());
     for gateway in [counting, Gateway::start(&server.url(), &["--no-count"])] {

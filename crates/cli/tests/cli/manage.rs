@@ -14,13 +14,13 @@ fn fill(site: &Deployment) {
         let (host, tag) =
             if n % 10 == 0 { ("bad.example", "spring") } else { ("example.com", "x") };
         format!(
-            "SHORTEN.ALIAS c{n} https://{host}/{n} NS acme TAG {tag} VISITS {n} CREATED {}",
+            "SHORTEN.RESTORE c{n} https://{host}/{n} NS acme TAG {tag} VISITS {n} CREATED {}",
             1000 - n
         )
     }));
     site.fill([
         format!("SHORTEN.ALIAS docs {E}/1 TITLE \x1b[31mred"),
-        format!("SHORTEN.ALIAS old {E}/1 NS beta RETIRED"),
+        format!("SHORTEN.RESTORE old {E}/1 NS beta RETIRED"),
         format!("SHORTEN {E}/1 NS beta USING counter DEDUPE"),
         "SHORTEN.VISIT c0 NS acme VISITOR ann REFERRER a.example".into(),
         "SHORTEN.VISIT c10 NS acme VISITOR bob REFERRER a.example".into(),
@@ -121,15 +121,13 @@ fn erase_takes_one_url_out_of_every_namespace_and_an_export_keeps_the_marks() {
             assert!(
                 export.contains("example.com/11")
                     && !export.contains("example.com/1,")
-                    && !export.contains("red")
+                    && !export.replace("shared", "").contains("red")
             );
             let other = Server::start();
             import(&other.url(), &export, &["--dry-run"]).ends(0, &["Would import 33 links"]);
             import(&other.url(), &export, &[]).ends(0, &["Imported 33 links"]);
-            assert_eq!(
-                other.client().get::<Vec<String>>("HGETALL link:{docs}"),
-                ["format", "1", "url", "", "state", "deleted"]
-            );
+            let mark = other.client().get::<Vec<u8>>("GETRANGE link:{docs} 0 -5");
+            assert_eq!(mark, b"\0L3\0U\0S\x07deleted");
         }
     });
 }
@@ -157,7 +155,7 @@ fn damaged_keys_are_reported_and_the_rest_is_exported_without_the_word_blocked()
     let server = Server::start();
     let mut client = server.client();
     client.batch::<redis::Value>(
-        (0..50).map(|n| format!("SHORTEN.ALIAS c{n} {E}/{n} MAXVISITS 1 VISITS {}", n % 2)),
+        (0..50).map(|n| format!("SHORTEN.RESTORE c{n} {E}/{n} MAXVISITS 1 VISITS {}", n % 2)),
     );
     let whole = contents(&server.url());
     client.run("CONFIG SET shorten.deny-existing yes shorten.deny-hosts example.com");
@@ -165,10 +163,11 @@ fn damaged_keys_are_reported_and_the_rest_is_exported_without_the_word_blocked()
 
     client.batch::<redis::Value>([
         "SET link:{c1}:stats x",
-        "HDEL link:{c2} url",
+        "APPEND link:{c2} x",
+        "DEL link:{c3}",
         "RPUSH link:{ids}:counter x",
     ]);
-    client.run(shorten_testkit::cmd!("HSET", "link:{c3}", "title", b"\xff"));
+    client.run(shorten_testkit::cmd!("HSET", "link:{c3}", "format", 1, "url", E, "title", b"\xff"));
     let named =
         ["link:{c1}:stats", "link:{c2}", "link:{c3}", "link:{ids}:counter", "Exported 47 links"];
     run(&server.url(), &["export"]).ends(1, &named);
@@ -202,8 +201,8 @@ fn an_import_names_the_rows_that_were_already_there_with_other_rules() {
         ("titled", "TITLE Old", "TITLE New", r#"title is "New" here, "Old" in the file"#),
     ];
     for (code, in_file, here, _) in rows {
-        old.client().run(format!("SHORTEN.ALIAS {code} {E} {in_file}"));
-        new.client().run(format!("SHORTEN.ALIAS {code} {E} {here}"));
+        old.client().run(format!("SHORTEN.RESTORE {code} {E} {in_file}"));
+        new.client().run(format!("SHORTEN.RESTORE {code} {E} {here}"));
     }
     let (export, before) = (contents(&old.url()).join("\n"), contents(&new.url()));
     for flags in [&["--dry-run"][..], &[]] {

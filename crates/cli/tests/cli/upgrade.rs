@@ -21,7 +21,7 @@ const SETTINGS: [&str; 3] = [
 const TENANT: &str = "~go:acme:* +shorten +expand +shorten.visit";
 /// What docs/upgrading.md asks for.
 const OPERATOR: &str = "+multi +exec +discard +module|list +module|loadex +module|unload \
-                        +config|get +command|list +acl|list +acl|setuser +client|id +client|kill";
+                        +config|get +command|list +acl|list +acl|setuser +client|id +client|kill +info";
 
 /// A server with settings and a link, whose module is a file of its own.
 struct Site {
@@ -158,7 +158,7 @@ fn an_upgrade_keeps_the_policy_even_if_its_key_has_gone() {
     let denied = |site: &Site| site.server.client().stat("denied_hosts");
     site.server.client().run("SHORTEN.POLICY ADD deny-hosts worst.example");
     replica.server.follow(&site.server);
-    run(&site.server.url(), &["upgrade", &site.new_file()]).ends(0, &[]);
+    run(&site.server.url(), &["upgrade", &site.new_file(), "--ignore-replicas"]).ends(0, &[]);
     assert_eq!(denied(&site), 3);
 
     site.server.client().run("FLUSHALL");
@@ -171,6 +171,22 @@ fn an_upgrade_keeps_the_policy_even_if_its_key_has_gone() {
     });
     run(&replica.server.url(), &["upgrade", &replica.new_file()]).ends(0, &[]);
     assert_eq!([denied(&site), denied(&replica)], [3, 3]);
+}
+
+#[test]
+fn a_primary_is_refused_while_any_replica_below_it_is_older() {
+    let sites = [(); 3].map(|()| Site::start());
+    sites.windows(2).for_each(|pair| pair[1].server.follow(&pair[0].server));
+    let file = sites[0].new_file();
+    for replica in &sites[1..] {
+        let named = format!(":{} has 0.", replica.server.port);
+        sites[0].is_untouched_by(None, &["upgrade", &file], 3, &[&named, "replicas first"]);
+        run(&replica.server.url(), &["upgrade", &file]).ends(0, &[]);
+    }
+    sites[0].is_untouched_by(None, &["upgrade", &file, "--dry-run"], 0, &[]);
+    sites[2].server.client().run("CONFIG SET requirepass other");
+    sites[0].is_untouched_by(None, &["upgrade", &file], 3, &["--ignore-replicas"]);
+    run(&sites[0].server.url(), &["upgrade", &file, "--ignore-replicas"]).ends(0, &[]);
 }
 
 #[test]
@@ -323,7 +339,7 @@ fn unload_names_the_rules_in_its_way_and_works_once_they_are_gone() {
     run(&server.url(), &["unload"]).ends(0, &["Unloaded", "loadmodule line", "ACL file"]);
     let mut client = server.client();
     client.refuses("EXPAND docs NS acme", "ERR", "unknown command");
-    assert_eq!(client.text("HGET go:acme:{docs} url"), URL);
+    assert_eq!(client.number("EXISTS go:acme:{docs}"), 1);
     assert_eq!(users(server).len(), 3);
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// As `MODULE LIST` shows it: 1.2.3 is 10203.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct Version(pub i32);
 
 impl Version {

@@ -42,10 +42,15 @@ pub struct LinkSchema {
     url: Option<String>,
     /// The first that applies of deleted, disabled, blocked, exhausted, ended, pending and active.
     status: Option<String>,
-    /// 0 for a plain link, which is shared, and otherwise 1.
+    /// 0 for a plain link, and otherwise 1.
     owned: Option<u8>,
+    /// 1 if it is or was a plain link, so that changing it needs force.
+    shared: Option<u8>,
     visits: Option<u64>,
     created: Option<u64>,
+    created_us: Option<u64>,
+    /// The ACL user who made it, unless that was `default`.
+    creator: Option<String>,
     expires_ms: Option<u64>,
     id: Option<String>,
     /// If the namespace has a base URL. Not in a list.

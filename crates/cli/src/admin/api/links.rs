@@ -158,7 +158,7 @@ pub struct DeleteQuery {
     #[serde(rename = "ns")]
     #[param(pattern = "^[A-Za-z0-9_.-]{0,64}$")]
     _namespace: Option<String>,
-    /// Delete a shared plain link, for everyone who was given it.
+    /// Delete a shared link, for everyone who was given it.
     #[serde(default)]
     force: bool,
 }

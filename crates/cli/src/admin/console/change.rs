@@ -103,7 +103,7 @@ pub async fn edit_page(
     code: CodeParam,
 ) -> AdminResult<Response> {
     let link = undeleted_link(&links, &code).await?;
-    let is_shared = !link.owned;
+    let is_shared = link.shared;
     let form = LinkForm::of(&link);
     FormPage { context, edited: Some(link.code), is_shared, form, refusal: None }.send()
 }

@@ -85,7 +85,7 @@ impl Search {
     }
 
     fn rank(&self, link: &LinkInfo) -> Rank {
-        let value = if self.sort == "visits" { link.visits } else { link.created.unwrap_or(0) };
+        let value = if self.sort == "visits" { link.visits } else { link.created_us.unwrap_or(0) };
         (Reverse(value), link.code.clone())
     }
 

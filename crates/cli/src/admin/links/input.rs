@@ -40,7 +40,7 @@ pub struct LinkChange {
     #[schema(nullable = false, format = "iri", min_length = 1)]
     pub url: Option<String>,
     pub disabled: Option<bool>,
-    /// Change a shared plain link, for everyone who was given it.
+    /// Change a shared link, for everyone who was given it.
     #[serde(default)]
     pub force: bool,
     #[serde(flatten)]

@@ -32,13 +32,17 @@ pub enum Field {
     LastId,
     Id,
     HexId,
+    CreatedUs,
+    Creator,
+    Shared,
+    Stats,
 }
 
 /// The names that the first release knew, and then the others. They are in lower case, with
 /// letters and digits only. If a file has two names of a field, the earlier wins.
 type ColumnNames = [&'static str; 2];
 
-const FIELDS: [(Field, ColumnNames); 22] = [
+const FIELDS: [(Field, ColumnNames); 26] = [
     (
         Field::Url,
         ["longurl destinationurl originalurl targeturl longlink destination target url", "long"],
@@ -72,6 +76,10 @@ const FIELDS: [(Field, ColumnNames); 22] = [
     (Field::LastId, ["lastid", ""]),
     (Field::Id, ["", "id"]),
     (Field::HexId, ["", "idhex"]),
+    (Field::CreatedUs, ["", "createdus"]),
+    (Field::Creator, ["", "creator"]),
+    (Field::Shared, ["", "shared"]),
+    (Field::Stats, ["", "stats"]),
 ];
 
 fn names_of(rule: Rule) -> ColumnNames {
@@ -179,6 +187,7 @@ impl Dialect {
     pub fn uses(self, key: &str) -> bool {
         match key {
             "kind" | "owned" | "lastid" | "id" | "idhex" => self == Self::OwnExport,
+            "createdus" | "creator" | "shared" | "stats" => self == Self::OwnExport,
             "notes" => self == Self::Chhoto,
             "short" | "long" => self == Self::Golink,
             "path" | "ttl" => self == Self::ShortIo,

@@ -1,11 +1,11 @@
 //! From a code, a value and an expiry to an entry for the loader.
 
 use anyhow::{Result, anyhow};
-use redis::cmd;
+use redis::Cmd;
 use shorten_core::key::code;
 use tokio::sync::mpsc::Sender;
 
-use crate::import::entry::{Entry, ImportAction, ImportLink};
+use crate::import::entry::{self, Entry, ImportAction, ImportLink};
 use crate::import::row::LAST_MS;
 use crate::links::namespace;
 use crate::text::terminal::quoted;
@@ -38,14 +38,14 @@ impl EntrySender<'_> {
         if !is_valid {
             return ImportAction::Refuse(format!("BADCODE {}: {}", quoted(&code), code::RULE));
         }
-        let mut command = cmd("SHORTEN.ALIAS");
+        let mut options = Cmd::new();
         // Nobody knows when the link was made.
-        command.arg(&*code).arg(url).arg("CREATED").arg(0).arg(namespace::option(self.namespace));
+        options.arg("CREATED").arg(0).arg(namespace::option(self.namespace));
         if expires_ms >= 0 {
-            command.arg("PXAT").arg(expires_ms.min(LAST_MS));
+            options.arg("PXAT").arg(expires_ms.min(LAST_MS));
         }
         ImportAction::Link(ImportLink {
-            command,
+            command: entry::command(&code, url, &options, false),
             namespace: self.namespace.to_owned(),
             code: Some(code.into_owned()),
             url: url.to_owned(),
@@ -53,6 +53,7 @@ impl EntrySender<'_> {
             has_new_code: false,
             may_have_open_copy: false,
             is_retired: false,
+            is_backup: false,
             disabled_reason: None,
         })
     }

@@ -7,8 +7,6 @@ use shorten_core::key::{id, slot};
 use shorten_core::link::Rule;
 
 use super::claims::{Claims, refusal};
-use super::holders;
-use super::prefix::LazyPrefix;
 use crate::connection::{QueryResult, Redis, RedisFailure};
 use crate::import::entry::{AliasOptions, ImportLink, LinkResult};
 use crate::links::link;
@@ -32,7 +30,6 @@ impl DryRun {
     pub async fn predict(
         &self,
         redis: &Redis,
-        prefix: &LazyPrefix,
         links: Vec<&ImportLink>,
     ) -> QueryResult<Vec<LinkResult>> {
         let now_ms = Timestamp::now().as_millisecond().unsigned_abs();
@@ -49,17 +46,25 @@ impl DryRun {
         let mut url_checks = redis.batch::<Value>(lookups.collect()).await?.into_iter();
         let infos = links.iter().filter_map(|link| link.request());
         let mut holders = redis.batch::<Option<link::LinkInfo>>(infos.collect()).await?.into_iter();
-        let ids = links
-            .iter()
-            .zip(readable())
-            .map(|(link, wanted)| Some((link.namespace.as_str(), wanted?.id.as_deref()?)));
-        let id_holders = holders::find(redis, prefix, ids.collect()).await?;
+        let finds = Vec::from_iter(links.iter().zip(readable()).map(|(link, wanted)| {
+            let id = wanted?.id.as_deref().filter(|id| id::check(id).is_ok())?;
+            Some(command("SHORTEN.FIND", id, &link.namespace))
+        }));
+        let found =
+            redis.batch::<Option<String>>(finds.iter().flatten().cloned().collect()).await?;
+        let mut found = found.into_iter();
+        let id_holders =
+            Vec::from_iter(finds.iter().map(|find| find.as_ref().and_then(|_| found.next())));
 
         let mut answers = Vec::new();
         for (index, link) in links.iter().enumerate() {
             let checks =
                 Vec::from_iter(urls[index].iter().zip(&mut url_checks).map(naming_its_rule));
-            let url_check = checks.into_iter().collect::<QueryResult<()>>();
+            let is_waived = |check: &QueryResult<()>| {
+                link.is_backup && check.as_ref().is_err_and(|it| it.is_one_of(&["DENIED"]))
+            };
+            let url_check: QueryResult<()> =
+                checks.into_iter().filter(|it| !is_waived(it)).collect();
             let (Some(code), Some(wanted)) = (&link.code, &wanted[index]) else {
                 answers.push((url_check.map(|()| String::new()), None));
                 continue;
@@ -68,7 +73,8 @@ impl DryRun {
             let checked = url_check.and(holder).and_then(|holder| {
                 let wanted =
                     wanted.as_ref().map_err(|error| refusal(error.word, &error.message))?;
-                self.check_alias(code, wanted, id_holders[index].as_deref())?;
+                let id_holder = id_holders[index].clone().transpose()?.flatten();
+                self.check_alias(code, wanted, id_holder.as_deref())?;
                 self.claims.claim(link, code, wanted, holder.as_ref()).map(|()| holder)
             });
             answers.push(match checked {

@@ -3,7 +3,6 @@
 mod claims;
 mod dry_run;
 mod existing;
-mod holders;
 mod open_copies;
 mod prefix;
 mod rule_urls;
@@ -98,12 +97,12 @@ impl Loader {
 
     async fn answer(&self, links: Vec<&entry::ImportLink>) -> QueryResult<Vec<LinkResult>> {
         match &self.dry_run {
-            Some(dry_run) => dry_run.predict(&self.redis, &self.prefix, links).await,
+            Some(dry_run) => dry_run.predict(&self.redis, links).await,
             None => self.write(links).await,
         }
     }
 
-    /// ALIAS does not say whether the link was there, so INFO is asked just before it.
+    /// A write does not say whether the link was there, so INFO is asked just before it.
     async fn write(&self, links: Vec<&entry::ImportLink>) -> QueryResult<Vec<LinkResult>> {
         let commands = || {
             links.iter().flat_map(|link| link.request().into_iter().chain([link.command.clone()]))

@@ -10,7 +10,7 @@ use super::rules::RowRules;
 use super::state::RowState;
 use crate::import::cells::{Cells, Reason, yes_or_no};
 use crate::import::columns::{Dialect, Field};
-use crate::import::entry::{ImportLink, words};
+use crate::import::entry::{self, ImportLink, words};
 use crate::links::namespace;
 
 pub struct RowContent<'a> {
@@ -20,8 +20,10 @@ pub struct RowContent<'a> {
     pub rules: RowRules<'a>,
     pub warnings: Vec<String>,
     is_owned: bool,
+    is_backup: bool,
+    statistics: Option<Vec<u8>>,
     lacks_known_creation: bool,
-    /// The options of SHORTEN.ALIAS that make a link an owned one, but for its state.
+    /// The options of SHORTEN.RESTORE that make a link an owned one, but for its state.
     options: Cmd,
     /// The same for [`ImportLink::without_rule_urls`].
     options_without_rule_urls: Option<Cmd>,
@@ -58,7 +60,8 @@ impl<'a> RowContent<'a> {
         let mut state = state?;
         let mut warnings = Vec::new();
         let mut rules = RowRules::read(cells, dates, &mut warnings)?;
-        rules.expires_ms.take_if(|_| state == RowState::Retired);
+        let is_backup = cells.columns.is_own_export();
+        rules.expires_ms.take_if(|_| state == RowState::Retired && !is_backup);
         let details = Details::read(cells, dates, &mut warnings);
         if !cells.columns.is_of_first_release {
             let unenforceable_restriction = rules.unenforceable_restriction(cells, details.visits);
@@ -81,9 +84,14 @@ impl<'a> RowContent<'a> {
             options.arg("ID").arg(id);
         }
         let is_owned = cells.parse(Field::Owned, yes_or_no)?;
+        let is_shared = cells.parse(Field::Shared, yes_or_no)?.unwrap_or(false);
+        let is_retired = state == RowState::Retired;
+        options.arg((is_shared && is_owned == Some(true) && !is_retired).then_some("SHARED"));
         Ok(Self {
             url,
             state,
+            is_backup,
+            statistics: details.statistics.filter(|_| !is_retired),
             visits: details.visits.unwrap_or(0),
             rules,
             warnings,
@@ -96,7 +104,8 @@ impl<'a> RowContent<'a> {
     }
 
     pub fn bytes(&self) -> usize {
-        self.url.len() + self.words().map(<[u8]>::len).sum::<usize>()
+        let texts = self.words().chain([self.url.as_bytes()]).chain(self.statistics.as_deref());
+        texts.map(<[u8]>::len).sum()
     }
 
     fn is_plain(&self) -> bool {
@@ -116,18 +125,12 @@ impl<'a> RowContent<'a> {
 
     pub fn under(&self, code: String, namespace: String, visits: i64) -> ImportLink {
         let alias = |options: &mut dyn Iterator<Item = &[u8]>| {
-            let mut command = Cmd::with_capacity(16, 160 + self.url.len());
-            command.arg("SHORTEN.ALIAS").arg(&code).arg(self.url);
-            for word in options {
-                command.arg(word);
-            }
-            if visits > 0 {
-                command.arg("VISITS").arg(visits);
-            }
-            if self.is_plain() {
-                command.arg("PLAIN");
-            }
-            command.arg(namespace::option(&namespace)).take()
+            let mut words = Cmd::with_capacity(16, 160);
+            options.for_each(|word| _ = words.arg(word));
+            words.arg((visits > 0).then_some(("VISITS", visits)));
+            words.arg(self.statistics.as_ref().map(|dump| ("STATS", dump)));
+            words.arg(self.is_plain().then_some("PLAIN")).arg(namespace::option(&namespace));
+            entry::command(&code, self.url, &words, self.is_backup)
         };
         let command = alias(&mut self.words());
         let without_rule_urls =
@@ -183,6 +186,7 @@ impl<'a> RowContent<'a> {
             has_new_code: false,
             may_have_open_copy: false,
             is_retired: self.state == RowState::Retired,
+            is_backup: self.is_backup,
             disabled_reason: match &self.state {
                 RowState::Locked(reason) => Some(reason.clone()),
                 _ => None,

@@ -1,6 +1,8 @@
 //! The cells that only describe a link. A bad one gives a warning, and never costs the link.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use shorten_core::link::{MAX_TAG_BYTES, MAX_TAGS, MAX_TITLE_BYTES, Rule};
+use shorten_core::stats::Statistics;
 
 use super::dates::DateParser;
 use crate::import::cells::{Cells, Reason};
@@ -11,6 +13,10 @@ pub struct Details<'a> {
     pub title: &'a str,
     pub tags: Vec<String>,
     pub created_ms: Option<i64>,
+    /// Only in an export, like the next two.
+    pub created_us: Option<i64>,
+    pub creator: &'a str,
+    pub statistics: Option<Vec<u8>>,
     /// `None` if the cell cannot be read.
     pub visits: Option<i64>,
 }
@@ -22,17 +28,26 @@ impl<'a> Details<'a> {
         };
         let created = cells.parse(Field::Created, |text| dates.read(text));
         let visits = cells.count(Field::Visits).map(|visits| visits.unwrap_or(0));
+        let created = created.inspect_err(|why| warn("creation time", why));
+        let created_ms = created.ok().flatten().flatten();
+        // A spreadsheet rounds so long a number.
+        let is_that_time = |us: &i64| created_ms.is_some_and(|ms| ms / 1000 == us / 1_000_000);
+        let statistics = cells.parse(Field::Stats, statistics);
         Self {
-            created_ms: created
-                .inspect_err(|why| warn("creation time", why))
-                .ok()
-                .flatten()
-                .flatten(),
+            created_ms,
+            created_us: cells.text(Field::CreatedUs).parse().ok().filter(is_that_time),
+            creator: cells.exact_text(Field::Creator),
+            statistics: statistics.inspect_err(|why| warn("statistics", why)).ok().flatten(),
             visits: visits.inspect_err(|why| warn("visits", why)).ok(),
             title: title(cells.exact_text(Rule::Title), warnings),
             tags: tags(cells.list(Rule::Tags), warnings),
         }
     }
+}
+
+fn statistics(text: &str) -> Result<Vec<u8>, &'static str> {
+    let dump = BASE64_STANDARD.decode(text).ok();
+    dump.filter(|dump| Statistics::unpack(dump).is_some()).ok_or("is cut off or damaged")
 }
 
 fn title<'a>(whole: &'a str, warnings: &mut Vec<String>) -> &'a str {

@@ -89,7 +89,11 @@ impl<'a> RowRules<'a> {
     /// A row without a code gets one from these words, so their order must never change.
     pub fn add_to(&self, options: &mut Cmd, details: &Details) {
         let seconds = |time_ms: Option<i64>| time_ms.map(|millis| millis / 1000);
-        add(options, Keyword::Created, seconds(details.created_ms));
+        match details.created_us {
+            Some(exact) => add(options, Keyword::CreatedUs, Some(exact)),
+            None => add(options, Keyword::Created, seconds(details.created_ms)),
+        }
+        add(options, Keyword::Creator, Some(details.creator).filter(|it| !it.is_empty()));
         let others = Rule::ALL.iter().copied().filter(|&rule| rule != Rule::NotBefore);
         for rule in [Rule::NotBefore].into_iter().chain(others) {
             let keyword = rule.keywords()[0];

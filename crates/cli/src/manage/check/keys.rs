@@ -8,12 +8,12 @@ use shorten_core::arguments::{MAX_NUMBER, parse_number};
 use shorten_core::key;
 use shorten_core::link::{MAX_TIME, Rule, RuleType, Status};
 use shorten_core::mint::id_record::IdRecord;
-use shorten_core::url::{Schemes, check_stored, looks_like_url};
+use shorten_core::url::{Schemes, check_stored};
 
 use super::findings::Findings;
 use super::prefixes::OtherPrefixes;
 use crate::connection::{Connector, QueryResult, Redis, RedisFailure, decode};
-use crate::links::keys::{KeyKind, ModuleKey, ask_if_owned_link, is_owned_link};
+use crate::links::keys::{self, KeyKind, ModuleKey, ask_if_legacy_link, is_legacy_link};
 use crate::links::link::LinkInfo;
 use crate::links::namespace;
 use crate::links::pages::PagedScan;
@@ -171,16 +171,18 @@ impl Checker<'_> {
     }
 
     fn key_of_id(&self, beside: &ModuleKey, id: &[u8]) -> Vec<u8> {
-        key::id::key_name(namespace::scope(self.prefix, beside.namespace), id)
+        // A raw write can give a link an id that is too long to have a key.
+        let id = if key::id::check(id).is_ok() { id } else { b"" };
+        key::id::key_name(namespace::scope(self.prefix, beside.namespace), id).to_vec()
     }
 
     async fn why_no_link(&self, key: &ModuleKey<'_>, kind: &str) -> Result<String, RedisFailure> {
         let is_link = match kind {
             "string" => {
                 let value: Option<Vec<u8>> = self.redis.query(cmd("GET").arg(key.whole)).await?;
-                value.is_some_and(|value| looks_like_url(&value))
+                value.is_some_and(|value| keys::is_link(&value))
             }
-            "hash" => is_owned_link(self.redis.query(&ask_if_owned_link(key.whole)).await?),
+            "hash" => is_legacy_link(self.redis.query(&ask_if_legacy_link(key.whole)).await?),
             _ => false,
         };
         Ok(if is_link {

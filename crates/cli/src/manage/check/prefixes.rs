@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use redis::{Value, cmd};
 use shorten_core::key::{LocalName, slot};
+use shorten_core::link::RECORD_MARKER;
 use shorten_core::url::check_stored;
 
 use super::findings::Findings;
 use crate::connection::{QueryResult, Redis, decode};
-use crate::links::keys::{ModuleKey, ask_if_owned_link, is_owned_link};
+use crate::links::keys::{ModuleKey, ask_if_legacy_link, is_legacy_link};
 use crate::text::terminal::{counted, quoted, report};
 
 /// Most such keys are other programs', so only a few of each kind are read, and only their start.
@@ -64,19 +65,20 @@ impl OtherPrefixes {
                 Some("string") => {
                     cmd("GETRANGE").arg(sample.key).arg(0).arg(LAST_BYTE_TO_READ).take()
                 }
-                Some("hash") => ask_if_owned_link(sample.key),
+                Some("hash") => ask_if_legacy_link(sample.key),
                 _ => continue,
             });
             readable.push(sample);
         }
         for (sample, reply) in readable.into_iter().zip(redis.batch::<Value>(requests).await?) {
             let is_certain = match self.unless_forbidden(reply)? {
+                Some(Value::BulkString(start)) if start.starts_with(RECORD_MARKER) => true,
                 // By default, a plain link's code is steered into the slot of its URL.
                 Some(Value::BulkString(url)) if check_stored(&url).is_ok() => {
                     slot::of(&url) == slot::of(sample.code.as_bytes())
                 }
                 Some(fields @ Value::Array(_))
-                    if decode(Ok(fields.clone())).is_ok_and(is_owned_link) =>
+                    if decode(Ok(fields.clone())).is_ok_and(is_legacy_link) =>
                 {
                     true
                 }

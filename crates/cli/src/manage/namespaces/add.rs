@@ -13,10 +13,10 @@ use crate::manage::policy::{Server, Servers, can_hold_keys};
 use crate::text::output::Output;
 use crate::text::terminal::{counted, report};
 
-/// All that works on links, and what clients send when they connect. INFO would show the other
+/// All that works on links but SHORTEN.RESTORE, and what clients send when they connect. INFO would show the other
 /// tenants' names and caps.
 const COMMANDS: &str = "+@connection -@dangerous +multi +exec +discard +shorten +expand \
-    +shorten.lookup +shorten.create +shorten.alias +shorten.visit +shorten.info +shorten.stats \
+    +shorten.lookup +shorten.find +shorten.create +shorten.alias +shorten.visit +shorten.info +shorten.stats \
     +shorten.edit +shorten.del +shorten.scan +shorten.lease";
 const CLUSTER_COMMANDS: &str = " +cluster|info +cluster|slots +cluster|shards +cluster|nodes";
 

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use redis::{Value, cmd};
 use shorten_core::arguments::parse_number;
 use shorten_core::mint::id_record::IdRecord;
+use shorten_core::stats::{STATS_MARKER, hyperloglog};
 
 use crate::connection::{QueryResult, Redis, next_reply};
 use crate::links::keys::{KeyKind, ModuleKey};
@@ -98,8 +99,10 @@ async fn are_leftovers(redis: &Redis, keys: &[ModuleKey<'_>]) -> QueryResult<Vec
             || match key.kind {
                 KeyKind::Link => false,
                 KeyKind::Counter => parse_number(&start).is_some(),
-                KeyKind::Statistics => !has_link && kind == "hash",
-                KeyKind::Visitors => !has_link && start.starts_with(b"HYLL"),
+                KeyKind::Statistics => {
+                    !has_link && (kind == "hash" || start.starts_with(STATS_MARKER))
+                }
+                KeyKind::Visitors => !has_link && start.starts_with(hyperloglog::MAGIC),
                 KeyKind::Reverse => kind == "hash",
                 KeyKind::Id => IdRecord::parse(&start).is_some(),
             })
