@@ -71,6 +71,7 @@ fn a_refused_change_leaves_all_as_it_was() {
     let many = |count, entry: fn(u32) -> String| Vec::from_iter((0..count).map(entry)).join(" ");
     for (line, cause) in [
         ("ADD deny-hosts ok.example https://x.example/", "not a host name"),
+        ("ADD deny-hosts 0..", "not a valid entry"),
         ("ADD ns-deny-hosts x.example", "names no namespace"),
         ("ADD max-links a=1 a=2", "second value"),
         ("ADD max-links a=-1", "a cap"),

@@ -117,7 +117,7 @@ fn bad_history_is_refused_and_leaves_nothing() {
 }
 
 #[test]
-fn a_link_to_a_denied_host_comes_back_blocked() {
+fn a_link_to_a_host_that_is_not_allowed_comes_back_closed() {
     let server = Server::start();
     let mut client = server.client();
     client.run("SHORTEN.POLICY ADD deny-hosts bad.example");
@@ -127,6 +127,13 @@ fn a_link_to_a_denied_host_comes_back_blocked() {
         let code = client.text(format!("SHORTEN.RESTORE {line}"));
         assert_eq!(client.optional_text(cmd!("EXPAND", code)), None);
         assert_eq!(client.entry::<String>(cmd!("SHORTEN.INFO", code), "status"), "blocked");
+    }
+    client.run("CONFIG SET shorten.deny-existing no shorten.deny-hosts own.example");
+    client.run("SHORTEN.POLICY ADD allow-hosts example.com own.example");
+    for line in ["a https://own.example/", "b https://other.example/ PLAIN"].repeat(2) {
+        let code = client.text(format!("SHORTEN.RESTORE {line}"));
+        assert_eq!(client.entry::<String>(cmd!("SHORTEN.INFO", code), "status"), "disabled");
+        client.refuses(format!("SHORTEN.EDIT {code} ENABLE FORCE"), "DENIED", "another URL");
     }
     client.refuses("SHORTEN.RESTORE x javascript:alert(1)", "BADURL", "javascript");
 }

@@ -1,5 +1,6 @@
 //! Stopping links that exist: `deny-existing`, `deny-file`, `DEL … ERASE` and `audit`.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 

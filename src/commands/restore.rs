@@ -9,6 +9,7 @@ use shorten_core::link::{
 };
 use shorten_core::mint::id_record::CreateRequest;
 use shorten_core::stats::{Statistics, day};
+use shorten_core::url::host_of;
 use shorten_core::{Result, quote, refuse};
 
 use super::shared::{Call, Command, Route, chosen_code, storable};
@@ -38,9 +39,14 @@ impl Command for Restore {
         let code = chosen_code::accept(call)?;
         let url = accept_url(call, &call.positionals[0])?;
         let mut fields = fields(call, url)?;
+        if fields.state.is_none() && would_pass_host_lists(call, &fields) {
+            fields.state = Some(StoredState::Disabled);
+            fields.is_shared |= call.options.has(Plain);
+        }
         let mut statistics = statistics(&call.options)?;
         let base_url = call.base_url()?;
-        let plain_url = call.options.has(Plain).then(|| storable(url, &call.positionals[0]));
+        let is_plain = call.options.has(Plain) && fields.state.is_none();
+        let plain_url = is_plain.then(|| storable(url, &call.positionals[0]));
         // Where there is a record, it keeps the visits, so that a limit rests on one key.
         if plain_url.is_none() {
             fields.visits = Some(std::mem::take(&mut statistics.visits)).filter(|&it| it > 0);
@@ -65,7 +71,7 @@ impl Command for Restore {
     }
 }
 
-/// The host lists may have changed since the link was made. A denied host blocks it all the same.
+/// The host lists may have changed since the link was made.
 fn accept_url<'u>(call: &Call, given: &'u [u8]) -> Result<&'u [u8]> {
     if call.options.has(Retired) {
         call.settings.urls.accept_retired(given)
@@ -74,6 +80,14 @@ fn accept_url<'u>(call: &Call, given: &'u [u8]) -> Result<&'u [u8]> {
     } else {
         call.settings.urls.accept_any_host(given)
     }
+}
+
+/// Whether a new link could not have one of its URLs, and yet no deny list would block it.
+fn would_pass_host_lists(call: &Call, fields: &LinkFields) -> bool {
+    let (hosts, namespace) = (&call.settings.urls.hosts, call.keyspace.scope.namespace());
+    let urls = || fields.url.into_iter().chain(fields.rules.urls());
+    urls().any(|url| hosts.check(namespace, &host_of(url)).is_err())
+        && !urls().any(|url| hosts.blocks(namespace, url))
 }
 
 fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<LinkFields<'a>> {

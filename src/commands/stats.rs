@@ -39,6 +39,7 @@ fn summarise(call: &mut Call) -> Result<Reply> {
     let Some(link) = StoredLink::of(&key).filter(|link| !link.is_retired()) else {
         return Ok(Reply::Null);
     };
+    link.check_is_whole()?;
     let own_visits = link.own_visits();
     drop(key);
     if call.options.has(Dump) {

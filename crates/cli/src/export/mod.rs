@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use redis::cmd;
 use shorten_core::arguments::parse_number;
+use shorten_core::link::Status;
 use tokio::signal::ctrl_c;
 
 use crate::connection::{Connector, QueryResult, Redis};
@@ -46,6 +47,7 @@ struct Export {
     links: u64,
     counters: u64,
     refused: u64,
+    blocked: u64,
     misses_counters: bool,
     misses_statistics: bool,
 }
@@ -74,6 +76,7 @@ async fn export_all(args: &Args, connector: &Connector) -> Result<u64> {
         links: 0,
         counters: 0,
         refused: 0,
+        blocked: 0,
         misses_counters: scanner.prefix.is_none(),
         misses_statistics: false,
     };
@@ -89,6 +92,12 @@ async fn export_all(args: &Args, connector: &Connector) -> Result<u64> {
         counted(export.links, "link"),
         counted(export.counters, "id counter"),
     ));
+    if export.blocked > 0 {
+        terminal::report(format_args!(
+            "The deny lists block {}, but are not in the export: restore them before it.",
+            counted(export.blocked, "link")
+        ));
+    }
     if export.misses_counters {
         terminal::report("Id counters are left out: to read them, the user needs +info and +get.");
     }
@@ -117,6 +126,8 @@ impl Export {
         let dump = |link: &LinkId| link.command("SHORTEN.STATS").arg("DUMP").take();
         let dumps = self.redis.batch::<Option<Vec<u8>>>(links.iter().map(dump).collect()).await?;
         for ((link, reply), dump) in links.iter().zip(replies).zip(dumps) {
+            self.blocked +=
+                u64::from(matches!(&reply, Ok(Some(it)) if it.status == Status::Blocked));
             let dump = if reply.is_ok() { self.statistics(link, dump)? } else { None };
             match reply.map(|found| found.map(|found| Record::link(link, found, dump.as_deref()))) {
                 Ok(Some(Some(record))) => records.push(record),

@@ -59,10 +59,18 @@ pub struct ImportLink {
     /// The first release gave this row a plain link, under another code.
     pub may_have_open_copy: bool,
     pub is_retired: bool,
-    /// It comes from our own export, so the host lists do not keep it out.
-    pub is_backup: bool,
+    pub host_check: HostCheck,
     /// Why a link that was not open to everyone arrives disabled.
     pub disabled_reason: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum HostCheck {
+    Strict,
+    /// A link of our own export keeps its code even if the host lists refuse it.
+    MayBeWaived,
+    /// They have, so the server closes it.
+    Waived,
 }
 
 /// The options of a link's command, as the server reads them.
@@ -82,6 +90,13 @@ impl ImportLink {
     /// Whether `stored` has its URL, and is retired only if this is.
     pub fn has_destination_of(&self, stored: &link::LinkInfo) -> bool {
         stored.url == self.url.as_bytes() && (stored.status == Status::Deleted) == self.is_retired
+    }
+
+    /// Takes off the last word, which [`command`] has made CHECKHOSTS.
+    pub fn waive_host_check(&mut self) {
+        let words = Vec::from_iter(words(&self.command));
+        self.command = Cmd::new().arg(&words[..words.len() - 1]).take();
+        self.host_check = HostCheck::Waived;
     }
 
     /// Only for a link with a `code`. The URLs of its rules are not checked.
@@ -106,7 +121,7 @@ pub fn command(code: &str, url: &str, options: &Cmd, is_backup: bool) -> Cmd {
     let restores = is_backup || has_history.is_some();
     let mut command = Cmd::with_capacity(24, 256 + url.len());
     command.arg(if restores { "SHORTEN.RESTORE" } else { "SHORTEN.ALIAS" }).arg(code).arg(url);
-    command.arg(options).arg((restores && !is_backup).then_some("CHECKHOSTS")).take()
+    command.arg(options).arg(restores.then_some("CHECKHOSTS")).take()
 }
 
 pub fn is_used_up(rules: &Rules, visits: u64) -> bool {

@@ -228,19 +228,24 @@ fn statistics_history_and_blocked_links_come_back() {
     let before = describe(&server);
 
     for format in ["csv", "jsonl"] {
-        let file = run(&server.url(), &["export", "--format", format]).ends(0, &[]).out;
+        let file =
+            run(&server.url(), &["export", "--format", format]).ends(0, &["block 1 link"]).out;
         client.batch::<u8>(codes.map(|code| cmd!("SHORTEN.DEL", code, "PURGE", "FORCE")));
         for flags in [&["--dry-run"][..], &[], &[]] {
             let done = import(&server.url(), &file, flags).ends(0, &["6 links"]);
-            assert!(!done.err.contains("line "), "{done:?}");
+            let notes =
+                ["line ", "\"blocked\" arrives blocked"].map(|it| done.err.matches(it).count());
+            assert_eq!(notes, [1, 1], "{done:?}");
         }
         assert_eq!(describe(&server), before);
         assert_eq!(client.optional_text("EXPAND blocked"), None);
 
-        let other = Server::start();
+        let other = Server::with(&["shorten.allow-hosts example.com"]);
         let cut_off = file.replace("AFMzA", "AFMz");
         import(&other.url(), cut_off, &[]).ends(0, &["leaving out the statistics", "6 links"]);
         assert_eq!(other.client().entry::<u64>("SHORTEN.INFO many", "visits"), 9000);
+        import(&other.url(), &file, &[]).ends(0, &["arrives blocked or disabled"]);
+        assert_eq!(other.client().entry::<String>("SHORTEN.INFO blocked", "status"), "disabled");
     }
 
     server.user("narrow", "~* +info +scan +get +shorten.info");

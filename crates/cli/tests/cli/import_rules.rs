@@ -89,7 +89,7 @@ fn a_dry_run_foretells_what_the_server_says_to_rules_and_ids() {
     }
     let target = |url: &str| format!(r#""targets":[{{"condition":"device:ios","url":"{url}"}}]"#);
     let rows = [
-        ("a", r#""fallback":"https://bad.example/""#, ""),
+        ("a", r#""fallback":"nowhere""#, "BADURL FALLBACK"),
         ("b", r#""fallback":"ftp://example.com/""#, "BADURL FALLBACK"),
         ("c", &target("nowhere"), "BADURL TARGET"),
         ("d", &target(E).replace("ios", "watch"), "TARGET takes"),
@@ -112,8 +112,8 @@ fn a_dry_run_foretells_what_the_server_says_to_rules_and_ids() {
     };
     let file: String = rows.iter().map(line).collect();
     let before = contents(&server.url()).len();
-    for (flags, added) in [(&["--dry-run"][..], 0), (&[], 5)] {
-        let report = import(&server.url(), &file, flags).ends(1, &["5 links; 12 rows refused"]).err;
+    for (flags, added) in [(&["--dry-run"][..], 0), (&[], 4)] {
+        let report = import(&server.url(), &file, flags).ends(1, &["4 links; 13 rows refused"]).err;
         let refused = rows.iter().zip(1..).filter(|((.., reason), _)| !reason.is_empty());
         for (message, ((.., reason), line)) in report.lines().zip(refused) {
             let is_right =

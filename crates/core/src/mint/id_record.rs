@@ -69,7 +69,9 @@ fn urls_digest(options: &Options) -> u64 {
     }
     let mut text = options.get(Keyword::Fallback).unwrap_or_default().trim_ascii().to_vec();
     for target in options.each(Keyword::Target) {
-        text.extend([b"\n", target[0], b" ", target[1].trim_ascii()].concat());
+        text.extend(
+            [b"\n", &*target[0].to_ascii_lowercase(), b" ", target[1].trim_ascii()].concat(),
+        );
     }
     digest(&text)
 }

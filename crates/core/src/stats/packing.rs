@@ -55,6 +55,7 @@ impl Statistics {
         let mut inherited = 0;
         packed::unpack(STATS_MARKER, bytes, |tag, value| {
             let value = &bytes[value];
+            let weight = std::mem::take(&mut inherited);
             match (tag, Dimension::with_tag(tag)) {
                 (VISITS, _) => all.visits = packed::whole_number(value)?,
                 (BOTS, _) => all.bots = packed::whole_number(value)?,
@@ -65,7 +66,7 @@ impl Statistics {
                 (INHERITED, _) => inherited = packed::whole_number(value)?,
                 (_, Some(dimension)) => {
                     let (count, name) = packed::split_number(value)?;
-                    let tally = TopCount { count, inherited: std::mem::take(&mut inherited) };
+                    let tally = TopCount { count, inherited: weight };
                     all.top_lists[dimension as usize].insert(name.into(), tally);
                 }
                 (SOME_REGISTERS, _) => {

@@ -5,7 +5,7 @@ use redis::Cmd;
 use shorten_core::key::code;
 use tokio::sync::mpsc::Sender;
 
-use crate::import::entry::{self, Entry, ImportAction, ImportLink};
+use crate::import::entry::{self, Entry, HostCheck, ImportAction, ImportLink};
 use crate::import::row::LAST_MS;
 use crate::links::namespace;
 use crate::text::terminal::quoted;
@@ -53,7 +53,7 @@ impl EntrySender<'_> {
             has_new_code: false,
             may_have_open_copy: false,
             is_retired: false,
-            is_backup: false,
+            host_check: HostCheck::Strict,
             disabled_reason: None,
         })
     }

@@ -8,7 +8,7 @@ use shorten_core::link::Rule;
 
 use super::claims::{Claims, refusal};
 use crate::connection::{QueryResult, Redis, RedisFailure};
-use crate::import::entry::{AliasOptions, ImportLink, LinkResult};
+use crate::import::entry::{AliasOptions, HostCheck, ImportLink, LinkResult};
 use crate::links::link;
 use crate::links::namespace::command;
 use crate::text::terminal::quoted;
@@ -61,7 +61,8 @@ impl DryRun {
             let checks =
                 Vec::from_iter(urls[index].iter().zip(&mut url_checks).map(naming_its_rule));
             let is_waived = |check: &QueryResult<()>| {
-                link.is_backup && check.as_ref().is_err_and(|it| it.is_one_of(&["DENIED"]))
+                link.host_check == HostCheck::Waived
+                    && check.as_ref().is_err_and(|it| it.is_one_of(&["DENIED"]))
             };
             let url_check: QueryResult<()> =
                 checks.into_iter().filter(|it| !is_waived(it)).collect();

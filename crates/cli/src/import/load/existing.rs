@@ -2,7 +2,7 @@
 
 use shorten_core::link::{Rule, RuleValue, Rules, Status};
 
-use crate::import::entry::{self, AliasOptions, ImportLink};
+use crate::import::entry::{self, AliasOptions, HostCheck, ImportLink};
 use crate::links::link;
 use crate::text::terminal::quoted;
 
@@ -32,6 +32,7 @@ pub fn difference(row: &ImportLink, here: &link::LinkInfo) -> Option<Difference>
     let status = here.status_without_blocking();
     let in_file = match (is_disabled, status) {
         (true, Status::Disabled) => None,
+        (false, Status::Disabled) if row.host_check == HostCheck::Waived => None,
         (true, _) => Some("disabled"),
         (false, Status::Disabled) => Some("not disabled"),
         // A link that has been used up since is the same link.

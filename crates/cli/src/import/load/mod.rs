@@ -17,7 +17,7 @@ use shorten_core::arguments::Keyword;
 use shorten_core::key::LocalName;
 use tokio::sync::mpsc::Receiver;
 
-use super::entry::{self, Entry, ImportAction, ImportCounter, LinkResult, Origin};
+use super::entry::{self, Entry, HostCheck, ImportAction, ImportCounter, LinkResult, Origin};
 use super::report::Report;
 use crate::connection::{QueryResult, Redis, RedisFailure, next_reply};
 use crate::links::link::LinkInfo;
@@ -177,6 +177,10 @@ fn report_link(
         (Ok(code), difference) => {
             if let Some(difference) = difference {
                 report.note(origin, &format!("{}: {}", quoted(&code), difference.text));
+            }
+            if link.host_check == HostCheck::Waived {
+                let fate = "arrives blocked or disabled: the host lists here refuse it";
+                report.note(origin, &format!("{} {fate}", quoted(&code)));
             }
             report.imported(origin, link, &code)?;
         }

@@ -1,11 +1,12 @@
 //! Only the server knows which URLs it takes. If it refuses a fallback or a target from another
-//! shortener, the link is sent again without them, and disabled.
+//! shortener, the link is sent again without them, and disabled. If it refuses the host of a link
+//! from our own export, that is sent again without the check.
 
 use shorten_core::arguments::Keyword;
 
 use super::Loader;
 use crate::connection::{QueryResult, RedisFailure};
-use crate::import::entry::{ImportLink, LinkResult};
+use crate::import::entry::{HostCheck, ImportLink, LinkResult};
 
 pub async fn send_with_retry(
     loader: &Loader,
@@ -14,7 +15,11 @@ pub async fn send_with_retry(
     let mut answers = loader.answer(links.iter().map(|link| &**link).collect()).await?;
     let mut again = Vec::new();
     for (link, answer) in links.iter_mut().zip(&mut answers) {
-        if let Err(failure) = &answer.0
+        let is_denied = answer.0.as_ref().is_err_and(|failure| failure.is_one_of(&["DENIED"]));
+        if is_denied && link.host_check == HostCheck::MayBeWaived {
+            link.waive_host_check();
+            again.push((&**link, answer));
+        } else if let Err(failure) = &answer.0
             && let Some(without_rule_urls) =
                 link.without_rule_urls.take_if(|_| is_about_rule_url(failure))
         {

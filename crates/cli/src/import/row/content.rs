@@ -10,7 +10,7 @@ use super::rules::RowRules;
 use super::state::RowState;
 use crate::import::cells::{Cells, Reason, yes_or_no};
 use crate::import::columns::{Dialect, Field};
-use crate::import::entry::{self, ImportLink, words};
+use crate::import::entry::{self, HostCheck, ImportLink, words};
 use crate::links::namespace;
 
 pub struct RowContent<'a> {
@@ -177,6 +177,7 @@ impl<'a> RowContent<'a> {
     }
 
     fn link(&self, command: Cmd, code: Option<String>, namespace: String) -> ImportLink {
+        let has_code = code.is_some();
         ImportLink {
             command,
             namespace,
@@ -186,7 +187,11 @@ impl<'a> RowContent<'a> {
             has_new_code: false,
             may_have_open_copy: false,
             is_retired: self.state == RowState::Retired,
-            is_backup: self.is_backup,
+            host_check: if self.is_backup && has_code {
+                HostCheck::MayBeWaived
+            } else {
+                HostCheck::Strict
+            },
             disabled_reason: match &self.state {
                 RowState::Locked(reason) => Some(reason.clone()),
                 _ => None,

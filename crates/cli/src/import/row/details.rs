@@ -1,8 +1,9 @@
 //! The cells that only describe a link. A bad one gives a warning, and never costs the link.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
 use shorten_core::link::{MAX_TAG_BYTES, MAX_TAGS, MAX_TITLE_BYTES, Rule};
-use shorten_core::stats::Statistics;
+use shorten_core::stats::{Statistics, day};
 
 use super::dates::DateParser;
 use crate::import::cells::{Cells, Reason};
@@ -46,8 +47,11 @@ impl<'a> Details<'a> {
 }
 
 fn statistics(text: &str) -> Result<Vec<u8>, &'static str> {
-    let dump = BASE64_STANDARD.decode(text).ok();
-    dump.filter(|dump| Statistics::unpack(dump).is_some()).ok_or("is cut off or damaged")
+    const DAMAGED: &str = "is cut off or damaged";
+    let dump = BASE64_STANDARD.decode(text).or(Err(DAMAGED))?;
+    let today = day::of(Timestamp::now().as_millisecond().unsigned_abs());
+    let checked = Statistics::unpack(&dump).ok_or(DAMAGED)?.validated(today);
+    checked.map(|_| dump).or(Err("has a day in the future, or a value that no visit could give"))
 }
 
 fn title<'a>(whole: &'a str, warnings: &mut Vec<String>) -> &'a str {

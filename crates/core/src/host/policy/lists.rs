@@ -97,6 +97,10 @@ impl ListName {
         let mut entries = Entries::new();
         for given in self.split(text) {
             let entry = self.canonical(given)?;
+            // The policy's key is read by this function too.
+            if !self.canonical(&entry).is_ok_and(|again| again == entry) {
+                refuse!(ERR, "{} is not a valid entry", quote(given.as_bytes()));
+            }
             let earlier = entries.insert(self.identity(&entry)?, entry.clone());
             if earlier.is_some_and(|earlier| earlier != entry) {
                 refuse!(
