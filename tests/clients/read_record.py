@@ -9,6 +9,7 @@ import json
 import re
 import sys
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 import redis
@@ -19,12 +20,13 @@ MARKER = bytes.fromhex(re.findall(r"marker is `(.*?)`", SECTION)[0])
 FIELDS = {ord(tag): rest for tag, *rest in re.findall(r"\| `(.)` \| `(\w+)` \| (\w+) \|", SECTION)}
 
 
-def split_number(data):
+def split_number(data: bytes) -> tuple[int, bytes]:
     length = next(place for place, byte in enumerate(data) if byte < 128) + 1
-    return sum((byte & 127) << (7 * place) for place, byte in enumerate(data[:length])), data[length:]
+    number = sum((byte & 127) << (7 * place) for place, byte in enumerate(data[:length]))
+    return number, data[length:]
 
 
-TYPES = {
+TYPES: dict[str, Callable[[bytes], object]] = {
     "text": bytes.decode,
     "number": lambda value: split_number(value)[0],
     "lines": lambda value: value.decode().split("\n"),
@@ -32,8 +34,8 @@ TYPES = {
 }
 
 
-def read(record):
-    assert record.startswith(MARKER)
+def read(record: object) -> dict[str, object]:
+    assert isinstance(record, bytes) and record.startswith(MARKER)
     assert zlib.crc32(record[:-4]) == int.from_bytes(record[-4:], "little")
     link, rest = {}, record[4:-4]
     while rest:
