@@ -125,27 +125,14 @@ fn a_copy_from_a_primary_that_missed_a_takedown_does_not_end_it() {
 #[test]
 fn it_is_stored_again_after_an_atomic_migration() {
     let (mut cluster, from) = start(&[]);
-    let has = |command| cluster.nodes[0].has_command(command);
-    if !has("cluster|migration") && !has("cluster|migrateslots") {
+    if !cluster.has_atomic_migration() {
         return skip("this server has no atomic slot migration");
     }
     let to = cluster.add_node();
     let (mut source, mut target) = (cluster.nodes[from].client(), cluster.nodes[to].client());
     let slot = policy_slots(&mut source)[0];
     source.run("CONFIG SET rdb-key-save-delay 500000");
-    if cluster.nodes[0].is_valkey() {
-        source.run(cmd!(
-            "CLUSTER",
-            "MIGRATESLOTS",
-            "SLOTSRANGE",
-            slot,
-            slot,
-            "NODE",
-            cluster.id(to)
-        ));
-    } else {
-        target.run(cmd!("CLUSTER", "MIGRATION", "IMPORT", slot, slot));
-    }
+    cluster.begin_atomic_migration(slot, from, to);
     std::thread::sleep(std::time::Duration::from_millis(200));
     source.run("SHORTEN.POLICY ADD deny-hosts worse.example");
     wait_until("the slot has moved", || cluster.owner(slot) == to);

@@ -145,8 +145,7 @@ fn redis_cli_reshards_under_load() {
 #[test]
 fn an_atomic_migration_under_load_hides_nothing_from_a_filter_built_meanwhile() {
     let mut cluster = Cluster::start(2);
-    let has = |command| cluster.nodes[0].has_command(command);
-    if !has("cluster|migration") && !has("cluster|migrateslots") {
+    if !cluster.has_atomic_migration() {
         return skip("this server has no atomic slot migration");
     }
     let load = start_traffic(&cluster);
@@ -156,19 +155,7 @@ fn an_atomic_migration_under_load_hides_nothing_from_a_filter_built_meanwhile() 
     // About five seconds in all, however much the traffic has written by now.
     let keys = source.number(cmd!("CLUSTER", "COUNTKEYSINSLOT", slot));
     source.run(cmd!("CONFIG", "SET", "rdb-key-save-delay", 5_000_000 / keys));
-    if cluster.nodes[0].is_valkey() {
-        source.run(cmd!(
-            "CLUSTER",
-            "MIGRATESLOTS",
-            "SLOTSRANGE",
-            slot,
-            slot,
-            "NODE",
-            cluster.id(added)
-        ));
-    } else {
-        target.run(cmd!("CLUSTER", "MIGRATION", "IMPORT", slot, slot));
-    }
+    cluster.begin_atomic_migration(slot, from, added);
     let mut rebuilds = 0;
     wait_until("the slot has moved", || {
         rebuilds += 1;

@@ -101,6 +101,23 @@ impl Cluster {
         }
     }
 
+    pub fn has_atomic_migration(&self) -> bool {
+        ["cluster|migration", "cluster|migrateslots"]
+            .iter()
+            .any(|command| self.nodes[0].has_command(command))
+    }
+
+    /// Valkey starts one on the source, and Redis on the target.
+    pub fn begin_atomic_migration(&self, slot: u16, from: usize, to: usize) {
+        if self.nodes[from].is_valkey() {
+            let command =
+                cmd!("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", slot, slot, "NODE", self.id(to));
+            self.nodes[from].client().run(command);
+        } else {
+            self.nodes[to].client().run(cmd!("CLUSTER", "MIGRATION", "IMPORT", slot, slot));
+        }
+    }
+
     /// Waits until all nodes know each other, are up and have the same slot map.
     pub fn wait_until_agreed(&self) {
         let mut clients: Vec<Client> = self.nodes.iter().map(Server::client).collect();
