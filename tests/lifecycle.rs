@@ -129,6 +129,9 @@ fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
         Server::without_module(&[bloom_on(), "latency-tracking no", "slowlog-log-slower-than -1"]);
     let mut client = server.client();
     plant(&mut client, 50_000);
+    // Redis 8 can skip a subcommand, and lose its 900 bytes, if their table shrinks while it frees
+    // them. While a child process runs, the table does not shrink.
+    client.batch::<String>(["CONFIG SET rdb-key-save-delay 10000", "BGSAVE"]);
     let mut cycle = |number: usize| {
         load_module(&mut client);
         client.run(
@@ -145,11 +148,14 @@ fn unloading_leaks_nothing_even_in_the_middle_of_a_build() {
         used_memory(&mut client)
     };
     let readings: Vec<i64> = (0..24).map(&mut cycle).collect();
+    let kept = client.text("GET link:{7}");
+    // This ends the child.
+    client.run("FLUSHALL");
     // The median is free of passing buffers.
     let mut growths: Vec<i64> = readings.windows(5).map(|window| window[4] - window[0]).collect();
     growths.sort();
     assert!(growths[growths.len() / 2] <= 0, "{readings:?}");
-    assert_eq!(client.text("GET link:{7}"), url(7));
+    assert_eq!(kept, url(7));
 }
 
 #[test]

@@ -104,7 +104,7 @@ test("a refusal appears beside its field, and keeps what was typed", async (t) =
 
 test("links are found by code, short URL, tag or host, in either order, a page at a time", async (t) => {
   const script = `for n = 1, 60 do
-    redis.call('SHORTEN.ALIAS', 'page-' .. n, 'https://' .. (n % 2 == 0 and 'docs' or 'shop') .. '.example.com/pages/' .. n,
+    redis.call('SHORTEN.RESTORE', 'page-' .. n, 'https://' .. (n % 2 == 0 and 'docs' or 'shop') .. '.example.com/pages/' .. n,
       'NS', 'many', 'CREATED', 1750000000 + n * 86400, 'VISITS', (n * 37) % 61 * 120, 'TAG', 'group-' .. n % 20, 'TITLE', 'Page ' .. n)
   end`;
   redis("EVAL", script, 0);
