@@ -56,15 +56,21 @@ impl Command for Restore {
         if has_statistics {
             stats::check_can_store(&mut call.keyspace, code)?;
         }
-        let id_key = fields.id.map(|id| free_id_key(call, code, id)).transpose()?;
-        let request = CreateRequest::new(url, &call.options)?;
+        let id_key = match fields.id {
+            Some(id) => {
+                Some((free_id_key(call, code, id)?, CreateRequest::new(url, &call.options)?))
+            }
+            None => None,
+        };
         let content = plain_url.as_ref().map_or(NewValue::Owned(&fields), NewValue::Plain);
         if chosen_code::create(call, code, &fields, &content)? {
             let expires_ms = fields.rules.number(Rule::Expiry);
             if has_statistics {
                 stats::store(&mut call.keyspace, code, &statistics, expires_ms);
             }
-            id_key.inspect(|key| key.write(&mut call.keyspace, code, &request, expires_ms));
+            if let Some((key, request)) = id_key {
+                key.write(&mut call.keyspace, code, &request, expires_ms);
+            }
         }
         call.reply_code(base_url, code);
         Ok(())
