@@ -1,10 +1,10 @@
 //! Counting a visit.
 
 use shorten_core::stats::hyperloglog::Register;
-use shorten_core::stats::{Statistics, Visit, count_in_packed, is_small};
+use shorten_core::stats::{Visit, count_in_packed, is_small};
 use shorten_core::{Result, key};
 
-use super::form::{Form, damaged};
+use super::form::{Form, damaged, unpack};
 use super::{hash, whole};
 use crate::host::settings;
 use crate::links::keyspace::Keyspace;
@@ -54,9 +54,7 @@ impl<'a> VisitCounter<'a> {
     pub fn prepare(&self, keyspace: &mut Keyspace) -> Result<()> {
         let key = keyspace.reopen(&self.name);
         let outgrown = match Form::checked(&key, &self.name)? {
-            Form::Packed(bytes) if !is_small(bytes) => {
-                Some(Statistics::unpack(bytes).ok_or_else(|| damaged(&self.name))?)
-            }
+            Form::Packed(bytes) if !is_small(bytes) => Some(unpack(bytes, &self.name)?),
             Form::Missing | Form::Packed(_) => return Ok(()),
             Form::Hash => None,
         };

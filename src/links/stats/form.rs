@@ -1,6 +1,6 @@
 //! What the key of a link's counts holds.
 
-use shorten_core::stats::STATS_MARKER;
+use shorten_core::stats::{STATS_MARKER, Statistics};
 use shorten_core::{Error, Result, quote};
 
 use crate::links::keyspace::foreign_value;
@@ -29,6 +29,10 @@ impl<'k> Form<'k> {
     pub fn checked(key: &'k Key, name: &[u8]) -> Result<Self> {
         Self::of(key).ok_or_else(|| foreign_value(name))
     }
+}
+
+pub fn unpack(bytes: &[u8], name: &[u8]) -> Result<Statistics> {
+    Statistics::unpack(bytes).ok_or_else(|| damaged(name))
 }
 
 pub fn damaged(name: &[u8]) -> Error {

@@ -5,7 +5,7 @@ use shorten_core::key::{self, Scope};
 use shorten_core::stats::totals::Totals;
 use shorten_core::stats::{Statistics, hash, hyperloglog, is_small, packed_visits};
 
-use super::form::{Form, damaged};
+use super::form::{Form, damaged, unpack};
 use crate::links::keyspace::{Keyspace, foreign_value};
 use crate::redis::{Key, KeyType, ServerString};
 
@@ -46,7 +46,7 @@ fn read_counts(keyspace: &mut Keyspace, code: &[u8]) -> Result<(Statistics, Opti
     let name = keyspace.name(code, key::STATS);
     let key = keyspace.read(&name)?;
     if let Form::Packed(bytes) = Form::checked(&key, &name)? {
-        return Ok((Statistics::unpack(bytes).ok_or_else(|| damaged(&name))?, None));
+        return Ok((unpack(bytes, &name)?, None));
     }
     let counts = Statistics::from_fields(&key.fields());
     drop(key);

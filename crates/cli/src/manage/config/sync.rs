@@ -43,9 +43,8 @@ pub async fn run(connector: &Connector) -> Result<u64> {
 fn dropped(primaries: &[Server], policy: &Policy) -> Vec<String> {
     let mut lines = Vec::new();
     for Server { address, policy: own, .. } in primaries {
-        for list in own.differences(policy).filter(|list| list.name.denies()) {
-            let name = list.name.as_str();
-            lines.extend(list.removed.iter().map(|entry| format!("{address} has {name} {entry}")));
+        for (name, entry) in own.denied_hosts_lost_to(policy) {
+            lines.push(format!("{address} has {} {entry}", name.as_str()));
         }
     }
     lines

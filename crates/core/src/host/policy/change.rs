@@ -54,8 +54,7 @@ impl Policy {
             let (own, given) = (self.version, copy.version);
             refuse!(ERR, "this server has version {own} of the policy, and {given} is no later");
         }
-        let denied = self.differences(copy).filter(|list| list.name.denies());
-        match denied.filter_map(|list| Some((list.name, *list.removed.first()?))).next() {
+        match self.denied_hosts_lost_to(copy).next() {
             Some((name, entry)) => refuse!(
                 ERR,
                 "that would drop {} from {}; add it to the copy, or remove it here first",
@@ -64,6 +63,15 @@ impl Policy {
             ),
             None => Ok(()),
         }
+    }
+
+    /// Each entry of a deny list that `new` lacks.
+    pub fn denied_hosts_lost_to<'a>(
+        &'a self,
+        new: &'a Self,
+    ) -> impl Iterator<Item = (ListName, &'a str)> {
+        let denied = self.differences(new).filter(|list| list.name.denies());
+        denied.flat_map(|list| list.removed.into_iter().map(move |entry| (list.name, entry)))
     }
 
     /// This policy with the denied hosts of `other` too. If that adds any, it is a later version.
