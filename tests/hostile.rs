@@ -18,6 +18,8 @@ fn mangled_commands_cause_no_panic_and_touch_no_other_key() {
     lines.extend(
         [
             "EXPAND docs",
+            "SHORTEN.REDIRECT_RO docs. SITE s.example TYPED docs.) LOWERCASE BASE32 TOKEN t VERBOSE",
+            "SHORTEN.REDIRECT_RO plain QUERY a=1 OVERRIDE PATH /b",
             "SHORTEN.INFO docs",
             "SHORTEN.STATS docs DAYS 3",
             "SHORTEN.SCAN 0 MATCH * TAG a HOST example.com COUNT 5",

@@ -196,7 +196,11 @@ fn at_maxmemory_writes_are_refused_and_reads_go_on() {
     let digest = client.text("DEBUG DIGEST");
     client.run("CONFIG SET maxmemory 1");
     for line in writes().into_iter().filter(|line| !line.starts_with("SHORTEN.DEL")) {
-        client.refuses(line, "OOM", "maxmemory");
+        if line.starts_with("SHORTEN.REDIRECT") {
+            client.run(line);
+        } else {
+            client.refuses(line, "OOM", "maxmemory");
+        }
     }
     assert_eq!(client.text("DEBUG DIGEST"), digest);
     specimens.assert_now_and_later(&mut client);

@@ -25,6 +25,8 @@ mod policy;
 mod policy_cluster;
 mod public_data;
 mod records;
+mod redirect;
+mod redirect_limits;
 mod released;
 mod resharding;
 mod restore;

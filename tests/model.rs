@@ -6,7 +6,8 @@ use redis::Value;
 use shorten_testkit::{Client, Cluster, Server, cmd, faulty_module, module, skip};
 
 use crate::support::{
-    Crowd, bloom_on, bloom_takes_several_databases, load_module, start_rebuild, url, with_bloom,
+    BOTH_REDIRECTS, Crowd, bloom_on, bloom_takes_several_databases, load_module, start_rebuild,
+    url, with_bloom,
 };
 
 const STEPS: usize = 1500;
@@ -154,13 +155,20 @@ impl Model {
     }
 
     fn compare(&self, client: &mut Client, codes: &[String]) -> Result<(), String> {
-        let answers: Vec<Option<String>> =
-            client.batch(codes.iter().map(|code| cmd!("EXPAND", code)));
         let expected = |code: &str| {
             self.databases[self.selected].get(code).filter(|url| !self.is_denied || *url != BAD)
         };
-        let wrong = codes.iter().zip(answers).find(|(code, it)| it.as_ref() != expected(code));
-        wrong.map_or(Ok(()), |(code, answer)| Err(format!("EXPAND {code} gave {answer:?}")))
+        for name in ["EXPAND"].into_iter().chain(BOTH_REDIRECTS) {
+            let replies: Vec<Value> = client.batch(codes.iter().map(|code| cmd!(name, code)));
+            for (code, reply) in codes.iter().zip(replies) {
+                let url = if let Value::Array(answer) = &reply { &answer[1] } else { &reply };
+                let url: Option<String> = redis::from_redis_value_ref(url).unwrap();
+                if url.as_ref() != expected(code) {
+                    return Err(format!("{name} {code} gave {url:?}"));
+                }
+            }
+        }
+        Ok(())
     }
 }
 

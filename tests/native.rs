@@ -45,6 +45,8 @@ fn arity_flags_keys_and_categories_are_true() {
         ("shorten.edit", -2, "write denyoom module fast", true),
         ("shorten.del", -2, "write module fast", true),
         ("shorten.visit", -2, "write denyoom module fast", true),
+        ("shorten.redirect", -2, "write module fast", true),
+        ("shorten.redirect_ro", -2, "readonly module fast", true),
         ("shorten.info", -2, "readonly module fast", true),
         ("shorten.stats", -2, "readonly module", true),
         ("shorten.scan", -2, "readonly module movablekeys", false),

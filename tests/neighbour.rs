@@ -35,6 +35,8 @@ fn scenes() -> Vec<(Vec<String>, String)> {
         "EXPAND CODE",
         "SHORTEN.VISIT CODE",
         "SHORTEN.VISIT CODE VISITOR bob",
+        "SHORTEN.REDIRECT CODE CONFIRM t AGENT bob",
+        "SHORTEN.REDIRECT_RO CODE",
         "SHORTEN.INFO CODE",
         "SHORTEN.STATS CODE",
         "SHORTEN.EDIT CODE FORCE EX 50 TITLE new",

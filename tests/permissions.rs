@@ -11,9 +11,14 @@ fn a_key_pattern_confines_a_tenant() {
     let (mut admin, mut tenant) = (server.client(), server.user("acme", "+@all ~link:acme:*"));
     admin.batch::<Value>(writes());
     let digest = admin.text("DEBUG DIGEST");
-    let reads =
-        ["EXPAND docs", "SHORTEN.INFO docs", "SHORTEN.STATS docs", &format!("SHORTEN.LOOKUP {E}")]
-            .map(String::from);
+    let reads = [
+        "EXPAND docs",
+        "SHORTEN.REDIRECT_RO docs",
+        "SHORTEN.INFO docs",
+        "SHORTEN.STATS docs",
+        &format!("SHORTEN.LOOKUP {E}"),
+    ]
+    .map(String::from);
     for line in writes().iter().chain(&reads) {
         for elsewhere in ["", "NS other", "NS acme2"] {
             assert!(
@@ -165,7 +170,7 @@ fn keys_beyond_the_declared_one_are_checked_too() {
 #[test]
 fn a_user_needs_none_of_the_native_commands() {
     let server = Server::start();
-    let rules = "+shorten +shorten.create +shorten.alias +shorten.restore +shorten.edit +shorten.del +shorten.visit +shorten.lease +shorten.stats +shorten.scan ~link:*";
+    let rules = "+shorten +shorten.create +shorten.alias +shorten.restore +shorten.edit +shorten.del +shorten.visit +shorten.redirect +shorten.lease +shorten.stats +shorten.scan ~link:*";
     let mut user = server.user("app", rules);
     user.batch::<Value>(writes());
     assert_eq!(user.entry::<u64>("SHORTEN.STATS docs", "visitors"), 1);

@@ -77,6 +77,12 @@ fn start_traffic(cluster: &Cluster) -> Load<Traffic> {
                 );
                 *visits += 1;
             }
+            if step % 4 == 2 {
+                let (_, location, outcome, ..): (u16, String, String, Value, Value) =
+                    ask(connection, cmd!("SHORTEN.REDIRECT", code, "AGENT", step));
+                assert_eq!(&location, target);
+                *visits += u64::from(outcome == "counted");
+            }
             true
         },
     );

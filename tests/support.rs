@@ -9,7 +9,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use redis::{Cmd, Value};
 use shorten_testkit::{
-    Client, Server, cmd, faulty_module, module, python, repository, skip, wait_until,
+    Client, IntoCommand, Server, cmd, faulty_module, module, python, repository, skip, wait_until,
 };
 
 pub const E: &str = "https://example.com";
@@ -17,6 +17,15 @@ pub const E: &str = "https://example.com";
 pub const STRATEGIES: [&str; 7] =
     ["murmur", "murmur32", "polynomial", "counter", "segment", "stride", "snowflake"];
 pub const ID_STRATEGIES: [&str; 4] = ["counter", "segment", "stride", "snowflake"];
+
+pub const BOTH_REDIRECTS: [&str; 2] = ["SHORTEN.REDIRECT", "SHORTEN.REDIRECT_RO"];
+
+/// The reply to one of them as a line of words, with `-` for null.
+#[track_caller]
+pub fn answer(client: &mut Client, command: impl IntoCommand) -> String {
+    let words = client.get::<Vec<Option<String>>>(command);
+    Vec::from_iter(words.iter().map(|word| word.as_deref().unwrap_or("-"))).join(" ")
+}
 
 pub fn url(number: impl std::fmt::Display) -> String {
     format!("{E}/page/{number}")
@@ -130,6 +139,8 @@ pub fn writes() -> Vec<String> {
         format!("SHORTEN.ALIAS purged {E}/purged EX 9000"),
         "SHORTEN.VISIT docs VISITOR ann REFERRER a.example BROWSER Firefox COUNTRY fr".into(),
         "SHORTEN.VISIT docs BOT".into(),
+        "SHORTEN.REDIRECT docs CONFIRM spent QUERY a=1 PATH /b LANGUAGES fr COUNTRY fr".into(),
+        "SHORTEN.REDIRECT plain ADDRESS 192.0.2.1 AGENT curl REFERER https://a.example/".into(),
         "SHORTEN.VISIT plain VISITOR bob".into(),
         "SHORTEN.VISIT purged VISITOR bob".into(),
         format!("SHORTEN.EDIT docs URL {E}/new CLEAR TITLE PX 8000000"),
@@ -182,10 +193,11 @@ impl Specimens {
         let mut questions = vec![
             cmd!("SHORTEN.LOOKUP", format!("{E}/deduped"), "USING", "counter"),
             cmd!("SHORTEN.FIND", "sms-1"),
+            cmd!("SHORTEN.REDIRECT_RO", "docs", "TOKEN", "spent"),
         ];
         for code in codes {
-            questions
-                .extend(["EXPAND", "SHORTEN.INFO", "SHORTEN.STATS"].map(|name| cmd!(name, code)));
+            let reads = ["EXPAND", "SHORTEN.REDIRECT_RO", "SHORTEN.INFO", "SHORTEN.STATS"];
+            questions.extend(reads.map(|name| cmd!(name, code)));
         }
         Self { answers: client.batch(questions.clone()), questions }
     }

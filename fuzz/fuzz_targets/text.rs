@@ -1,7 +1,8 @@
-//! The small parsers: codes, short URLs, settings and stored counts.
+//! The small parsers: codes, short URLs, clicks, settings and stored counts.
 
 #![no_main]
 
+use shorten_core::click::{self, Forwarded, Spellings};
 use shorten_core::host::policy::{ListName, Policy};
 use shorten_core::host::settings::Settings;
 use shorten_core::key::{Scope, code, slot};
@@ -18,6 +19,15 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert!(!quote(input).contains(char::is_control));
     assert!(ranking::name(input).len() <= 60);
 
+    let spellings = Spellings { typed: input, tries_lowercase: true, tries_base32: true };
+    assert!(spellings.after(input).is_none_or(|next| code::is_valid(next.as_bytes())));
+    let _ = (click::referring_host(input), click::country(input));
+    let (path, query) = input.split_at(input.len() / 2);
+    for (stored, overrides) in [(input, false), (b"https://a/?b=1#c", false), (b"app:?b", true)] {
+        let location = click::location(stored, Forwarded { path, query, overrides });
+        assert!(location.iter().flatten().all(u8::is_ascii_graphic));
+    }
+
     let tally = TopCount::parse(input).plus_one();
     let mut totals = Totals::parse(input);
     totals.count_on(20_000);
@@ -27,9 +37,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(text) = str::from_utf8(input) {
         let mut settings = Settings::BLANK;
         let _ = (BaseUrls::parse(text), HostSet::parse(text), Schemes::parse(text));
-        let _ = BaseUrls::parse("https://s/ a=https://s/a/ b=http://t/?c=")
-            .unwrap()
-            .resolve(input, None);
+        let bases = BaseUrls::parse("https://s/ a=https://s/a/ b=http://t/?c=").unwrap();
+        let _ = (bases.resolve(input, None), bases.namespace_at(input));
         for &name in ListName::ALL {
             let _ = settings.set_list(name, text);
             let _ = Policy::NONE.remove(name, text, settings.list(name));

@@ -12,6 +12,7 @@ mod info;
 mod lease;
 mod lookup;
 mod policy;
+mod redirect;
 mod restore;
 mod scan;
 mod shared;
@@ -23,13 +24,15 @@ use shorten_core::{Result, quote, refuse};
 
 use crate::host::{self, categories};
 use crate::redis::{
-    self, CommandFilter, Context, Declaration, PendingCommand, ServerString, Syntax,
+    self, CommandFilter, Context, Declaration, KeyAccess, PendingCommand, ServerString, Syntax,
 };
 use shared::{Command, Route, Runner, routing};
 
 static TABLE: &[TableEntry] = &[
     entry::<expand::Expand>(),
     entry::<shorten::Shorten>(),
+    entry::<redirect::Redirect>(),
+    entry::<redirect::RedirectReadOnly>(),
     entry::<visit::Visit>(),
     entry::<create::Create>(),
     entry::<lookup::Lookup>(),
@@ -77,7 +80,12 @@ impl CommandFilter for Router {
     fn rewrite(command: &mut PendingCommand) {
         let name = command.word(0).unwrap_or_default();
         match named(name) {
-            Some(entry) => routing::declare_key(command, &entry.syntax, entry.route),
+            Some(entry) => {
+                if entry.syntax.access == KeyAccess::UpdateIfRoom && redis::writes_are_paused() {
+                    redirect::make_read_only(command);
+                }
+                routing::declare_key(command, &entry.syntax, entry.route);
+            }
             None => {
                 categories::on_other_command(name);
                 host::policy::on_other_command(command.word(1).unwrap_or_default());

@@ -113,6 +113,7 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<LinkFields<'a>> {
     // An erased mark has no history.
     let is_new = created_us.is_none() && !url.is_empty();
     Ok(LinkFields {
+        tokens: None,
         url: Some(url),
         state: options.first_of(&[Disabled, Retired]).map(|keyword| {
             if keyword == Retired { StoredState::Deleted } else { StoredState::Disabled }

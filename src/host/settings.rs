@@ -10,7 +10,7 @@ use shorten_core::host::policy::Policy;
 use shorten_core::host::settings::Settings;
 use shorten_core::mint::settings::LENGTHS;
 use shorten_core::stats::MAX_DAYS;
-use shorten_core::url::{HostSet, Schemes};
+use shorten_core::url::{HostSet, MAX_URL_BYTES, Schemes};
 
 use crate::redis::{self, Context, ServerCell, Setting, SettingKind};
 
@@ -45,7 +45,9 @@ static TABLE: &[Setting] = &[
     text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list| {
         edit().mint.set_reserved(list)
     }),
-    number(c"max-url-bytes", 32_768, 16, 1 << 20, |n| edit().urls.max_bytes = n as usize),
+    number(c"max-url-bytes", 32_768, 16, MAX_URL_BYTES as u64, |n| {
+        edit().urls.max_bytes = n as usize
+    }),
     flag(c"bloom", true, |is_on| edit().bloom = is_on),
     text(c"bloom-error-rate", c"0.01", |rate| edit().set_bloom_error_rate(rate)),
     number(c"worker-id", 0, 0, 1023, |n| edit().mint.tuning.worker_id = n),

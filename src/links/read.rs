@@ -121,6 +121,12 @@ impl<'k> StoredLink<'k> {
         self.record().map_or(0, Record::own_visits)
     }
 
+    /// For a rule that the record holds.
+    #[inline]
+    pub fn has(&self, rule: Rule) -> bool {
+        self.record().is_some_and(|record| record.has(rule))
+    }
+
     pub fn rule(&self, rule: Rule) -> Option<RuleValue> {
         if rule.value_type() == RuleType::KeyExpiry {
             return self.number(rule).map(RuleValue::Number);

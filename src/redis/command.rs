@@ -43,6 +43,9 @@ pub fn register_command<H: Handler>(
         KeyAccess::Update => {
             ("write deny-oom", "write", RW | ACCESS | raw::REDISMODULE_CMD_KEY_UPDATE)
         }
+        KeyAccess::UpdateIfRoom => {
+            ("write", "write", RW | ACCESS | raw::REDISMODULE_CMD_KEY_UPDATE)
+        }
         KeyAccess::Delete => ("write", "write", RW | ACCESS | raw::REDISMODULE_CMD_KEY_DELETE),
     };
     let (flags, categories) = if syntax.is_fast {

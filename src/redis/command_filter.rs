@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 
 use redis_module::raw;
+use shorten_core::arguments::MAX_WORDS;
 
 use super::guard::guarded;
 use super::{Context, ServerString, string};
@@ -23,6 +24,12 @@ impl PendingCommand {
             let word = api!(RedisModule_CommandFilterArgGet)(self.0, position as c_int);
             (!word.is_null()).then(|| string::bytes(word))
         }
+    }
+
+    /// The words after the name, as far as any of our commands has them.
+    #[inline]
+    pub fn arguments(&self) -> impl Iterator<Item = &[u8]> {
+        (1..=MAX_WORDS).map_while(|position| self.word(position))
     }
 
     #[inline]

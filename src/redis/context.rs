@@ -47,6 +47,20 @@ impl Context {
         self.has_flag(raw::REDISMODULE_CTX_FLAGS_LUA)
     }
 
+    /// Whether the server is over `maxmemory`.
+    #[inline]
+    pub fn is_out_of_memory(&self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_OOM)
+    }
+
+    /// Hides an argument from MONITOR and the slow log. The command's name is at 0.
+    #[inline]
+    pub fn redact_argument(&self, position: usize) {
+        // SAFETY: the context is live, and the server checks the position. It changes only its own
+        // copy of the arguments.
+        unsafe { api!(RedisModule_RedactClientCommandArgument)(self.0, position as c_int) };
+    }
+
     /// Always false on Redis 7.0.
     pub fn server_is_starting(&self) -> bool {
         self.has_flag(raw::REDISMODULE_CTX_FLAGS_SERVER_STARTUP)
@@ -169,6 +183,13 @@ pub fn now_us() -> u64 {
     UNIX_EPOCH
         .elapsed()
         .map_or(0, |time| time.as_secs() * 1_000_000 + u64::from(time.subsec_micros()))
+}
+
+/// By CLIENT PAUSE, or by a failover.
+#[inline]
+pub fn writes_are_paused() -> bool {
+    // SAFETY: it takes no arguments.
+    unsafe { api!(RedisModule_AvoidReplicaTraffic)() != 0 }
 }
 
 /// As a share of `maxmemory`, or 0 if there is no limit.

@@ -46,7 +46,10 @@ pub use cell::{Counter, ServerCell};
 pub use command::{Declaration, Handler, KEY_KEYWORD, register_admin_command, register_command};
 pub use command_filter::{CommandFilter, PendingCommand, register_command_filter};
 pub use config::{Setting, SettingKind, load_settings, setting_digests};
-pub use context::{Context, log_notice, log_warning, memory_in_use, now_ms, now_us, random_bytes};
+pub use context::{
+    Context, log_notice, log_warning, memory_in_use, now_ms, now_us, random_bytes,
+    writes_are_paused,
+};
 pub use entry::{Module, load, unload};
 pub use events::{EventListener, ServerEvent, listen_to_keys, listen_to_server};
 pub use info::{InfoProvider, InfoSection, register_info_provider};

@@ -52,10 +52,11 @@ impl Context {
         }
     }
 
-    pub fn reply_pair(&self, pair: [Option<&[u8]>; 2]) {
-        // SAFETY: the context is live, and two elements follow.
-        unsafe { api!(RedisModule_ReplyWithArray)(self.0, 2) };
-        pair.into_iter().for_each(|bytes| self.reply_bytes_or_null(bytes));
+    /// That many replies must follow.
+    #[inline]
+    pub fn reply_array(&self, length: usize) {
+        // SAFETY: the context is live.
+        unsafe { api!(RedisModule_ReplyWithArray)(self.0, length as c_long) };
     }
 
     pub fn reply_number(&self, number: u64) {
@@ -75,8 +76,7 @@ impl Context {
             Reply::Number(number) => self.reply_number(*number),
             Reply::Text(bytes) => self.reply_bytes(bytes),
             Reply::Array(elements) => {
-                // SAFETY: the context is live, and that many elements follow.
-                unsafe { api!(RedisModule_ReplyWithArray)(self.0, elements.len() as c_long) };
+                self.reply_array(elements.len());
                 elements.iter().for_each(|element| self.reply(element));
             }
             Reply::Map(entries) => {

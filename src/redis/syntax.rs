@@ -10,6 +10,8 @@ pub enum KeyAccess {
     Read,
     Insert,
     Update,
+    /// Allowed at `maxmemory`, where it only reads.
+    UpdateIfRoom,
     /// Allowed at `maxmemory`.
     Delete,
 }

@@ -30,6 +30,7 @@ TYPES: dict[str, Callable[[bytes], object]] = {
     "text": bytes.decode,
     "number": lambda value: split_number(value)[0],
     "lines": lambda value: value.decode().split("\n"),
+    "bytes": bytes.hex,
     "flag": lambda _: 1,
 }
 

@@ -25,6 +25,10 @@ impl Error {
     pub fn new(word: &'static str, message: fmt::Arguments) -> Self {
         Self { word, message: message.to_string() }
     }
+
+    pub fn is_try_again(&self) -> bool {
+        self.word == "TRYAGAIN"
+    }
 }
 
 impl fmt::Display for Error {

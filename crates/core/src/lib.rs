@@ -4,6 +4,7 @@
 
 pub mod arguments;
 pub mod bloom;
+pub mod click;
 mod error;
 pub mod host;
 pub mod key;

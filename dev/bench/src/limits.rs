@@ -88,6 +88,8 @@ fn cases_of_targets(client: &mut Client) -> Cases {
     rules.extend(('A'..='P').map(|letter| format!(" TARGET country:A{letter} {}", url(4000))));
     let alias = |n| format!("SHORTEN.ALIAS {n} {} {rules}", url(LONG_URL_BYTES)).into_command();
     client.batch::<String>((0..200).map(alias));
+    let query = |count| String::from_iter((0..count).map(|n| format!("%61{n}=1&")));
+    client.run(format!("SHORTEN.ALIAS query https://example.com/?{}", query(3000)));
     vec![
         ("SHORTEN.ALIAS with 128 KB of URLs".into(), alias(0)),
         (
@@ -97,6 +99,14 @@ fn cases_of_targets(client: &mut Client) -> Cases {
         (
             "EXPAND of it, with deny-existing".into(),
             "EXPAND 0 NS targets COUNTRY AP".into_command(),
+        ),
+        (
+            "SHORTEN.REDIRECT to 32 KB, not ASCII".into(),
+            "SHORTEN.REDIRECT 0 NS targets".into_command(),
+        ),
+        (
+            "to 3,000 parameters, with a query of 60 KB".into(),
+            cmd!("SHORTEN.REDIRECT", "query", "QUERY", query(6000)),
         ),
     ]
 }

@@ -1,6 +1,8 @@
 //! Links as apps make them: a long URL, an id, a tag and an end date, and visits with all details.
 //! The baselines are the floor, and the same job done by hand on a server without modules.
 
+use std::net::Ipv4Addr;
+
 use shorten_testkit::{floor, module};
 
 use crate::report::Samples;
@@ -9,7 +11,7 @@ use crate::urls::Urls;
 use crate::wire::EncodedPipeline;
 use crate::workbench::{BATCH, Cost, LINK, Workbench, key};
 
-const RATIOS: [(&str, &str); 11] = [
+const RATIOS: [(&str, &str); 13] = [
     ("EXPAND", "floor's EXPAND"),
     ("EXPAND", "EXPAND by hand"),
     ("CREATE", "floor's CREATE"),
@@ -21,8 +23,12 @@ const RATIOS: [(&str, &str); 11] = [
     ("floor's VISIT", "VISIT by hand"),
     ("hot VISIT", "hot VISIT by hand"),
     ("floor's EXPAND", "EXPAND by hand"),
+    ("REDIRECT", "VISIT"),
+    ("hot REDIRECT", "hot VISIT"),
 ];
 const END: &str = "4000000000";
+const AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) \
+    Chrome/140.0.0.0 Safari/537.36";
 /// As many as a top list holds.
 const NAMES: usize = 50;
 
@@ -32,6 +38,8 @@ pub type Measurement = (&'static str, fn(&mut App) -> Cost);
 pub struct App<'a> {
     pub bench: Workbench<'a>,
     is_by_hand: bool,
+    /// Whether a visit is a `SHORTEN.REDIRECT`, with the headers of a browser.
+    redirects: bool,
     /// While it is, a cost includes the work that is left to the background.
     is_filling: bool,
     visitors: usize,
@@ -65,6 +73,11 @@ pub fn run(links: usize, rounds: u32) {
         ];
         for (name, job) in jobs {
             samples.add(name, job(&mut ours));
+            if name.ends_with("VISIT") {
+                ours.redirects = true;
+                samples.add(&name.replace("VISIT", "REDIRECT"), job(&mut ours));
+                ours.redirects = false;
+            }
             samples.add(&format!("floor's {name}"), job(&mut least));
             samples.add(&format!("{name} by hand"), job(&mut by_hand));
         }
@@ -90,7 +103,13 @@ pub fn run(links: usize, rounds: u32) {
 impl App<'_> {
     pub fn start(module: Option<&std::path::Path>, links: usize) -> Self {
         let bench = Workbench::start(module, &Urls::Generated, links);
-        Self { bench, is_by_hand: module.is_none(), is_filling: true, visitors: 0 }
+        Self {
+            bench,
+            is_by_hand: module.is_none(),
+            redirects: false,
+            is_filling: true,
+            visitors: 0,
+        }
     }
 
     pub fn fill(&mut self, links: usize) -> Cost {
@@ -143,8 +162,18 @@ impl App<'_> {
             let (link, kind) = choose(bench, n);
             let [site, browser, country] = [1, 3, 7].map(|step| kind * step % NAMES);
             let referrer = format!("news{site}.example.org");
-            let (browser, country) = (format!("Chrome{browser}"), format!("{country:02}"));
+            let browser = format!("Chrome{browser}");
+            let country = String::from_iter([country / 26, country % 26].map(letter));
             let code = &bench.codes[link];
+            if self.redirects {
+                let address = Ipv4Addr::from_bits((self.visitors as u32) << 8).to_string();
+                let referer = format!("https://{referrer}/");
+                let start =
+                    ["SHORTEN.REDIRECT", code, "SITE", "s.example.com", "ADDRESS", &address];
+                let headers = ["AGENT", AGENT, "REFERER", &referer, "LANGUAGES", "en-US,en;q=0.9"];
+                let details = ["BROWSER", &browser, "COUNTRY", &country, "DEVICE", "desktop"];
+                return batch.push(&[start, headers, details].concat());
+            }
             if !self.is_by_hand {
                 let start = ["SHORTEN.VISIT", code, "VISITOR", &visitor, "REFERRER", &referrer];
                 let details = ["BROWSER", &browser, "COUNTRY", &country];
@@ -188,6 +217,10 @@ impl App<'_> {
 fn url(number: usize) -> String {
     let page = "https://www.example.com/campaigns/spring/garden-furniture";
     format!("{page}?utm_source=newsletter&utm_medium=email&recipient={number:016}")
+}
+
+fn letter(number: usize) -> char {
+    char::from(b'A' + number as u8)
 }
 
 fn code(number: usize) -> String {

@@ -58,7 +58,9 @@ impl Handler for Visit {
         let name = second_key(context, "shorten.visit", &[&arguments[0], b":stats"]);
         WriteKey::open(context, name).update_string(&STATISTICS);
         context.announce(c"shorten.visit", &arguments[0]);
-        context.reply_pair([Some(&url), Some(b"active")]);
+        context.reply_array(2);
+        context.reply_bytes(&url);
+        context.reply_bytes(b"active");
         Ok(())
     }
 }

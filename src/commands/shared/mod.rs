@@ -3,12 +3,14 @@
 mod call;
 pub mod chosen_code;
 mod description;
+mod follow;
 mod force;
 pub mod routing;
 mod runner;
 
 pub use call::{Call, storable};
 pub use description::Description;
+pub use follow::follow;
 pub use force::check_may_change;
 pub use routing::Route;
 pub use runner::{Command, Runner};

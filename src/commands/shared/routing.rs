@@ -26,6 +26,8 @@ pub enum Route {
     Id,
     Code,
     CodeOrShortUrl,
+    /// What a visitor sent in place of a code, which is never taken for a key or a URL.
+    Click,
     Keyless,
 }
 
@@ -33,7 +35,7 @@ impl Route {
     /// Whether the key goes before the first argument, rather than in its place.
     #[inline]
     pub fn inserts_key(self) -> bool {
-        matches!(self, Self::Url | Self::Id)
+        matches!(self, Self::Url | Self::Id | Self::Click)
     }
 }
 
@@ -75,12 +77,13 @@ fn real_key(
     namespace: &mut Option<ServerString>,
 ) -> Option<ServerString> {
     let mut words = ArrayVec::<&[u8], MAX_WORDS>::new();
-    words.extend((1..=MAX_WORDS).map_while(|position| command.word(position)));
+    words.extend(command.arguments());
     let (&typed, option_words) = (words.first()?, words.get(syntax.positionals.len()..)?);
 
     let settings = settings::current();
-    // Only a URL's key depends on any other option.
-    let matter = route == Route::Url || option_words.iter().any(|word| Keyword::Ns.is(word));
+    // The other routes depend on no option but NS.
+    let matter = matches!(route, Route::Url | Route::Click)
+        || option_words.iter().any(|word| Keyword::Ns.is(word));
     let options = Options::parse_lenient(syntax.options, if matter { option_words } else { &[] });
     let scope = scope_of(&options, &settings);
 
@@ -88,8 +91,8 @@ fn real_key(
         Route::Keyless => None,
         Route::Url if words.len() > 1 && key::is_link(&settings.prefix, typed) => None,
         Route::Url => Some(key_for_url(typed, &options, scope, &settings)),
-        Route::Id if starts_with_key_of_id(&words, syntax, &settings) => None,
-        Route::Id => Some(key_for_id(typed, scope)),
+        Route::Id => key_unless_present(&words, &options, syntax, &settings, key_for_id),
+        Route::Click => key_unless_present(&words, &options, syntax, &settings, key_for_click),
         _ if scope.code_of(typed).is_some() => {
             bloom::prefetch(typed);
             None
@@ -123,18 +126,44 @@ fn scope_of<'a>(options: &Options<'a>, settings: &'a Settings) -> Scope<'a> {
         .unwrap_or(Scope::default_of(&settings.prefix))
 }
 
-/// An id may itself look like a key, so only the very key of the next word counts.
-fn starts_with_key_of_id(words: &[&[u8]], syntax: &Syntax, settings: &Settings) -> bool {
-    let ([key, id, ..], Some(option_words)) = (words, words.get(1 + syntax.positionals.len()..))
-    else {
-        return false;
+/// `None` for a site that belongs to no namespace.
+#[inline]
+pub fn scope_of_click<'a>(options: &Options<'a>, settings: &'a Settings) -> Option<Scope<'a>> {
+    let Some(site) = options.get(Keyword::Site).filter(|_| !options.has(Keyword::Ns)) else {
+        return Some(scope_of(options, settings));
     };
-    key.starts_with(settings.prefix.as_bytes())
-        && **key
-            == *key_for_id(
-                id,
-                scope_of(&Options::parse_lenient(syntax.options, option_words), settings),
-            )
+    let namespace = settings.urls.bases.namespace_at(site)?;
+    Scope::new(&settings.prefix, Some(namespace).filter(|name| !name.is_empty())).ok()
+}
+
+/// The first argument may itself look like a key, so only the very key of the next word counts.
+#[inline]
+fn key_unless_present(
+    words: &[&[u8]],
+    options: &Options,
+    syntax: &Syntax,
+    settings: &Settings,
+    key_for: impl Fn(&[u8], &Options, &Settings) -> ServerString,
+) -> Option<ServerString> {
+    if let ([key, typed, ..], Some(rest)) = (words, words.get(1 + syntax.positionals.len()..))
+        && key.starts_with(settings.prefix.as_bytes())
+        && Options::parse(syntax.options, rest)
+            .is_ok_and(|it| **key == *key_for(typed, &it, settings))
+    {
+        return None;
+    }
+    Some(key_for(words.first()?, options, settings))
+}
+
+#[inline]
+fn key_for_click(typed: &[u8], options: &Options, settings: &Settings) -> ServerString {
+    match scope_of_click(options, settings) {
+        Some(scope) if code::is_valid(typed) => link_key(scope, typed),
+        scope => {
+            let scope = scope.unwrap_or(Scope::default_of(&settings.prefix));
+            ServerString::new(&scope.name(&slot::tag(slot_of_typed(typed)), key::NO_LINK))
+        }
+    }
 }
 
 /// A bad code gets a key of its namespace too, or a tenant would see NOPERM, not the cause.
@@ -143,22 +172,23 @@ fn key_for_code(scope: Scope, code: &[u8]) -> ServerString {
     link_key(scope, if code.len() <= code::MAX_BYTES { code } else { b"" })
 }
 
-fn key_for_id(typed: &[u8], scope: Scope) -> ServerString {
+fn key_for_id(typed: &[u8], options: &Options, settings: &Settings) -> ServerString {
+    let scope = scope_of(options, settings);
     match id::check(typed) {
         Ok(()) => ServerString::new(&id::key_name(scope, typed)),
-        Err(_) => key_for_refusal(typed, scope),
+        Err(_) => placeholder_key(scope, slot_of_typed(typed)),
     }
 }
 
-/// The refusal has to come from the node that the client chose.
-fn key_for_refusal(typed: &[u8], scope: Scope) -> ServerString {
-    placeholder_key(scope, if server::in_cluster() { slot::of(typed) } else { 0 })
+/// Even a refusal has to come from the node that the client chose.
+fn slot_of_typed(typed: &[u8]) -> u16 {
+    if server::in_cluster() { slot::of(typed) } else { 0 }
 }
 
 #[inline]
 fn key_for_url(typed: &[u8], options: &Options, scope: Scope, settings: &Settings) -> ServerString {
     let Some(routed) = route_url(typed, options, settings) else {
-        return key_for_refusal(typed, scope);
+        return placeholder_key(scope, slot_of_typed(typed));
     };
     let key = match &routed.first_candidate {
         Some(code) => link_key(scope, code),

@@ -25,6 +25,20 @@ pub struct Runner<C>(PhantomData<C>);
 impl<C: Command> Handler for Runner<C> {
     #[inline]
     fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
+        let result = Self::run(context, arguments);
+        // Last, because it allocates: that could make a server at `maxmemory` look full.
+        if C::SYNTAX.options.has(Keyword::Address) {
+            // Not by the parsed options, so that a command with a mistake hides it too.
+            let places = (2..).zip(arguments).filter(|(_, word)| Keyword::Address.is(word));
+            places.for_each(|(place, _)| context.redact_argument(place));
+        }
+        result
+    }
+}
+
+impl<C: Command> Runner<C> {
+    #[inline]
+    fn run(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
         if C::SYNTAX.access != KeyAccess::Read {
             server::check_can_write()?;
             policy::before_write(context, arguments.first().filter(|_| C::ROUTE != Route::Keyless));
@@ -32,7 +46,7 @@ impl<C: Command> Handler for Runner<C> {
         if arguments.len() > MAX_WORDS {
             refuse!(ERR, "too many arguments; a command takes at most {MAX_WORDS}");
         }
-        // A code has been replaced by its key, but a URL or an id has had a key put before it.
+        // The key has either replaced the first argument, or been put before it.
         let option_start = C::SYNTAX.positionals.len() + usize::from(C::ROUTE.inserts_key());
         let Some((positionals, option_arguments)) = arguments.split_at_checked(option_start) else {
             refuse!(ERR, "wrong number of arguments for '{}' command", C::SYNTAX.name);
@@ -42,8 +56,12 @@ impl<C: Command> Handler for Runner<C> {
         let options = Options::parse(C::SYNTAX.options, &words)?;
 
         let settings = &*settings::current();
-        let scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;
+        let mut scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;
         let key = &positionals[0];
+        if C::ROUTE == Route::Click {
+            // Routing has chosen the namespace, perhaps by the site.
+            scope = Scope::of_link(&settings.prefix, key).unwrap_or(scope);
+        }
         let is_keyed = C::ROUTE != Route::Keyless;
         let keyspace = Keyspace::new(context, scope, &C::SYNTAX, is_keyed.then_some(key))?;
         C::run(&mut Call {

@@ -31,7 +31,8 @@ impl<'a> VisitCounter<'a> {
     ) -> Self {
         let digest = |id| key::visitor_digest(&keyspace.scope.name(code, key::VISITORS), id);
         let name = keyspace.name(code, key::STATS);
-        Self { code, name, visit, digest: visit.visitor.map(digest), expires_ms }
+        let digest = visit.visitor.filter(|_| !visit.is_bot).map(digest);
+        Self { code, name, visit, digest, expires_ms }
     }
 
     /// [`Self::prepare`] and [`Self::finish`], which usually need to open the key only once.

@@ -1,7 +1,9 @@
 //! What can go wrong with Redis, in words that a user can act on.
 
+use std::pin::pin;
 use std::{fmt, io};
 
+use futures_util::future::poll_immediate;
 use redis::{ErrorKind, FromRedisValue, RedisError, RedisResult, Value};
 use shorten_core::arguments::Keyword;
 use shorten_core::host::version::Version;
@@ -19,6 +21,8 @@ pub enum RedisFailure {
     },
     /// The connection failed, or no answer came.
     Broken(RedisError),
+    /// The connection had been closed, as Redis does with idle ones, so the command has not run.
+    Unsent,
     /// The answer is not of the kind that was expected.
     Unreadable(String),
     NoModule,
@@ -42,6 +46,17 @@ pub fn decode<T: FromRedisValue>(reply: RedisResult<Value>) -> QueryResult<T> {
     T::from_redis_value(value).map_err(|error| RedisFailure::Unreadable(error.to_string()))
 }
 
+/// Awaits a request to a `MultiplexedConnection`. The task that sends it runs on this thread, so a
+/// request that fails without ever waiting has not been sent.
+pub(super) async fn exchange<T>(request: impl Future<Output = RedisResult<T>>) -> QueryResult<T> {
+    let mut request = pin!(request);
+    match poll_immediate(&mut request).await {
+        Some(Err(error)) if error.is_connection_dropped() => Err(RedisFailure::Unsent),
+        Some(reply) => Ok(reply?),
+        None => Ok(request.await?),
+    }
+}
+
 impl RedisFailure {
     pub(super) fn timed_out() -> Self {
         Self::Broken(io::Error::from(io::ErrorKind::TimedOut).into())
@@ -49,6 +64,11 @@ impl RedisFailure {
 
     pub fn is_one_of(&self, words: &[&str]) -> bool {
         matches!(self, Self::Refused { word, .. } if words.contains(&word.as_str()))
+    }
+
+    /// Whether the connection ended, rather than fell silent.
+    pub fn is_dropped_connection(&self) -> bool {
+        matches!(self, Self::Broken(error) if error.is_connection_dropped())
     }
 
     /// The option that the module has refused.
@@ -139,6 +159,7 @@ impl fmt::Display for RedisFailure {
             ),
             Self::Unreadable(cause) => write!(formatter, "the reply cannot be read: {cause}"),
             Self::Broken(error) => write!(formatter, "{error}"),
+            Self::Unsent => formatter.write_str("the connection has been closed"),
             Self::NoModule => formatter.write_str(
                 "this server has no shorten module: start it with --loadmodule libshorten.so",
             ),

@@ -12,7 +12,7 @@ use shorten_core::key::slot;
 use super::address::Address;
 use super::cluster::{ClusterClient, SlotMap};
 use super::connector::Connector;
-use super::failure::{QueryResult, RedisFailure, decode};
+use super::failure::{QueryResult, RedisFailure, decode, exchange};
 use super::hello::Hello;
 use super::retry_policy::{Delivery, RetryPolicy};
 
@@ -76,7 +76,7 @@ impl Redis {
     ) -> QueryResult<T> {
         match self {
             Self::Standalone(server, _) => {
-                decode(server.clone().send_packed_command(command).await)
+                decode(Ok(exchange(server.clone().send_packed_command(command)).await?))
             }
             Self::Cluster(cluster) => {
                 let slot = match command.args_iter().nth(position) {

@@ -86,9 +86,12 @@ impl Upstream {
     async fn recover(&self, redis: &Rc<Redis>, failure: &RedisFailure) -> bool {
         match (&**redis, failure) {
             (Redis::Cluster(_), _) => false,
+            (_, RedisFailure::Unsent) => {
+                self.redis.invalidate(redis);
+                true
+            }
             (_, RedisFailure::Broken(error)) if error.is_io_error() => {
                 self.redis.invalidate(redis);
-                // Redis closes idle connections, which shows only on their next use.
                 error.is_connection_dropped()
             }
             // The Sentinels, or the name or proxy in `--redis`, may lead to a new primary by now.

@@ -12,5 +12,5 @@ mod worker;
 
 pub use limits::ConnectionLimits;
 pub use listener::Listener;
-pub use proxy::{Proxies, entry_from_end};
+pub use proxy::Proxies;
 pub use worker::{HttpHandler, ListenerKind, Worker};

@@ -57,7 +57,7 @@ impl Proxies {
 
 /// The nearest proxy writes last, at `place` 1. What precedes the proxies' entries may be the
 /// client's invention.
-pub fn entry_from_end<'a>(headers: &'a HeaderMap, name: &HeaderName, place: u8) -> Option<&'a str> {
+fn entry_from_end<'a>(headers: &'a HeaderMap, name: &HeaderName, place: u8) -> Option<&'a str> {
     let lines = headers.get_all(name).into_iter().rev();
     let mut entries = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
     str::from_utf8(entries.nth(usize::from(place).checked_sub(1)?)?).ok().map(str::trim)

@@ -4,11 +4,13 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{
+    BoolishValueParser, NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser,
+};
 use hyper::StatusCode;
 use hyper::header::{HeaderName, HeaderValue};
+use shorten_core::click::{self, Forwarded};
 
-use super::location;
 use crate::admin;
 use crate::connection::Connector;
 use crate::http::Proxies;
@@ -33,7 +35,9 @@ pub struct Args {
     pub(super) status: StatusCode,
 
     /// Show a button for a link with a visit limit, so that no scanner or preview spends a visit
-    #[arg(long)]
+    #[arg(long, value_name = "yes|no", default_value = "yes", default_missing_value = "yes")]
+    #[arg(num_args = 0..=1, action = clap::ArgAction::Set, value_parser = BoolishValueParser::new())]
+    #[arg(hide_possible_values = true)]
     pub(super) confirm: bool,
 
     /// Serve the links under this path, such as /s
@@ -64,7 +68,7 @@ pub struct Args {
     #[arg(long)]
     pub(super) no_forward_query: bool,
 
-    /// Let a visitor's query parameter replace the link's own of that name
+    /// Let a visitor's query parameter replace the link's own of that name, instead of dropping it
     #[arg(long, conflicts_with = "no_forward_query")]
     pub(super) override_query: bool,
 
@@ -161,8 +165,10 @@ fn path_prefix(text: &str) -> Result<String, &'static str> {
 
 fn web_address(text: &str) -> Result<HeaderValue, &'static str> {
     let is_web = url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-    let location = location::build(text.into(), "", "", false).filter(|_| is_web);
-    location.ok_or("give a whole URL that starts with http:// or https://")
+    let location = click::location(text.as_bytes(), Forwarded::default()).filter(|_| is_web);
+    location
+        .and_then(|it| it.try_into().ok())
+        .ok_or("give a whole URL that starts with http:// or https://")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

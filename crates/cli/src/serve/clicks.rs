@@ -4,9 +4,11 @@
 use std::sync::Arc;
 
 use redis::{Cmd, cmd};
+use shorten_core::click;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::task::{JoinHandle, spawn_local};
 
+use super::question::Answer;
 use super::shared::SharedState;
 use super::visitor::Visitor;
 use crate::connection::{QueryResult, Throttle, Upstream};
@@ -38,15 +40,18 @@ impl ClickStream {
         let _ = self.writer.await;
     }
 
-    pub fn add(&self, namespace: &str, code: &str, visitor: &Visitor) {
+    pub fn add(&self, code: &[u8], answer: &Answer, visitor: &Visitor) {
+        let referrer = visitor.referer.and_then(click::referring_host).unwrap_or_default();
+        let country = visitor.country.and_then(click::country).unwrap_or_default();
         let mut entry = self.start.clone();
         entry.arg(&[
-            ("namespace", namespace),
+            ("namespace", answer.namespace.as_deref().unwrap_or_default().as_bytes()),
             ("code", code),
-            ("referrer", visitor.referrer.as_deref().unwrap_or_default()),
-            ("browser", visitor.browser),
-            ("country", visitor.country.as_deref().unwrap_or_default()),
-            ("device", visitor.device.unwrap_or_default()),
+            ("referrer", &referrer.to_ascii_lowercase()),
+            ("browser", visitor.browser.as_bytes()),
+            ("country", &country.to_ascii_uppercase()),
+            ("device", visitor.device.unwrap_or_default().as_bytes()),
+            ("id", answer.id.as_deref().unwrap_or_default()),
         ]);
         if self.queue.try_send(entry).is_err() {
             self.shared.metrics.clicks_lost.inc();

@@ -1,10 +1,10 @@
 //! Whether the gateway can do its work: it sends every primary the commands that a visit needs.
 
 use futures_util::future::try_join_all;
-use redis::Value;
 use shorten_core::key::slot;
 
 use super::args::Args;
+use super::question::Answer;
 use crate::connection::{QueryResult, Redis, RedisFailure, Upstream};
 use crate::links::namespace::command;
 
@@ -17,31 +17,34 @@ pub enum Health {
     Unproven,
     /// Redirects work, but Redis refuses to count them.
     Uncounted(RedisFailure),
+    /// The same, for a reason that the module names.
+    Obstructed(String),
 }
 
 pub async fn check(upstream: &Upstream, args: &Args) -> QueryResult<Health> {
-    match probe_all(upstream, args, "EXPAND").await {
+    match probe_all(upstream, args, "SHORTEN.REDIRECT_RO").await {
         Err(failure) if failure.is_forbidden_key() => return Ok(Health::Unproven),
         result => result?,
-    }
+    };
     if args.no_count {
         return Ok(Health::Good);
     }
-    if args.confirm {
-        probe_all(upstream, args, "SHORTEN.INFO").await?;
-    }
-    match probe_all(upstream, args, "SHORTEN.VISIT").await {
+    match probe_all(upstream, args, "SHORTEN.REDIRECT").await {
         Err(failure @ RedisFailure::Refused { .. }) => Ok(Health::Uncounted(failure)),
-        result => result.map(|()| Health::Good),
+        result => Ok(result?.map_or(Health::Good, Health::Obstructed)),
     }
 }
 
-async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> QueryResult<()> {
+/// Returns what keeps some primary from counting.
+async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> QueryResult<Option<String>> {
     let probe = async |code: String| {
-        let mut result = Ok(());
+        let mut result = Ok(None);
         // A user may be limited to some of the namespaces.
         for namespace in args.namespaces.all() {
-            result = upstream.query::<Value>(&command(name, &code, namespace)).await.map(drop);
+            result = upstream
+                .query(command(name, &code, namespace).arg("VERBOSE"))
+                .await
+                .map(|answer: Answer| answer.obstacle);
             if !result.as_ref().is_err_and(RedisFailure::is_forbidden_key) {
                 break;
             }
@@ -49,7 +52,7 @@ async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> QueryResult<
         result
     };
     let codes = probe_codes(&*upstream.connection().await?);
-    try_join_all(codes.into_iter().map(probe)).await.map(drop)
+    Ok(try_join_all(codes.into_iter().map(probe)).await?.into_iter().flatten().next())
 }
 
 /// One for each primary. With its colon it can be no link's code, so nothing is counted.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
+use hyper::Method;
 use hyper::body::Bytes;
 use hyper::header::{
     ACCEPT, CONTENT_SECURITY_POLICY, HeaderValue, REFERRER_POLICY, X_FRAME_OPTIONS,
@@ -17,7 +18,9 @@ use super::pages::{self, Refusal, Response};
 const MAX_PAGE_BYTES: usize = 1024 * 1024;
 
 /// `form-action` would also forbid the redirect that answers the button.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+/// Where a page with a form gets its token.
+const TOKEN_PLACE: &str = "{token}";
 
 #[derive(Template)]
 #[template(path = "gateway/refusal.html")]
@@ -28,8 +31,25 @@ struct RefusalPage {
 }
 
 #[derive(Template)]
-#[template(path = "gateway/confirm.html")]
-struct OpenLinkPage;
+#[template(path = "gateway/form.html")]
+struct FormPage {
+    title: &'static str,
+    advice: &'static str,
+    button: &'static str,
+}
+
+const CONFIRM_PAGE: FormPage = FormPage {
+    title: "Open this link?",
+    advice: "It can be opened only a limited number of times, perhaps just once. \
+             The button uses one of them.",
+    button: "Open the link",
+};
+
+const RETRY_PAGE: FormPage = FormPage {
+    title: "The link cannot be opened right now",
+    advice: "Keep this page open, and try again in a moment. That uses no further visit.",
+    button: "Try again",
+};
 
 struct StaticPage {
     body: Bytes,
@@ -40,6 +60,7 @@ struct StaticPage {
 pub struct HtmlPages {
     refusals: Vec<(Refusal, StaticPage)>,
     confirm: StaticPage,
+    retry: StaticPage,
 }
 
 impl HtmlPages {
@@ -50,16 +71,21 @@ impl HtmlPages {
             let name = refusal.status().as_u16().to_string();
             refusals.push((refusal, StaticPage::load(folder, &name, RefusalPage::of(refusal))?));
         }
-        let confirm = StaticPage::load(folder, "confirm", OpenLinkPage)?;
+        let confirm = StaticPage::load(folder, "confirm", CONFIRM_PAGE)?;
+        let retry = StaticPage::load(folder, "retry", RETRY_PAGE)?;
         if let Some(folder) = folder {
             fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
             ensure!(
-                !confirm.is_built_in || refusals.iter().any(|(_, page)| !page.is_built_in),
+                refusals
+                    .iter()
+                    .map(|(_, page)| page)
+                    .chain([&confirm, &retry])
+                    .any(|it| !it.is_built_in),
                 "{} has no page such as 404.html, 410.html or confirm.html",
                 folder.display()
             );
         }
-        Ok(Self { refusals, confirm })
+        Ok(Self { refusals, confirm, retry })
     }
 
     /// HTML for a browser, and a line of text for any other client.
@@ -68,13 +94,16 @@ impl HtmlPages {
         refusal.response(page.filter(|_| accepts_html(request)).map(|(_, page)| page.response()))
     }
 
-    pub fn confirm(&self) -> Response {
-        let mut response = self.confirm.response();
-        let headers = response.headers_mut();
-        headers.insert(X_FRAME_OPTIONS, HeaderValue::from_static("DENY"));
-        // The gateway would be counted as the visit's referrer, and named to the destination.
-        headers.insert(REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
-        response
+    pub fn confirm(&self, token: &str) -> Response {
+        self.confirm.form(token)
+    }
+
+    /// A visit may have been spent on `token`, so the page lets its sender use it again.
+    pub fn unavailable(&self, request: &Request, token: Option<&str>) -> Response {
+        match token.filter(|_| request.method == Method::POST || accepts_html(request)) {
+            Some(token) => Refusal::Unavailable.response(Some(self.retry.form(token))),
+            None => self.refusal(Refusal::Unavailable, request),
+        }
     }
 }
 
@@ -87,6 +116,18 @@ impl StaticPage {
             return Ok(Self { body: body.into(), is_built_in: false });
         }
         Ok(Self { body: built_in.render()?.into(), is_built_in: true })
+    }
+
+    fn form(&self, token: &str) -> Response {
+        let Ok(token) = askama::filters::escape(token, askama::filters::Html);
+        let page = String::from_utf8_lossy(&self.body).replace(TOKEN_PLACE, &token.to_string());
+        let mut response = self.response();
+        *response.body_mut() = page.into();
+        let headers = response.headers_mut();
+        headers.insert(X_FRAME_OPTIONS, HeaderValue::from_static("DENY"));
+        // The gateway would be counted as the visit's referrer, and named to the destination.
+        headers.insert(REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
+        response
     }
 
     fn response(&self) -> Response {

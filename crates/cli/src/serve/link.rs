@@ -2,97 +2,107 @@
 
 use std::net::IpAddr;
 
+use hyper::body::{Bytes, Incoming};
 use hyper::header::{ALLOW, HOST, HeaderValue};
 use hyper::http::request::Parts as Request;
 use hyper::http::uri::Authority;
 use hyper::{Method, StatusCode};
+use percent_encoding::percent_decode_str;
 use qrcode::QrCode;
-use shorten_core::link::{Purpose, Rule, Status};
 
 use super::gateway::Gateway;
-use super::link_path::LinkPath;
-use super::location;
 use super::pages::{self, Refusal, Response};
-use super::resolve::Resolution;
+use super::question::{Answer, Question};
+use super::token;
 use super::visitor::Visitor;
 use crate::connection::QueryResult;
 use crate::qr;
 
 impl Gateway {
-    pub async fn link(&self, request: &Request, peer: IpAddr) -> QueryResult<Response> {
+    pub async fn link(&self, request: &Request, body: Incoming, peer: IpAddr) -> Response {
         let args = &self.shared.args;
-        let is_post = request.method == Method::POST;
-        let path = request.uri.path();
-        let within = path.strip_prefix(&args.path_prefix);
+        let Some(host) = host(request) else {
+            return pages::bad_request("A request needs one Host header.\n");
+        };
+        let posted_token = match request.method {
+            Method::GET | Method::HEAD => None,
+            Method::POST => match Box::pin(token::in_form(body)).await {
+                Ok(None) if !args.confirm => return self.refuse_method(request),
+                Ok(token) => Some(token.unwrap_or_else(token::random)),
+                Err(()) => return pages::bad_request("The form is too long or incomplete.\n"),
+            },
+            _ => return self.refuse_method(request),
+        };
+
+        let within = request.uri.path().strip_prefix(&args.path_prefix);
         if let Some(url) = &args.root_url
-            && (path == "/" || matches!(within, Some("" | "/")))
+            && (request.uri.path() == "/" || matches!(within, Some("" | "/")))
         {
-            return Ok(pages::redirect(StatusCode::FOUND, url.clone()));
+            return pages::redirect(StatusCode::FOUND, url.clone());
         }
-        let Some(link_path) = within.and_then(LinkPath::parse) else {
-            return Ok(self.not_found(request));
+        let Some(whole) = within.and_then(|it| it.strip_prefix('/')).filter(|it| !it.is_empty())
+        else {
+            return self.not_found(request);
         };
-        let namespace = args.namespaces.of(host(request)).unwrap_or_default();
-        match (link_path.rest, link_path.exact()) {
-            ("", _) => {}
-            ("qr.svg", Some(_)) if is_post => return Ok(self.refuse(request, Refusal::Method)),
-            ("qr.svg", Some(code)) => {
-                return Box::pin(self.qr_code(request, code, namespace)).await;
-            }
-            _ if args.forward_path && !link_path.has_parent_segment() => {}
-            _ => return Ok(self.not_found(request)),
+        let (segment, rest) = whole.split_at(whole.find('/').unwrap_or(whole.len()));
+        let is_qr_code = rest == "/qr.svg";
+        let forwards_path = args.forward_path && !is_qr_code && !rest.is_empty();
+        let visitor = Visitor::of(request, peer, args, &self.agents);
+        let counts = !args.no_count && request.method != Method::HEAD;
+        // Without the page, a person's request is its own confirmation.
+        let token = posted_token
+            .or_else(|| (counts && !args.confirm && !visitor.is_bot).then(token::random));
+        let question = Question {
+            args,
+            host,
+            typed: percent_decode_str(if is_qr_code || forwards_path { segment } else { whole })
+                .into(),
+            path: forwards_path.then_some(rest),
+            query: request.uri.query().filter(|_| !args.no_forward_query),
+            visitor,
+            token: token.as_deref().filter(|_| counts && !is_qr_code),
+        };
+        if is_qr_code {
+            return self.or_unavailable(request, Box::pin(self.qr_code(request, &question)).await);
         }
-
-        let visitor = Visitor::describe(request, peer, args, &self.agents);
-        let asks_first = args.confirm && !args.no_count && !is_post;
-        let resolve = async |code: &str| match visitor.purpose {
-            Purpose::Visit if asks_first => {
-                Box::pin(self.resolve_unless_limited(code, namespace, &visitor)).await
-            }
-            _ => self.resolve(code, namespace, &visitor).await,
-        };
-        let mut resolution = match link_path.exact() {
-            Some(code) => resolve(code).await?,
-            None => Resolution::Free,
-        };
-        if matches!(resolution, Resolution::Free) {
-            for code in link_path.fallbacks(args) {
-                resolution = resolve(&code).await?;
-                if !matches!(resolution, Resolution::Free) {
-                    break;
-                }
+        match self.resolve(&question, counts).await {
+            Ok(answer) => self.respond(request, answer, question.token),
+            Err(failure) => {
+                self.log_failure("Answering 503", &failure);
+                self.shared.html.unavailable(request, question.token)
             }
         }
-
-        let query = request.uri.query().filter(|_| !args.no_forward_query).unwrap_or_default();
-        // After a 307 or a 308, the browser would POST to the destination.
-        let status = if is_post { StatusCode::SEE_OTHER } else { args.status };
-        Ok(match resolution {
-            Resolution::Url(url) => {
-                match location::build(url, link_path.rest, query, args.override_query) {
-                    Some(location) => pages::redirect(status, location),
-                    None => self.refuse(request, Refusal::Unsafe),
-                }
-            }
-            Resolution::Refused(Refusal::Withheld) if asks_first => self.shared.html.confirm(),
-            Resolution::Refused(Refusal::Unknown) | Resolution::Free => self.not_found(request),
-            Resolution::Refused(refusal) => self.refuse(request, refusal),
-        })
     }
 
-    /// The answer to a method that links do not take.
-    pub fn refuse_method(&self, request: &Request) -> Option<Response> {
-        let confirms = self.shared.args.confirm;
-        match request.method {
-            Method::GET | Method::HEAD => return None,
-            Method::POST if confirms => return None,
-            _ => {}
+    fn respond(&self, request: &Request, answer: Answer, token: Option<&str>) -> Response {
+        let args = &self.shared.args;
+        let location = answer.location.map(|it| HeaderValue::from_maybe_shared(Bytes::from(it)));
+        if let Some(Ok(location)) = location {
+            // After a 307 or a 308, the browser would POST to the destination.
+            let is_post = request.method == Method::POST;
+            return pages::redirect(
+                if is_post { StatusCode::SEE_OTHER } else { args.status },
+                location,
+            );
         }
+        match answer.status {
+            StatusCode::OK if args.confirm && !args.no_count => {
+                self.shared.html.confirm(&token::random())
+            }
+            StatusCode::OK => self.refuse(request, Refusal::Withheld),
+            StatusCode::NOT_FOUND => self.not_found(request),
+            StatusCode::GONE => self.refuse(request, Refusal::Gone),
+            StatusCode::SERVICE_UNAVAILABLE => self.shared.html.unavailable(request, token),
+            _ => self.refuse(request, Refusal::Unsafe),
+        }
+    }
+
+    fn refuse_method(&self, request: &Request) -> Response {
         let mut response = self.refuse(request, Refusal::Method);
-        if confirms {
+        if self.shared.args.confirm {
             response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET, HEAD, POST"));
         }
-        Some(response)
+        response
     }
 
     fn not_found(&self, request: &Request) -> Response {
@@ -102,42 +112,38 @@ impl Gateway {
         }
     }
 
-    async fn qr_code(
-        &self,
-        request: &Request,
-        code: &str,
-        namespace: &str,
-    ) -> QueryResult<Response> {
-        let link = self.describe(code, namespace).await?;
-        match link.as_ref().map(|link| (link.status, link.rules.get(Rule::Fallback).is_some())) {
-            // A poster is printed before its campaign starts, and may outlive it.
-            Some(
-                (Status::Active | Status::Pending, _) | (Status::Ended | Status::Exhausted, true),
-            ) => {}
-            Some(_) => return Ok(self.refuse(request, Refusal::Gone)),
-            None => return Ok(self.refuse(request, Refusal::Unknown)),
+    async fn qr_code(&self, request: &Request, question: &Question<'_>) -> QueryResult<Response> {
+        if request.method == Method::POST {
+            return Ok(self.refuse(request, Refusal::Method));
         }
-        let own_url = || Some(own_base(request, &self.shared.args.path_prefix)? + code);
-        let short_url = link.and_then(|link| link.short_url).or_else(own_url);
-        let drawing = short_url.and_then(|url| QrCode::new(qr::ascii(&url)).ok());
-        Ok(match drawing {
-            Some(drawing) => pages::document("image/svg+xml", qr::as_svg(&drawing)),
-            None => pages::empty(StatusCode::BAD_REQUEST),
+        let code = &*question.typed;
+        let answer: Answer = self.upstream.query(question.reading(code).arg("QR")).await?;
+        match answer.status {
+            StatusCode::OK => {}
+            StatusCode::GONE => return Ok(self.refuse(request, Refusal::Gone)),
+            _ => return Ok(self.refuse(request, Refusal::Unknown)),
+        }
+        let own_url = || [own_base(request, question).as_bytes(), code].concat();
+        let short_url = answer.location.unwrap_or_else(own_url);
+        Ok(match QrCode::new(qr::ascii(&String::from_utf8_lossy(&short_url))) {
+            Ok(drawing) => pages::document("image/svg+xml", qr::as_svg(&drawing)),
+            Err(_) => pages::bad_request("The short URL does not fit in a QR code.\n"),
         })
     }
 }
 
-fn host(request: &Request) -> &str {
-    let header = || request.headers.get(HOST)?.to_str().ok();
-    let in_target = request.uri.authority().map(Authority::as_str);
-    in_target.or_else(header).unwrap_or_default()
+/// `None` unless the request names exactly one, since the host can choose the namespace.
+fn host(request: &Request) -> Option<&str> {
+    let mut headers = request.headers.get_all(HOST).iter();
+    let (Some(header), None) = (headers.next(), headers.next()) else { return None };
+    let host = request.uri.authority().map(Authority::as_str).or(header.to_str().ok())?;
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b".-_:[]".contains(&byte);
+    (!host.is_empty() && host.bytes().all(is_allowed)).then_some(host)
 }
 
 /// The address at which the visitor reached the gateway.
-fn own_base(request: &Request, path_prefix: &str) -> Option<String> {
+fn own_base(request: &Request, Question { host, args, .. }: &Question) -> String {
     let forwarded = request.headers.get("x-forwarded-proto");
-    let is_tls = forwarded.is_some_and(|scheme| scheme == "https");
-    let scheme = if is_tls { "https" } else { "http" };
-    let host: Authority = host(request).parse().ok()?;
-    Some(format!("{scheme}://{host}{path_prefix}/"))
+    let scheme = if forwarded.is_some_and(|scheme| scheme == "https") { "https" } else { "http" };
+    format!("{scheme}://{host}{}/", args.path_prefix)
 }

@@ -8,13 +8,13 @@ mod gateway;
 mod health;
 mod html;
 mod link;
-mod link_path;
-mod location;
 mod metrics;
 mod pages;
+mod question;
 mod resolve;
 mod routes;
 mod shared;
+mod token;
 mod visitor;
 
 use std::convert::Infallible;

@@ -1,4 +1,5 @@
-//! The gateway's answers. No page repeats anything from the request or from Redis.
+//! The gateway's answers. No page repeats anything from the request or from Redis, but for a
+//! form's token.
 
 use http_body_util::Full;
 use hyper::StatusCode;
@@ -46,7 +47,7 @@ impl Refusal {
             }
             Self::Unsafe => "This link does not lead to a safe address.\n",
             Self::Unavailable => "Links cannot be looked up right now. Please try again shortly.\n",
-            Self::Method => "Only GET and HEAD are allowed.\n",
+            Self::Method => "This method is not allowed here.\n",
         }
     }
 
@@ -68,6 +69,12 @@ impl Refusal {
 pub fn redirect(status: StatusCode, location: HeaderValue) -> Response {
     let mut response = empty(status);
     response.headers_mut().insert(LOCATION, location);
+    response
+}
+
+pub fn bad_request(cause: &'static str) -> Response {
+    let mut response = text(cause);
+    *response.status_mut() = StatusCode::BAD_REQUEST;
     response
 }
 

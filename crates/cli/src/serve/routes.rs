@@ -17,6 +17,8 @@ use crate::http::{HttpHandler, ListenerKind, log};
 /// They stay at the root under `--path-prefix`.
 const OWN_PATHS: [&str; 4] = ["/healthz", "/metrics", "/favicon.ico", "/robots.txt"];
 
+const UNCOUNTED: &str = "Links work, but Redis refuses to count visits.\n";
+
 impl HttpHandler for Gateway {
     type Body = Full<Bytes>;
 
@@ -26,9 +28,9 @@ impl HttpHandler for Gateway {
         peer: IpAddr,
         port: ListenerKind,
     ) -> Response {
-        let (request, _) = request.into_parts();
+        let (request, body) = request.into_parts();
         let start = Instant::now();
-        let response = self.route(&request, peer, port, start).await;
+        let response = self.route(&request, body, peer, port, start).await;
         if log::logs_access() {
             let client = self.shared.args.proxies.client_ip(&request.headers, peer);
             let route = route_pattern(request.uri.path());
@@ -48,6 +50,7 @@ impl Gateway {
     async fn route(
         &self,
         request: &Request,
+        body: Incoming,
         peer: IpAddr,
         port: ListenerKind,
         start: Instant,
@@ -55,10 +58,7 @@ impl Gateway {
         let metrics = &self.shared.metrics;
         let path = request.uri.path();
         if port == ListenerKind::Links && !OWN_PATHS.contains(&path) {
-            if let Some(refusal) = self.refuse_method(request) {
-                return refusal;
-            }
-            let response = self.or_unavailable(request, self.link(request, peer).await);
+            let response = self.link(request, body, peer).await;
             metrics.record(response.status(), start.elapsed());
             return response;
         }
@@ -88,27 +88,20 @@ impl Gateway {
                     "Redis answers, but this user's key patterns leave links out.\n",
                 ));
             }
+            Health::Obstructed(obstacle) => {
+                self.log_obstacle(&obstacle);
+                return Ok(pages::text(UNCOUNTED));
+            }
             Health::Uncounted(failure) => failure,
         };
         self.log_failure("Cannot count visits", &failure);
         // Another gateway may have the primary. Any other refusal is the same for all of them.
         if !failure.is_one_of(&["READONLY"]) {
-            return Ok(pages::text("Links work, but Redis refuses to count visits.\n"));
+            return Ok(pages::text(UNCOUNTED));
         }
         let mut response = pages::text("Redis is a replica, so visits are not counted.\n");
         *response.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
         Ok(response)
-    }
-
-    pub fn refuse(&self, request: &Request, refusal: Refusal) -> Response {
-        self.shared.html.refusal(refusal, request)
-    }
-
-    fn or_unavailable(&self, request: &Request, answer: QueryResult<Response>) -> Response {
-        answer.unwrap_or_else(|failure| {
-            self.log_failure("Answering 503", &failure);
-            self.refuse(request, Refusal::Unavailable)
-        })
     }
 }
 

@@ -1,127 +1,68 @@
-//! What a request tells about who sent it.
+//! What a request tells about who sent it. The module makes sense of the headers.
 
 use std::net::IpAddr;
 
-use hyper::header::{ACCEPT_LANGUAGE, REFERER, USER_AGENT};
+use hyper::header::{ACCEPT_LANGUAGE, HeaderValue, REFERER, USER_AGENT};
 use hyper::http::request::Parts as Request;
-use hyper::http::uri::Authority;
-use hyper::{HeaderMap, Method};
-use redis::Cmd;
-use shorten_core::link::Purpose;
+use redis::{Cmd, RedisWrite};
 
 use super::agent::{MAX_AGENT_BYTES, UserAgentCache};
 use super::args::Args;
-use crate::http::entry_from_end;
-
-const MAX_LANGUAGE_BYTES: usize = 64;
-const MAX_HOST_BYTES: usize = 253;
 
 /// How browsers say that they fetch ahead, without having been asked to open the link.
 const PREFETCH_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
 
-pub struct Visitor {
-    /// What the request would count as.
-    pub purpose: Purpose,
-    /// These two are read only for a person's visit.
-    id: u32,
-    pub referrer: Option<String>,
+pub struct Visitor<'a> {
+    pub is_bot: bool,
     pub browser: &'static str,
     pub device: Option<&'static str>,
-    language: Option<String>,
-    pub country: Option<String>,
+    pub referer: Option<&'a [u8]>,
+    pub country: Option<&'a [u8]>,
+    address: IpAddr,
+    agent: &'a [u8],
+    languages: Option<&'a [u8]>,
 }
 
-impl Visitor {
-    pub fn describe(request: &Request, peer: IpAddr, args: &Args, agents: &UserAgentCache) -> Self {
+impl<'a> Visitor<'a> {
+    pub fn of(request: &'a Request, peer: IpAddr, args: &Args, agents: &UserAgentCache) -> Self {
         let headers = &request.headers;
-        let text = headers.get(USER_AGENT).map_or(&[][..], |agent| agent.as_bytes());
-        let text = &text[..text.len().min(MAX_AGENT_BYTES)];
-        let agent = agents.get(text);
-        let address = args.proxies.client_ip(headers, peer);
+        let header = |name| headers.get(name).map(HeaderValue::as_bytes);
+        let agent = header(USER_AGENT).unwrap_or_default();
+        let agent = &agent[..agent.len().min(MAX_AGENT_BYTES)];
+        let known = agents.get(agent);
         let is_prefetch = || headers.keys().any(|name| PREFETCH_HEADERS.contains(&name.as_str()));
-        let purpose = match request.method {
-            _ if args.no_count => Purpose::Expand,
-            // The button is also the way in for a person who is taken for a bot.
-            Method::POST => Purpose::Visit,
-            Method::GET if agent.is_bot || is_prefetch() => Purpose::BotVisit,
-            Method::GET => Purpose::Visit,
-            _ => Purpose::Expand,
-        };
-        let (id, referrer) = match purpose {
-            Purpose::Visit => {
-                let id = fingerprint(address, &String::from_utf8_lossy(text));
-                (id, referring_host(headers))
-            }
-            Purpose::BotVisit | Purpose::Expand => (0, None),
-        };
+        let country =
+            args.country_header.as_ref().and_then(|it| headers.get_all(it).iter().next_back());
         Self {
-            purpose,
-            device: agent.device,
-            language: preferred_language(headers),
-            id,
-            referrer,
-            browser: agent.browser,
-            country: args
-                .country_header
-                .as_ref()
-                .and_then(|name| entry_from_end(headers, name, 1))
-                .filter(|code| {
-                    code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_alphabetic())
-                })
-                .map(str::to_ascii_uppercase),
+            is_bot: known.is_bot || is_prefetch(),
+            browser: known.browser,
+            device: known.device,
+            referer: header(REFERER),
+            country: country.map(HeaderValue::as_bytes),
+            address: args.proxies.client_ip(headers, peer),
+            agent,
+            languages: header(ACCEPT_LANGUAGE),
         }
     }
 
-    /// The options of SHORTEN.VISIT that only count.
-    pub fn add_counts(&self, visit: &mut Cmd) {
-        if self.purpose == Purpose::BotVisit {
-            visit.arg("BOT");
-            return;
-        }
-        visit.arg("VISITOR").arg(self.id);
-        visit.arg("BROWSER").arg(self.browser);
-        add(visit, "REFERRER", self.referrer.as_deref());
-    }
-
-    /// The options that choose a target. The country is also counted.
+    /// The options that choose a target.
     pub fn add_audience(&self, command: &mut Cmd) {
-        add(command, "DEVICE", self.device);
-        add(command, "LANGUAGE", self.language.as_deref());
-        add(command, "COUNTRY", self.country.as_deref());
+        add_option(command, "DEVICE", self.device.map(str::as_bytes));
+        add_option(command, "LANGUAGES", self.languages);
+        add_option(command, "COUNTRY", self.country);
+    }
+
+    /// The options that only count.
+    pub fn add_counts(&self, command: &mut Cmd) {
+        command.arg("ADDRESS").write_arg_fmt(self.address);
+        command.arg("AGENT").arg(self.agent).arg("BROWSER").arg(self.browser);
+        add_option(command, "REFERER", self.referer);
+        command.arg(self.is_bot.then_some("BOT"));
     }
 }
 
-fn add(command: &mut Cmd, keyword: &str, value: Option<&str>) {
+pub fn add_option(command: &mut Cmd, keyword: &str, value: Option<&[u8]>) {
     if let Some(value) = value {
         command.arg(keyword).arg(value);
     }
-}
-
-/// The first of those with the highest weight.
-fn preferred_language(headers: &HeaderMap) -> Option<String> {
-    let entries = headers.get(ACCEPT_LANGUAGE)?.to_str().ok()?.rsplit(',').filter_map(|entry| {
-        let (tag, weight) = entry.split_once(';').unwrap_or((entry, "q=1"));
-        let (tag, weight): (_, f32) = (tag.trim(), weight.split_once('=')?.1.trim().parse().ok()?);
-        (weight > 0.0 && (2..=MAX_LANGUAGE_BYTES).contains(&tag.len())).then_some((tag, weight))
-    });
-    entries.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(tag, _)| tag.into())
-}
-
-/// Browsers have normalised the URL, and parsing all of it would take a tenth of a request's time.
-fn referring_host(headers: &HeaderMap) -> Option<String> {
-    let (_scheme, rest) = headers.get(REFERER)?.to_str().ok()?.split_once([':', '/'])?;
-    let authority: Authority =
-        rest.strip_prefix("//")?.split(['/', '?', '#']).next()?.parse().ok()?;
-    let host = authority.host();
-    (1..=MAX_HOST_BYTES).contains(&host.len()).then(|| host.to_ascii_lowercase())
-}
-
-/// A hash, so that no address reaches Redis or its logs. It is the same on every gateway.
-fn fingerprint(address: IpAddr, agent: &str) -> u32 {
-    let address = match address {
-        IpAddr::V4(address) => address.to_ipv6_mapped(),
-        IpAddr::V6(address) => address,
-    };
-    let seed = murmur3::murmur3_32_of_slice(&address.octets(), 0);
-    murmur3::murmur3_32_of_slice(agent.as_bytes(), seed)
 }

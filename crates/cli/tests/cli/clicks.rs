@@ -15,7 +15,7 @@ type Entries = Vec<(String, Vec<String>)>;
 fn a_consumer_group_gets_each_counted_visit_and_nothing_else() {
     Deployment::each(&[], |site| {
         site.fill([
-            format!("SHORTEN.ALIAS once {E} NS acme MAXVISITS 1 FALLBACK {E}/over"),
+            format!("SHORTEN.RESTORE once {E} NS acme MAXVISITS 1 FALLBACK {E}/over ID {{once}}1"),
             format!("SHORTEN.ALIAS docs {E} NS acme"),
             "XGROUP CREATE clicks pipeline $ MKSTREAM".into(),
         ]);
@@ -27,9 +27,9 @@ fn a_consumer_group_gets_each_counted_visit_and_nothing_else() {
             "--country-header",
             "Geo",
         ]);
-        for _ in 0..2 {
+        for method in ["GET", "POST", "GET"] {
             gateway.send(
-                "GET",
+                method,
                 "/once",
                 &[IPHONE, "Geo: fr", "Referer: https://news.example.org/a"],
             );
@@ -45,8 +45,8 @@ fn a_consumer_group_gets_each_counted_visit_and_nothing_else() {
         assert_eq!(
             Vec::from_iter(read[0][0].1.iter().map(|(_, fields)| fields.join(" "))),
             [
-                "namespace acme code once referrer news.example.org browser Safari country FR device ios",
-                "namespace acme code docs referrer  browser curl country  device ",
+                "namespace acme code once referrer news.example.org browser Safari country FR device ios id {once}1",
+                "namespace acme code docs referrer  browser curl country  device  id ",
             ]
         );
     });

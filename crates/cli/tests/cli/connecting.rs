@@ -35,8 +35,10 @@ fn narrow_acl_users_are_enough() {
     let importer = user("importer", "~link:team:* +shorten.alias");
     import(&importer, TABLE, &["--ns", "team"]).ends(0, &[]);
     import(&importer, TABLE, &[]).ends(1, &["line 2: refused \"docs\": NOPERM"]);
-    let gateway =
-        Gateway::start(&user("web", "%R~link:team:* +expand"), &["--no-count", "--ns", "team"]);
+    let gateway = Gateway::start(
+        &user("web", "%R~link:team:* +shorten.redirect_ro"),
+        &["--no-count", "--ns", "team"],
+    );
     assert_eq!(gateway.location("/docs"), "https://example.com/p");
     gateway.refuses("/unknown", 404);
     assert_eq!(gateway.get("/healthz").status, 200);

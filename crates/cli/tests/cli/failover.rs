@@ -192,18 +192,18 @@ fn a_missing_command_is_told_from_a_forbidden_key_whatever_the_user_is_called() 
     let server = Server::start();
     let url = server.url().replace("//", "//monkey:secret@");
     server.user("monkey", "~* +shorten.info");
-    run(&url, &["serve", "--listen", "127.0.0.1:0"]).ends(3, &["NOPERM", "expand"]);
+    run(&url, &["serve", "--listen", "127.0.0.1:0"]).ends(3, &["NOPERM", "shorten.redirect_ro"]);
 
-    server.user("monkey", "resetkeys ~link:acme:* +expand +shorten.visit");
+    server.user("monkey", "resetkeys ~link:acme:* +shorten.redirect_ro +shorten.redirect");
     let gateway = Gateway::start(&url, &["--domain", "go.example=acme"]);
     assert_eq!(gateway.get("/healthz").body, "ok\n");
     server.client().run("ACL SETUSER monkey resetkeys ~links:*");
     assert!(gateway.get("/healthz").body.contains("key patterns"));
     server.client().run("ACL SETUSER monkey %R~link:*");
     assert!(gateway.get("/healthz").body.contains("refuses to count"));
-    server.client().run("ACL SETUSER monkey ~link:* -shorten.visit");
+    server.client().run("ACL SETUSER monkey ~link:* -shorten.redirect");
     assert!(gateway.get("/healthz").body.contains("refuses to count"));
-    server.client().run("ACL SETUSER monkey -expand");
+    server.client().run("ACL SETUSER monkey -shorten.redirect_ro");
     gateway.refuses("/healthz", 503);
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
+use crate::relay::{Fault, Relay};
 use crate::support::{Answer, BROWSER, Gateway, PREVIEW_BOT, ask, cli};
 
 pub const E: &str = "https://example.com";
@@ -14,6 +15,16 @@ pub fn start(flags: &[&str]) -> (Server, Client, Gateway) {
     client.run(format!("SHORTEN.ALIAS docs {E}/p"));
     let gateway = Gateway::start(&server.url(), flags);
     (server, client, gateway)
+}
+
+/// The reply to its first visit is held.
+pub fn start_held(flags: &[&str]) -> (Server, Relay, Gateway) {
+    let server = Server::start();
+    server.client().run(format!("SHORTEN.ALIAS docs {E}/p"));
+    let relay = Relay::before(&server);
+    let gateway = Gateway::start(&relay.url(), flags);
+    relay.on_next("SHORTEN.REDIRECT", Fault::HoldReply);
+    (server, relay, gateway)
 }
 
 pub fn visits(client: &mut Client, code: &str) -> u64 {
@@ -91,7 +102,7 @@ fn each_state_has_its_status_whether_or_not_visits_count() {
         ] {
             gateway.refuses(target, 404);
         }
-        gateway.send("POST", "/docs", &[]).is_refusal(405);
+        gateway.send("PUT", "/docs", &[]).is_refusal(405);
         assert_eq!(gateway.get("/robots.txt").status, 200);
         assert_eq!(gateway.get("/favicon.ico").status, 204);
     }
@@ -123,7 +134,7 @@ fn a_visit_is_counted_with_what_the_request_tells() {
     assert_eq!(gateway.send("GET", "/docs", &[PREVIEW_BOT]).status, 302);
     assert_eq!(visits(&mut client, "docs"), 0);
 
-    for chain in ["192.0.2.1", "198.51.100.9, 192.0.2.1", "192.0.2.2"] {
+    for chain in ["192.0.2.1", "198.51.100.9, 192.0.2.1", "192.0.3.1"] {
         let forwarded = format!("X-Forwarded-For: {chain}");
         let referrer = "Referer: https://me@News.example.org:8443/item?id=1";
         gateway.send("GET", "/docs", &[BROWSER, referrer, "CF-IPCountry: de", &forwarded]);
@@ -171,8 +182,8 @@ fn a_referrer_counts_by_its_host_and_a_strange_one_costs_no_visit() {
 }
 
 #[test]
-fn only_a_counted_person_gets_a_visit_limited_link() {
-    let (server, mut client, gateway) = start(&[]);
+fn without_confirmation_only_a_counted_person_gets_a_visit_limited_link() {
+    let (server, mut client, gateway) = start(&["--confirm=no"]);
     client.run(format!("SHORTEN.ALIAS once {E}/secret MAXVISITS 1"));
     for bot in [
         PREVIEW_BOT,
@@ -209,6 +220,7 @@ fn flags_choose_the_status_and_what_is_forwarded() {
     let (server, mut client, gateway) = start(&["--forward-path"]);
     client.run(format!("SHORTEN.ALIAS api {E}/v1/?k=1#f"));
     assert_eq!(gateway.location("/api/a/b%20c?x=2"), format!("{E}/v1/a/b%20c?k=1&x=2#f"));
+    assert_eq!(gateway.location("/docs/"), format!("{E}/p/"));
     client.run(format!("SHORTEN.ALIAS home {E}"));
     assert_eq!(gateway.location("/home/@x.example"), format!("{E}/@x.example"));
     for target in ["/api/../admin", "/api/%2e%2E/admin", "/api/..%5Cadmin"] {
@@ -229,6 +241,54 @@ fn the_host_chooses_the_namespace() {
     {
         let answer = gateway.send("GET", "/docs", &[&format!("Host: {host}")]);
         assert_eq!(answer.headers["location"], format!("{E}/{path}"));
+    }
+}
+
+#[test]
+fn a_base_url_chooses_the_namespace_and_an_unknown_host_is_logged() {
+    let (server, mut client, _) = start(&[]);
+    client.run(format!("SHORTEN.ALIAS docs {E}/acme NS acme"));
+    client.run("SHORTEN.POLICY ADD base-url acme=https://go.acme.example/s/");
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let flags = ["--path-prefix", "/s", "--domain", "own.example=", "--click-stream", "clicks"];
+    let mut serve = cli(&server.url(), &["serve", "--listen", "127.0.0.1:0"]);
+    let gateway = Gateway::spawn(serve.args(flags).stderr(log.reopen().unwrap()));
+    let get = |host, target| gateway.send("GET", target, &[BROWSER, &format!("Host: {host}")]);
+    for (host, path) in [("go.acme.example", "acme"), ("own.example", "p")] {
+        assert_eq!(get(host, "/s/docs").headers["location"], format!("{E}/{path}"));
+        get(host, "/s/nothing").is_refusal(404);
+    }
+    assert_eq!(std::fs::read_to_string(&log).unwrap(), "");
+    get("127.0.0.1:8080", "/s/docs").is_refusal(404);
+    assert!(std::fs::read_to_string(&log).unwrap().contains("no base-url is at 127.0.0.1:8080/s/"));
+
+    wait_until("both clicks are written", || client.number("XLEN clicks") == 2);
+    let clicks: Vec<(String, HashMap<String, String>)> = client.get("XRANGE clicks - +");
+    assert_eq!(Vec::from_iter(clicks.iter().map(|(_, it)| &it["namespace"])), ["acme", ""]);
+}
+
+#[test]
+fn an_exact_code_takes_one_command_and_needs_no_other() {
+    let (server, mut client, _) = start(&[]);
+    client.run(format!("SHORTEN.ALIAS once {E} MAXVISITS 1 TARGET device:desktop {E}/d"));
+    client.run("SHORTEN.POLICY ADD base-url https://s.example.com/");
+    server.user("web", "~link:* +shorten.redirect +shorten.redirect_ro");
+    let url = server.url().replace("//", "//web:secret@");
+    let gateway = Gateway::start(&url, &["--threads", "1", "--forward-path"]);
+    gateway.get("/docs");
+    for (method, target, status) in [
+        ("GET", "/docs/a?b=1", 302),
+        ("HEAD", "/docs", 302),
+        ("GET", "/docs/qr.svg", 200),
+        ("GET", "/nothing", 404),
+        ("GET", "/once", 200),
+        ("POST", "/once", 303),
+        ("GET", "/once", 410),
+    ] {
+        client.run("CONFIG RESETSTAT");
+        assert_eq!(gateway.send(method, target, &[BROWSER]).status, status);
+        // The other is CONFIG RESETSTAT.
+        assert_eq!(client.info("stats", "total_commands_processed"), "2", "{method} {target}");
     }
 }
 

@@ -1,4 +1,5 @@
-//! Who counts as a bot, as a link with a visit limit shows it: 403 for a bot, 302 for a person.
+//! Who counts as a bot, as a link with a visit limit shows it under `--confirm=no`: 403 for a bot,
+//! 302 for a person.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -16,7 +17,7 @@ const IOS_APP: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) Ap
 const DESKTOP: &str = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36";
 
 fn with_limited_link() -> (Server, Gateway) {
-    let (server, mut client, gateway) = start(&[]);
+    let (server, mut client, gateway) = start(&["--confirm=no"]);
     client.run(format!("SHORTEN.ALIAS limited {E} MAXVISITS 1000000"));
     (server, gateway)
 }

@@ -1,9 +1,7 @@
-//! Who may spend a limited visit, with and without `--confirm`.
-
-use shorten_testkit::{Server, wait_until};
+//! Who may spend a limited visit, with confirmation and with `--confirm=no`.
 
 use crate::gateway::{E, start, visits};
-use crate::support::{Answer, BROWSER, Gateway, IPHONE, PREVIEW_BOT, run};
+use crate::support::{Answer, BROWSER, Gateway, IPHONE, PREVIEW_BOT};
 
 const CHROME: &str = "User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36";
 
@@ -23,8 +21,8 @@ fn pressed(gateway: &Gateway, target: &str, headers: &[&str]) -> String {
 }
 
 #[test]
-fn a_scanner_that_gives_itself_away_spends_nothing() {
-    let (_server, mut client, gateway) = start(&[]);
+fn without_confirmation_a_scanner_that_gives_itself_away_spends_nothing() {
+    let (_server, mut client, gateway) = start(&["--confirm=no"]);
     client.run(format!("SHORTEN.ALIAS once {E}/secret MAXVISITS 1"));
     for scanner in [
         &[][..],
@@ -42,11 +40,9 @@ fn a_scanner_that_gives_itself_away_spends_nothing() {
 
 #[test]
 fn only_the_button_spends_a_visit_whoever_presses_it() {
-    let (_server, mut client, gateway) = start(&["--confirm", "--status", "307"]);
+    let (_server, mut client, gateway) = start(&["--status", "307"]);
     client.run(format!("SHORTEN.ALIAS once {E}/secret MAXVISITS 2 FALLBACK {E}/over"));
-    client.run("CONFIG RESETSTAT");
     asks(gateway.send("GET", "/once", &[CHROME]));
-    assert!(!client.text("INFO commandstats").to_lowercase().contains("shorten.visit"));
     asks(gateway.send("GET", "/once", &[PREVIEW_BOT]));
     asks(gateway.send("GET", "/once", &[]));
     gateway.send("HEAD", "/once", &[CHROME]).is_refusal(200);
@@ -73,8 +69,8 @@ fn the_button_keeps_the_prefix_spelling_path_query_and_target() {
 }
 
 #[test]
-fn other_links_and_paths_are_as_without_the_flag() {
-    let (server, mut client, gateway) = start(&["--confirm"]);
+fn other_links_and_paths_need_no_button() {
+    let (server, mut client, gateway) = start(&[]);
     client.run(format!("SHORTEN.ALIAS app {E}/own TARGET device:desktop {E}/desktop"));
     client.run(format!("SHORTEN.ALIAS soon {E} MAXVISITS 1 NOTBEFORE 4000000000"));
     assert_eq!(gateway.location("/docs"), format!("{E}/p"));
@@ -95,26 +91,27 @@ fn other_links_and_paths_are_as_without_the_flag() {
 }
 
 #[test]
-fn it_does_not_start_as_a_user_who_cannot_see_limits() {
-    let server = Server::start();
-    server.client().run("ACL SETUSER web on >secret ~* +expand +shorten.visit");
-    let url = server.url().replace("://", "://web:secret@");
-    let run = run(&url, &["serve", "--listen", "127.0.0.1:0", "--confirm"]);
-    assert!(run.code != 0 && run.err.to_lowercase().contains("shorten.info"), "{run:?}");
+fn a_form_that_is_sent_again_opens_the_link_again_and_no_other_form_does() {
+    let (_server, mut client, gateway) = start(&[]);
+    client.run(format!("SHORTEN.ALIAS once {E} MAXVISITS 1"));
+    let [scanners, persons] = [(); 2].map(|()| gateway.get("/once").token());
+    for _ in 0..2 {
+        assert_eq!(gateway.submit("/once", &persons).headers["location"], E);
+    }
+    for token in [&*scanners, ""] {
+        gateway.submit("/once", token).is_refusal(410);
+    }
+    assert_eq!((visits(&mut client, "once"), gateway.metric("uncounted_total")), (1, 0));
 }
 
 #[test]
-fn a_503_can_spend_a_visit_but_not_before_the_button() {
-    let server = Server::start();
-    let mut client = server.client();
-    client.run(format!("SHORTEN.ALIAS once {E} MAXVISITS 5"));
-    let gateway = Gateway::start(&server.url(), &["--confirm", "--redis-timeout", "0.3"]);
-    for (method, spent) in [("GET", 0), ("POST", 1)] {
-        wait_until("the gateway has connected", || gateway.get("/once").status == 200);
-        server.set_frozen(true);
-        gateway.send(method, "/once", &[BROWSER]).is_refusal(503);
-        server.set_frozen(false);
-        wait_until("Redis has caught up", || client.info("clients", "connected_clients") == "1");
-        assert_eq!(visits(&mut client, "once"), spent);
-    }
+fn the_503_page_has_the_same_token_as_text_and_a_huge_form_spends_nothing() {
+    let (_server, mut client, gateway) = start(&[]);
+    client.run(format!("SHORTEN.ALIAS once {E} MAXVISITS 1"));
+    gateway.submit("/once", &"a".repeat(66_000)).is_refusal(400);
+    client.run("CONFIG SET maxmemory 1");
+    let page = gateway.submit("/once", "%22%3E%3Cb%3E");
+    page.is_refusal(503);
+    assert_eq!((&*page.token(), &*page.headers["retry-after"]), ("&#34;&#62;&#60;b&#62;", "1"));
+    assert_eq!(visits(&mut client, "once"), 0);
 }

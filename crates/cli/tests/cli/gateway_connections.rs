@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use shorten_testkit::{Server, wait_until};
 
-use crate::gateway::{E, start};
+use crate::gateway::{E, start, start_held};
 use crate::support::{Answer, BROWSER, Gateway, ask};
 
 fn hold(address: &str, sent: &str) -> TcpStream {
@@ -37,15 +37,22 @@ fn a_client_that_never_reads_is_dropped() {
 
 #[test]
 fn an_answer_under_way_outlasts_the_timeout_and_keeps_its_permit() {
-    let (_server, mut client, gateway) =
-        start(&["--client-timeout", "1", "--redis-timeout", "600", "--max-connections", "2"]);
-    client.run("CLIENT PAUSE 600000 WRITE");
+    let (_server, relay, gateway) =
+        start_held(&["--client-timeout", "1", "--redis-timeout", "600", "--max-connections", "2"]);
     let request = ask(&gateway.address, "GET", "/docs", &[BROWSER]);
-    wait_until("the visit waits in Redis", || client.info("clients", "blocked_clients") == "1");
+    relay.wait_until_holding();
     let [displaced, timed_out] = [(); 2].map(|()| hold(&gateway.address, ""));
     wait_until("both are dropped", || is_closed(&displaced) && is_closed(&timed_out));
-    client.run("CLIENT UNPAUSE");
+    relay.release();
     assert_eq!(Answer::read(request).status, 302);
+}
+
+#[test]
+fn a_form_that_never_arrives_is_dropped() {
+    let (_server, _client, gateway) = start(&["--client-timeout", "0.5"]);
+    let stalled =
+        hold(&gateway.address, "POST /docs HTTP/1.1\r\nHost: s\r\nContent-Length: 9\r\n\r\nto");
+    wait_until("it is dropped", || is_closed(&stalled));
 }
 
 #[test]

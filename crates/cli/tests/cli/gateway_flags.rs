@@ -11,10 +11,10 @@ const ACCEPTS_HTML: &str = "Accept: text/html,application/xhtml+xml,*/*;q=0.8";
 fn a_visitor_is_the_nth_address_from_the_end_without_its_port() {
     let (server, mut client, _) = start(&[]);
     for (code, proxies, requests, visitors) in [
-        ("ports", "1", &["192.0.2.1:50001", "192.0.2.2:50002", "[2001:db8::1]:50003"][..], 3),
+        ("ports", "1", &["192.0.2.1:50001", "192.0.3.1:50002", "[2001:db8::1]:50003"][..], 3),
         ("same", "1", &["192.0.2.1:1", "192.0.2.1:2", "192.0.2.1", "[::ffff:192.0.2.1]"], 1),
-        ("two", "2", &["192.0.2.1, 10.0.0.1", "é, 192.0.2.1, 10.0.0.2", "192.0.2.2|10.0.0.1"], 2),
-        ("short", "2", &["192.0.2.1", "192.0.2.2", "unknown, 192.0.2.3"], 1),
+        ("two", "2", &["192.0.2.1, 10.0.0.1", "é, 192.0.2.1, 10.0.0.2", "192.0.3.1|10.0.0.1"], 2),
+        ("short", "2", &["192.0.2.1", "192.0.3.1", "unknown, 192.0.4.1"], 1),
     ] {
         client.run(format!("SHORTEN.ALIAS {code} {E}"));
         let flags = ["--client-ip-header", "X-Forwarded-For", "--trusted-proxies", proxies];
@@ -98,7 +98,7 @@ fn a_visitors_parameter_can_replace_the_links_own() {
 
 #[test]
 fn a_browser_gets_html_and_other_clients_get_text() {
-    let (_server, mut client, gateway) = start(&[]);
+    let (_server, mut client, gateway) = start(&["--confirm=no"]);
     client.run(format!("SHORTEN.ALIAS once {E} MAXVISITS 1"));
     client.run("SHORTEN.DEL docs");
     client.run("SET link:{raw} javascript:1");
@@ -120,14 +120,14 @@ fn a_browser_gets_html_and_other_clients_get_text() {
 fn your_own_pages_replace_the_built_in_ones() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("404.html"), "<h1>Perdu</h1>").unwrap();
-    fs::write(folder.path().join("confirm.html"), "<form method=post>").unwrap();
-    let (_server, mut client, gateway) =
-        start(&["--confirm", "--pages", folder.path().to_str().unwrap()]);
+    fs::write(folder.path().join("confirm.html"), r#"<input name="token" value="{token}">"#)
+        .unwrap();
+    let (_server, mut client, gateway) = start(&["--pages", folder.path().to_str().unwrap()]);
     client.run(format!("SHORTEN.ALIAS once {E} MAXVISITS 1"));
     client.run("SHORTEN.DEL docs");
     let page = |target| gateway.send("GET", target, &[ACCEPTS_HTML]);
     assert_eq!((page("/nothing").status, &*page("/nothing").body), (404, "<h1>Perdu</h1>"));
-    assert_eq!(page("/once").body, "<form method=post>");
+    assert!(page("/once").body.starts_with("<input") && page("/once").token().len() == 32);
     assert!(page("/docs").body.contains("<h1>This link is no longer available"));
     assert_eq!(gateway.get("/nothing").body, "There is no such link.\n");
 }
@@ -147,6 +147,7 @@ fn a_bad_flag_is_refused_with_its_cause() {
     refuses(&["--not-found-url", "javascript:1"], "https://");
     refuses(&["--trusted-proxies", "2"], "--client-ip-header");
     refuses(&["--override-query", "--no-forward-query"], "cannot be used with");
+    refuses(&["--confirm=maybe"], "--confirm");
     refuses(&["--max-connections", "0"], "--max-connections");
     refuses(&["--pages", &format!("{pages}/absent")], "cannot read");
     refuses(&["--pages", pages], "no page such as 404.html");

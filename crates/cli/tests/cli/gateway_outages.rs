@@ -6,6 +6,7 @@ use std::process::Command;
 
 use shorten_testkit::{Cluster, Server, cmd, wait_until};
 
+use crate::gateway::start_held;
 use crate::support::{Answer, BROWSER, Gateway, ask};
 
 const URL: &str = "https://example.com/p";
@@ -43,32 +44,34 @@ fn it_answers_503_while_redis_is_down_and_recovers() {
 }
 
 #[test]
-fn a_connection_that_redis_closed_costs_no_visitor() {
-    let server = with_links(&[]);
-    let gateway = Gateway::start(&server.url(), &[]);
-    gateway.location("/docs");
-    assert!(server.client().number("CLIENT KILL TYPE normal") >= 1);
-    assert_eq!(gateway.location("/docs"), URL);
-}
-
-#[test]
 fn redirects_go_on_uncounted_when_redis_refuses_writes() {
     let primary = with_links(&[]);
     let replica = Server::start();
     replica.follow(&primary);
-    primary.client().run("CONFIG SET maxmemory 1");
-    for server in [&primary, &replica] {
+    let goes_on = |server: &Server| {
         let gateway = Gateway::start(&server.url(), &[]);
         assert_eq!(gateway.location("/docs"), URL);
-        gateway.refuses("/once", 503);
+        gateway.refuses("/once", 200);
+        gateway.submit("/once", "t").is_refusal(503);
         gateway.refuses("/unknown", 404);
         assert_eq!(gateway.metric("uncounted_total"), 1);
+        assert!(gateway.get("/healthz").body.contains("count"));
+    };
+    goes_on(&replica);
+    for [start, end] in [
+        ["CONFIG SET maxmemory 1", "CONFIG SET maxmemory 0"],
+        ["CONFIG SET min-replicas-to-write 9", "CONFIG SET min-replicas-to-write 0"],
+        ["CLIENT PAUSE 600000 WRITE", "CLIENT UNPAUSE"],
+    ] {
+        primary.client().run(start);
+        goes_on(&primary);
+        primary.client().run(end);
     }
     assert_eq!(primary.client().entry::<u64>("SHORTEN.INFO docs", "visits"), 0);
 
     replica.client().run("CONFIG RESETSTAT");
     assert_eq!(Gateway::start(&replica.url(), &["--no-count"]).location("/docs"), URL);
-    assert!(!replica.client().text("INFO commandstats").to_lowercase().contains("shorten."));
+    assert!(!replica.client().text("INFO commandstats").to_lowercase().contains("redirect:"));
 }
 
 #[test]
@@ -78,9 +81,9 @@ fn a_stalled_redis_and_a_stalled_client_time_out() {
         Gateway::start(&server.url(), &["--redis-timeout", "0.3", "--client-timeout", "1"]);
     let mut stalled = TcpStream::connect(&gateway.address).unwrap();
     stalled.write_all(b"GET /docs HT").unwrap();
-    server.client().run("CLIENT PAUSE 600000 WRITE");
+    server.set_frozen(true);
     gateway.refuses("/docs", 503);
-    server.client().run("CLIENT UNPAUSE");
+    server.set_frozen(false);
     wait_until("the gateway recovers", || gateway.get("/docs").status == 302);
     stalled.set_nonblocking(true).unwrap();
     wait_until("the client is dropped", || matches!(stalled.read(&mut [0; 512]), Ok(0)));
@@ -88,15 +91,12 @@ fn a_stalled_redis_and_a_stalled_client_time_out() {
 
 #[test]
 fn shutdown_answers_the_requests_under_way() {
-    let server = with_links(&[]);
-    let mut client = server.client();
-    let mut gateway = Gateway::start(&server.url(), &["--redis-timeout", "60"]);
-    client.run("CLIENT PAUSE 600000 WRITE");
+    let (_server, relay, mut gateway) = start_held(&["--redis-timeout", "60"]);
     let request = ask(&gateway.address, "GET", "/docs", &[BROWSER]);
-    wait_until("the visit waits in Redis", || client.info("clients", "blocked_clients") == "1");
+    relay.wait_until_holding();
     signal("TERM", gateway.process.id());
     wait_until("the port closes", || TcpStream::connect(&gateway.address).is_err());
-    client.run("CLIENT UNPAUSE");
+    relay.release();
     assert_eq!(Answer::read(request).status, 302);
     assert!(gateway.process.wait().unwrap().success());
 }
@@ -148,7 +148,7 @@ fn a_clusters_replica_takes_the_reads_and_later_the_place_of_a_silent_primary() 
     });
     let gateway = Gateway::start(&cluster.nodes[0].url(), &["--no-count", "--read-replicas"]);
     assert_eq!(gateway.location("/docs"), URL);
-    assert!(!primary.text("INFO commandstats").to_lowercase().contains("cmdstat_expand"));
+    assert!(!primary.text("INFO commandstats").to_lowercase().contains("cmdstat_shorten.redirect"));
 
     let counting = Gateway::start(&cluster.nodes[0].url(), &["--redis-timeout", "0.3"]);
     wait_until("the gateway has connected", || counting.get("/docs").status == 302);

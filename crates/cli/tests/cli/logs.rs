@@ -51,7 +51,8 @@ fn the_access_log_has_each_request_and_no_code() {
     let headers = [BROWSER, "Host: localhost", "X-Real-IP: 192.0.2.7", &referrer];
 
     for (address, method, target, route, status) in [
-        (&links, "GET", "/CODE?token=CODE", "/{code}", 302),
+        (&links, "GET", "/CODE?token=CODE", "/{code}", 200),
+        (&links, "POST", "/CODE", "/{code}", 303),
         (&links, "GET", "/CODEx/CODE", "/{code}", 404),
         (&links, "PUT", "/CODE", "/{code}", 405),
         (&links, "GET", "/CODE/qr.svg", "/{code}/qr.svg", 200),

@@ -17,7 +17,7 @@ fn the_forwarded_header_is_understood() {
     for (header, visitors) in [
         ("for=192.0.2.1;proto=https", 1),
         (r#"for=198.51.100.9, proto=https; For="192.0.2.1:4711""#, 1),
-        ("for=192.0.2.2", 2),
+        ("for=192.0.3.1", 2),
         (r#"by=192.0.2.9;for="[2001:db8::1]:4711""#, 3),
         (r#"for="[2001:db8::1]""#, 3),
     ] {

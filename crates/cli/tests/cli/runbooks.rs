@@ -56,6 +56,9 @@ fn takedown_onboarding_and_offboarding() {
             format!("SHORTEN.ALIAS docs {E} NS acme MAXVISITS 5"),
         ]);
         let tenant = [("TENANT", "acme"), ("DOMAIN", "go.acme.example"), ("PASSWORD", "secret")];
+        site.run("namespaces add acme --base-url https://go.acme.example/")
+            .ends(2, &["default namespace has links", "config add base-url"]);
+        site.run("config add base-url https://s.example/").ends(0, &[]);
         follow(site, &blocks("Onboarding a tenant").concat(), folder.path(), &tenant);
         site.run_as("acme", "qr docs --ns acme").ends(0, &[]);
         let [stop, close_caches, undo] = &blocks("Takedown")[..] else { panic!() };
@@ -208,16 +211,24 @@ fn no_one_time_link_opens_twice_in_a_planned_sentinel_failover() {
     let site = Deployment::Sentinel(group);
     site.fill((0..LINKS).map(|n| format!("SHORTEN.ALIAS {n} {E} MAXVISITS 1")));
     let gateway = site.gateway();
-    let opens = |n: &usize| gateway.get(&format!("/{n}")).status == 302;
-    let opened: Vec<usize> = thread::scope(|scope| {
+    // A person who gets the 503 page presses its button again.
+    let opens = |n: usize, token| {
+        let mut status = 503;
+        wait_until("it is decided", || {
+            status = gateway.submit(&format!("/{n}"), token).status;
+            status != 503
+        });
+        status == 303
+    };
+    let opened = thread::scope(|scope| {
         let visitors = scope.spawn(|| {
-            (0..LINKS).inspect(|_| thread::sleep(Duration::from_millis(1))).filter(opens).collect()
+            let paced = (0..LINKS).inspect(|_| thread::sleep(Duration::from_millis(1)));
+            paced.filter(|&n| opens(n, "first")).count()
         });
         let variables = [("SENTINEL", &*sentinel), ("NAME", SentinelGroup::NAME)];
         follow(&site, &blocks("Failover")[2], Path::new("."), &variables);
         visitors.join().unwrap()
     });
     wait_until("it has followed", || gateway.get("/healthz").body == "ok\n");
-    assert!(opened.len() > LINKS / 2, "{}", opened.len());
-    assert_eq!(opened.into_iter().filter(opens).count(), 0);
+    assert_eq!((opened, (0..LINKS).filter(|&n| opens(n, "second")).count()), (LINKS, 0));
 }

@@ -83,7 +83,7 @@ fn a_qr_code_scans_as_the_short_url() {
     assert_eq!(served().headers["content-type"], "image/svg+xml");
     assert_eq!(scan_svg(&served().body), "https://s.example.com/caf%C3%A9");
 
-    client.run("SHORTEN.POLICY ADD base-url https://go.example/l team=https://t.example/");
+    client.run("SHORTEN.POLICY ADD base-url https://go.example/l");
     for svg in [qr(&["--svg"]).out, served().body] {
         assert_eq!(scan_svg(&svg), "https://go.example/l/caf%C3%A9");
     }

@@ -105,6 +105,15 @@ impl Gateway {
         Answer::read(ask(&self.address, method, target, headers))
     }
 
+    /// Presses the button of a form that has `token`.
+    pub fn submit(&self, target: &str, token: &str) -> Answer {
+        let form = format!("token={token}");
+        let length = format!("Content-Length: {}", form.len());
+        let mut stream = ask(&self.address, "POST", target, &[BROWSER, &length]);
+        stream.write_all(form.as_bytes()).unwrap();
+        Answer::read(stream)
+    }
+
     #[track_caller]
     pub fn location(&self, target: &str) -> String {
         let answer = self.get(target);
@@ -164,6 +173,13 @@ impl Answer {
             headers: headers.map(|(name, value)| (name.to_lowercase(), value.into())).collect(),
             body: body.into(),
         }
+    }
+
+    /// That of the page's form.
+    #[track_caller]
+    pub fn token(&self) -> String {
+        let (_, rest) = self.body.split_once(r#"name="token" value=""#).expect("a form");
+        rest.split('"').next().unwrap().into()
     }
 
     #[track_caller]

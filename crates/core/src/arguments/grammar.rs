@@ -11,7 +11,7 @@ const MAX_GROUPS: usize = 24;
 pub struct Grammar {
     groups: [ExclusiveGroup; MAX_GROUPS],
     length: usize,
-    pub(super) bits: u64,
+    pub(super) bits: u128,
 }
 
 impl Grammar {
@@ -37,12 +37,16 @@ impl Grammar {
         self.groups.split_at(self.length).0
     }
 
+    pub const fn has(&self, keyword: Keyword) -> bool {
+        self.bits & keyword.bit() != 0
+    }
+
     pub fn keywords(&self) -> impl Iterator<Item = Keyword> {
         self.groups().iter().copied().flatten().copied()
     }
 }
 
-const fn bits_of(keywords: &[Keyword]) -> u64 {
+const fn bits_of(keywords: &[Keyword]) -> u128 {
     match keywords {
         [first, rest @ ..] => first.bit() | bits_of(rest),
         [] => 0,

@@ -103,6 +103,21 @@ keywords! {
     Language "LANGUAGE" Text("language");
     Bot "BOT" Nothing;
     WithStatus "WITHSTATUS" Nothing;
+    Site "SITE" Text("host-and-path");
+    Query "QUERY" Text("query");
+    Override "OVERRIDE" Nothing;
+    Path "PATH" Text("path");
+    Confirm "CONFIRM" Text("token");
+    Token "TOKEN" Text("token");
+    Address "ADDRESS" Text("ip");
+    Agent "AGENT" Text("user-agent");
+    Referer "REFERER" Text("url");
+    Languages "LANGUAGES" Text("accept-language");
+    Typed "TYPED" Text("first-code");
+    Lowercase "LOWERCASE" Nothing;
+    Base32 "BASE32" Nothing;
+    Qr "QR" Nothing;
+    Verbose "VERBOSE" Nothing;
     Days "DAYS" Integer("days");
     Dump "DUMP" Nothing;
     Match "MATCH" Text("pattern");
@@ -137,8 +152,8 @@ impl Keyword {
         word.eq_ignore_ascii_case(self.token().as_bytes())
     }
 
-    /// Its place in a set of keywords. A grammar with a 65th keyword would not compile.
-    pub(super) const fn bit(self) -> u64 {
+    /// Its place in a set of keywords. A grammar with a 129th keyword would not compile.
+    pub(super) const fn bit(self) -> u128 {
         1 << self as u8
     }
 }

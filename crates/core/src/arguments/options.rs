@@ -16,7 +16,7 @@ const MAX_DETAIL_BYTES: usize = 4096;
 pub struct Options<'a> {
     grammar: &'static Grammar,
     words: &'a [&'a [u8]],
-    present: u64,
+    present: u128,
     /// Where the values of each present keyword first start, so that none is searched for.
     value_starts: [u16; Keyword::COUNT],
 }
@@ -60,8 +60,13 @@ impl<'a> Options<'a> {
 
     #[inline]
     pub fn get(&self, keyword: Keyword) -> Option<&'a [u8]> {
-        self.has(keyword)
-            .then(|| self.words.get(usize::from(self.value_starts[keyword as usize])).copied())?
+        self.words.get(self.place_of_value(keyword)?).copied()
+    }
+
+    /// The index of the word after `keyword`.
+    #[inline]
+    pub fn place_of_value(&self, keyword: Keyword) -> Option<usize> {
+        self.has(keyword).then(|| usize::from(self.value_starts[keyword as usize]))
     }
 
     pub fn all(&self, keyword: Keyword) -> impl Iterator<Item = &'a [u8]> + use<'a> {
@@ -156,12 +161,12 @@ impl<'a> Options<'a> {
     }
 
     fn entries(&self) -> impl Iterator<Item = ParsedOption<'a>> + use<'a> {
-        let known = self.grammar.bits;
+        let grammar = self.grammar;
         let words = self.words;
         let mut next = 0;
         std::iter::from_fn(move || {
             let &word = words.get(next)?;
-            let keyword = Keyword::parse(word).filter(|keyword| known & keyword.bit() != 0);
+            let keyword = Keyword::parse(word).filter(|&keyword| grammar.has(keyword));
             let start = next + 1;
             next = words.len().min(start + keyword.map_or(0, |keyword| keyword.value().words()));
             Some((keyword.ok_or(word), start..next))

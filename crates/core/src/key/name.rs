@@ -11,6 +11,8 @@ const MAX_SUFFIX_BYTES: usize = 40;
 
 pub const STATS: &[u8] = b":stats";
 pub const VISITORS: &[u8] = b":visitors";
+/// Of a key that never exists, and only names a namespace and a slot.
+pub const NO_LINK: &[u8] = b":none";
 const REVERSE: &str = ":url:";
 
 pub(super) const MAX_NAME_BYTES: usize =

@@ -23,6 +23,8 @@ pub struct LinkFields<'a> {
     pub id: Option<&'a [u8]>,
     /// Whether it was a plain link, which others may have been given.
     pub is_shared: bool,
+    /// From [`super::Token::added_to`].
+    pub tokens: Option<&'a [u8]>,
     pub rules: Rules,
 }
 
@@ -53,6 +55,7 @@ impl LinkFields<'_> {
             (Field::Creator, self.creator.as_deref()),
             (Field::Id, self.id),
             (Field::Shared, self.is_shared.then_some(&[][..])),
+            (Field::Tokens, self.tokens),
         ] {
             let Some(value) = value else { continue };
             packer.field(field as u8, value);

@@ -12,6 +12,7 @@ mod tags;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 pub(crate) use audit::audit_value;
 pub use audit::{AuditEntry, AuditSnapshot};
@@ -23,3 +24,4 @@ pub use rules::{ALIAS_GRAMMAR, RESTORE_GRAMMAR, Rules, check_window, cleared_rul
 pub use status::{Availability, CountAs, Decision, Destination, Purpose, Status, StoredState};
 pub use tags::{MAX_TAG_BYTES, MAX_TAGS, Tags};
 pub use targets::{Audience, MAX_TARGETS, Targets};
+pub use tokens::Token;

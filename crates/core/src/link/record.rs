@@ -22,6 +22,7 @@ pub enum Field {
     Creator = b'u',
     Id = b'i',
     Shared = b's',
+    Tokens = b'k',
 }
 
 const FIELDS: &[Field] = <Field as strum::VariantArray>::VARIANTS;
@@ -122,6 +123,11 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn own_visits(&self) -> u64 {
         self.get(Field::Visits).map_or(0, |value| packed::whole_number(value).unwrap_or(u64::MAX))
+    }
+
+    #[inline]
+    pub fn has(&self, rule: Rule) -> bool {
+        self.tagged(rule.tag()).is_some()
     }
 
     /// For a rule whose value is a number.

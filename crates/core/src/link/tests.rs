@@ -35,6 +35,7 @@ fn any_link_comes_back_from_its_record_and_any_damage_closes_it() {
         let (url, id) = (text(random), text(random));
         let states = [None, None, Some(StoredState::Disabled), Some(StoredState::Deleted)];
         let fields = LinkFields {
+            tokens: None,
             url: Some(&url),
             state: states[random.usize(..4)],
             created_us: random.bool().then(|| random.u64(..)),

@@ -18,18 +18,16 @@ pub struct Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
+    /// A person's. `sent` has a name for each [`Dimension`].
     #[inline]
-    pub fn of(options: &Options<'a>, now_ms: u64) -> Result<Self> {
-        let is_bot = options.has(Keyword::Bot);
-        let mut visit = Self {
-            is_bot,
-            adds_to_total: true,
-            day: super::day::of(now_ms),
-            visitor: options.visitor_detail(Keyword::Visitor)?.filter(|_| !is_bot),
-            ..Self::default()
-        };
-        for (dimension, name) in Dimension::ALL.iter().zip(&mut visit.names) {
-            let Some(sent) = options.visitor_detail(dimension.keyword())? else { continue };
+    pub fn new(
+        visitor: Option<&'a [u8]>,
+        sent: [Option<&[u8]>; Dimension::COUNT],
+        now_ms: u64,
+    ) -> Self {
+        let mut visit = Self { visitor, day: super::day::of(now_ms), ..Self::default() };
+        for ((dimension, name), sent) in Dimension::ALL.iter().zip(&mut visit.names).zip(sent) {
+            let Some(sent) = sent else { continue };
             *name = ranking::name(sent);
             match dimension {
                 Dimension::Referrer => name.make_ascii_lowercase(),
@@ -37,7 +35,18 @@ impl<'a> Visit<'a> {
                 Dimension::Browser => {}
             }
         }
-        Ok(visit)
+        visit
+    }
+
+    /// As the options of `SHORTEN.VISIT` describe it.
+    #[inline]
+    pub fn of(options: &Options<'a>, now_ms: u64) -> Result<Self> {
+        let visitor = options.visitor_detail(Keyword::Visitor)?;
+        let mut sent = [None; Dimension::COUNT];
+        for (dimension, name) in Dimension::ALL.iter().zip(&mut sent) {
+            *name = options.visitor_detail(dimension.keyword())?;
+        }
+        Ok(Self::new(visitor, sent, now_ms))
     }
 
     #[inline]

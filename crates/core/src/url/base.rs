@@ -12,12 +12,16 @@ use crate::{Result, quote, refuse};
 
 /// A port, unless it is the scheme's own, and a decoded path.
 type PortAndPath = (Option<u16>, Vec<u8>);
+/// The namespaces that have each address of one host.
+type Places = BTreeMap<PortAndPath, Vec<Vec<u8>>>;
+
+/// The rest is ignored.
+const MAX_SITE_BYTES: usize = 4096;
 
 pub struct BaseUrls {
     /// What a code is appended to. The default namespace has the empty name.
     by_namespace: BTreeMap<Vec<u8>, String>,
-    /// The namespaces that have each address.
-    by_host: BTreeMap<Vec<u8>, BTreeMap<PortAndPath, Vec<Vec<u8>>>>,
+    by_host: BTreeMap<Vec<u8>, Places>,
 }
 
 struct BaseUrl<'a> {
@@ -79,10 +83,7 @@ impl BaseUrls {
                 .filter(|_| !has_base)
                 .map(|code| (namespace, code.into()));
         };
-        let namespace = match (chosen, namespaces) {
-            (None, [only]) => only,
-            _ => namespaces.iter().find(|name| *name == chosen.unwrap_or_default())?,
-        };
+        let namespace = choose(namespaces, chosen)?;
         let base = self.by_namespace.get(namespace)?;
         let code = if base.contains(['?', '#']) {
             let rest = url.strip_prefix(base.as_bytes())?;
@@ -91,6 +92,26 @@ impl BaseUrls {
             rest.strip_suffix(b"/").unwrap_or(&rest).into()
         };
         Some((namespace, code))
+    }
+
+    /// The namespace whose links are served at `site`, which is like `host:port/path`. A code that
+    /// came under an unknown name may be a tenant's, so it is looked up only if there are none.
+    #[inline]
+    pub fn namespace_at(&self, site: &[u8]) -> Option<&[u8]> {
+        if self.by_namespace.keys().all(Vec::is_empty) {
+            return Some(b"");
+        }
+        let site = str::from_utf8(site.get(..MAX_SITE_BYTES).unwrap_or(site)).ok()?;
+        let (authority, path) = site.split_at(site.find('/').unwrap_or(site.len()));
+        let (name, port) = match authority.rsplit_once(':') {
+            Some((name, port)) if !port.ends_with(']') => (name, port.parse().ok()),
+            _ => (authority, None),
+        };
+        let places = self.by_host.get(&*host::as_compared(name)?)?;
+        let path = Vec::from_iter(percent_decode_str(path.trim_end_matches('/')).chain(*b"/"));
+        // A proxy may pass on the port of its own that the base URL does not name.
+        let at_port = port.and_then(|_| longest_base(places, port, &path));
+        choose(at_port.or_else(|| longest_base(places, None, &path))?.0, None)
     }
 
     pub(super) fn refuse_loop(&self, url: &Url, host: &str) -> Result<()> {
@@ -105,20 +126,36 @@ impl BaseUrls {
     /// The namespaces of the longest base that `url` is under, and the path after that base. http
     /// and https count as one, since one usually redirects to the other.
     fn longest_match(&self, url: &Url, host: &str) -> Option<(&[Vec<u8>], Vec<u8>)> {
-        let places = self.by_host.get(host.as_bytes())?;
         let (port, path) = port_and_path_of(url);
-        let mut bound = (port, path.clone());
-        loop {
-            let ((base_port, base_path), namespaces) = places.range(..=&bound).next_back()?;
-            if *base_port != port {
-                return None;
-            }
-            if let Some(rest) = path.strip_prefix(&**base_path) {
-                return Some((namespaces, rest.into()));
-            }
-            // Any base over the URL is also over what these two have in common.
-            bound.1.truncate(path.iter().zip(base_path).take_while(|(a, b)| a == b).count());
+        let (namespaces, rest) = longest_base(self.by_host.get(host.as_bytes())?, port, &path)?;
+        Some((namespaces, rest.into()))
+    }
+}
+
+fn longest_base<'a, 'p>(
+    places: &'a Places,
+    port: Option<u16>,
+    path: &'p [u8],
+) -> Option<(&'a [Vec<u8>], &'p [u8])> {
+    let mut bound = (port, path.to_vec());
+    loop {
+        let ((base_port, base_path), namespaces) = places.range(..=&bound).next_back()?;
+        if *base_port != port {
+            return None;
         }
+        if let Some(rest) = path.strip_prefix(&**base_path) {
+            return Some((namespaces, rest));
+        }
+        // Any base over the URL is also over what these two have in common.
+        bound.1.truncate(path.iter().zip(base_path).take_while(|(a, b)| a == b).count());
+    }
+}
+
+/// Of the namespaces that share an address, the caller's choice, or else the default one.
+fn choose<'a>(namespaces: &'a [Vec<u8>], chosen: Option<&[u8]>) -> Option<&'a [u8]> {
+    match (chosen, namespaces) {
+        (None, [only]) => Some(only),
+        _ => namespaces.iter().map(Vec::as_slice).find(|&name| name == chosen.unwrap_or_default()),
     }
 }
 
@@ -161,6 +198,30 @@ impl<'a> BaseUrl<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_site_belongs_to_the_longest_base_over_it() {
+        let list = "https://s.example/ a=https://go.example/ b=https://go.example/b/ \
+            c=http://go.example:81/ d=https://bücher.example/ e=http://[::1]/ \
+            f=https://two.example/ g=https://two.example/ h=https://s.example/";
+        let bases = BaseUrls::parse(list).unwrap();
+        for (sites, namespace) in [
+            ("s.example s.example/s", Some("")),
+            ("go.example GO.example.:443 go.example:8080/ go.example/bc", Some("a")),
+            ("go.example/b go.example/%62/ go.example/b/c", Some("b")),
+            ("go.example:81 go.example:81/b", Some("c")),
+            ("xn--bcher-kva.example bücher.example", Some("d")),
+            ("[::1] [::1]:8080", Some("e")),
+            (" two.example x.go.example *.go.example 127.0.0.1:8080 /b", None),
+        ] {
+            for site in sites.split(' ') {
+                let found = bases.namespace_at(site.as_bytes());
+                assert_eq!(found, namespace.map(str::as_bytes), "{site}");
+            }
+        }
+        let alone = BaseUrls::parse("https://s.example/").unwrap();
+        assert_eq!(alone.namespace_at(b"elsewhere"), Some(&b""[..]));
+    }
 
     #[test]
     fn the_base_over_a_url_is_found_as_comparing_with_every_base_would_find_it() {

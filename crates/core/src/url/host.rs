@@ -73,17 +73,21 @@ fn canonical(host: &Host) -> String {
     }
 }
 
+/// A host that stands alone, spelled as hosts are compared.
+#[inline]
+pub fn as_compared(name: &str) -> Option<Cow<'_, [u8]>> {
+    if fast_path::is_plain_host(name.as_bytes()) {
+        return Some(name.as_bytes().into());
+    }
+    let host = (name.len() <= MAX_NAME_BYTES).then(|| Host::parse(name).ok()).flatten();
+    host.map(|host| canonical(&host).into_bytes().into())
+}
+
 /// An entry of a host list, spelled as hosts are compared.
 pub fn parse_name(word: &str) -> Result<Cow<'_, [u8]>> {
     // People write these to mean what a bare name means here.
     let name = word.strip_prefix("*.").or(word.strip_prefix('.')).unwrap_or(word);
-    let canonical_name = if fast_path::is_plain_host(name.as_bytes()) {
-        Some(Cow::from(name.as_bytes()))
-    } else {
-        let host = (name.len() <= MAX_NAME_BYTES).then(|| Host::parse(name).ok()).flatten();
-        host.map(|host| canonical(&host).into_bytes().into())
-    };
-    match canonical_name.filter(|name| is_real_name(name)) {
+    match as_compared(name).filter(|name| is_real_name(name)) {
         Some(name) => Ok(name),
         None => {
             refuse!(ERR, "{} is not a host name; write it like example.com", quote(word.as_bytes()))

@@ -16,11 +16,14 @@ pub use feed::{FeedParser, MAX_FILE_BYTES};
 pub use host::{host_of, parse_name as host_entry};
 pub use hosts::HostSet;
 pub use lists::{HostLists, NamespaceHosts};
+pub(crate) use parse::strict as parse;
 pub use schemes::{Schemes, looks_like_url};
 
 use crate::{Result, refuse};
 use parse::SchemeAndHost;
 
+/// The most that `shorten.max-url-bytes` may be.
+pub const MAX_URL_BYTES: usize = 1 << 20;
 /// With more whitespace around it than this, a URL is refused without being trimmed.
 const MAX_PADDING_BYTES: usize = 4096;
 

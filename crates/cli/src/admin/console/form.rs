@@ -140,9 +140,7 @@ fn hint(rule: Rule) -> (u8, &'static str) {
         Rule::NotBefore => (2, "In UTC."),
         Rule::NotAfter => (3, "In UTC. The code and the statistics are kept."),
         Rule::Expiry => (4, "In UTC. The link and its statistics are then removed."),
-        Rule::MaxVisits => {
-            (5, "Mail scanners spend visits, unless the gateway runs with --confirm.")
-        }
+        Rule::MaxVisits => (5, "Visitors press a button first, so that mail scanners spend none."),
         Rule::Fallback => (6, "Where it leads after its end or its last visit."),
         Rule::Targets => (
             7,

@@ -22,7 +22,7 @@ pub(super) use slots::SlotMap;
 
 use super::address::Address;
 use super::connector::Connector;
-use super::failure::{QueryResult, RedisFailure, decode};
+use super::failure::{QueryResult, RedisFailure, decode, exchange};
 use super::hello::Hello;
 use super::reconnecting::Reconnecting;
 use super::retry_policy::{Delivery, RetryPolicy};
@@ -119,7 +119,9 @@ impl ClusterClient {
             } else if is_broken || failure.is_one_of(&["MOVED", "READONLY"]) {
                 self.refresh_soon(None);
             }
-            let may_pass = redirect.is_some() || failure.is_one_of(TRANSIENT_ERRORS);
+            let may_pass = redirect.is_some()
+                || matches!(failure, RedisFailure::Unsent)
+                || failure.is_one_of(TRANSIENT_ERRORS);
             let left = if is_broken { &mut resends } else { &mut retries };
             if !(is_broken || may_pass)
                 || *left == 0
@@ -195,23 +197,19 @@ impl ClusterClient {
         let node = self.node(address);
         let connection = timeout_at(deadline, self.connection(&node, address)).await;
         let connection = connection.map_err(|_| RedisFailure::timed_out())??;
-        let exchange = async {
+        let request = async {
             let mut connection = MultiplexedConnection::clone(&connection);
             if !is_asking {
-                return decode(connection.send_packed_command(command).await);
+                return connection.send_packed_command(command).await;
             }
             let mut pair = redis::pipe();
             pair.cmd("ASKING").add_command(command.clone());
-            decode(
-                connection
-                    .req_packed_commands(&pair, 0, 2)
-                    .await
-                    .map(|mut both| both.swap_remove(1)),
-            )
+            connection.req_packed_commands(&pair, 0, 2).await.map(|mut both| both.swap_remove(1))
         };
-        let reply =
-            timeout_at(deadline, exchange).await.unwrap_or_else(|_| Err(RedisFailure::timed_out()));
-        if matches!(reply, Err(RedisFailure::Broken(_))) {
+        let reply = timeout_at(deadline, exchange(request)).await;
+        let reply = reply.unwrap_or_else(|_| Err(RedisFailure::timed_out()));
+        let reply = reply.and_then(|value| decode(Ok(value)));
+        if matches!(reply, Err(RedisFailure::Broken(_) | RedisFailure::Unsent)) {
             node.invalidate(&connection);
         }
         reply

@@ -8,6 +8,7 @@ use shorten_core::url::BaseUrls;
 
 use crate::connection::Connector;
 use crate::links::namespace;
+use crate::links::pages::PagedScan;
 use crate::links::policy::ServerList;
 use crate::manage::policy::{Server, Servers, can_hold_keys};
 use crate::text::output::Output;
@@ -17,7 +18,7 @@ use crate::text::terminal::{counted, report};
 /// tenants' names and caps.
 const COMMANDS: &str = "+@connection -@dangerous +multi +exec +discard +shorten +expand \
     +shorten.lookup +shorten.find +shorten.create +shorten.alias +shorten.visit +shorten.info +shorten.stats \
-    +shorten.edit +shorten.del +shorten.scan +shorten.lease";
+    +shorten.edit +shorten.del +shorten.scan +shorten.lease +shorten.redirect +shorten.redirect_ro";
 const CLUSTER_COMMANDS: &str = " +cluster|info +cluster|slots +cluster|shards +cluster|nodes";
 
 #[derive(clap::Args)]
@@ -64,6 +65,9 @@ pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
     let latest = servers.primaries.iter_mut().max_by_key(|server| server.policy.version);
     let Some(server) = latest else { bail!("no primary was found from {connector}") };
     args.check_is_distinct(server).await?;
+    if args.base_url.is_some() {
+        check_default_stays_reachable(server, connector).await?;
+    }
     let policy = args.add_to(&server.policy, shares.max(1))?;
     let rule = acl_rule(server, &args.name).await?;
 
@@ -131,6 +135,24 @@ impl Args {
         }
         Ok(())
     }
+}
+
+/// Once a tenant has a base URL, a click on a site without one finds no link.
+async fn check_default_stays_reachable(server: &mut Server, connector: &Connector) -> Result<()> {
+    let bases: ServerList =
+        server.node.redis.query(&ServerList::request(ListName::BaseUrl)).await?;
+    if !bases.in_force(ListName::BaseUrl).trim().is_empty() {
+        return Ok(());
+    }
+    let mut pages = PagedScan::of_links(&connector.connect().await?, &[]).await?;
+    while let Some(codes) = pages.next::<Vec<u8>>().await? {
+        ensure!(
+            codes.is_empty(),
+            "the default namespace has links and no base URL, so they would stop opening; \
+             first run shorten-cli config add base-url URL, with the address that they are served at"
+        );
+    }
+    Ok(())
 }
 
 async fn acl_rule(server: &mut Server, name: &str) -> Result<String> {

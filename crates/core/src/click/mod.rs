@@ -1,0 +1,11 @@
+//! Answering a click: all that `SHORTEN.REDIRECT` decides about a request for a link.
+
+mod location;
+mod outcome;
+mod spelling;
+mod visitor;
+
+pub use location::{Forwarded, location};
+pub use outcome::{Click, Outcome};
+pub use spelling::Spellings;
+pub use visitor::{Visitor, country, referring_host};

@@ -1,0 +1,187 @@
+//! `SHORTEN.REDIRECT code [NS name] [SITE host[/path]] [QUERY text] [OVERRIDE] [PATH text]
+//! [CONFIRM token] [ADDRESS ip] [AGENT text] [REFERER url] [LANGUAGES text] [COUNTRY cc]
+//! [BROWSER name] [DEVICE name] [BOT] [TYPED code] [LOWERCASE] [BASE32] [VERBOSE]`
+//!
+//! `SHORTEN.REDIRECT_RO` has `[TOKEN token] [QR]` in place of `CONFIRM`.
+
+use shorten_core::Result;
+use shorten_core::arguments::Keyword::{self, *};
+use shorten_core::arguments::{Grammar, Options};
+use shorten_core::click::{self, Click, Forwarded, Outcome, Spellings, Visitor};
+use shorten_core::key::Scope;
+use shorten_core::link::{self, Audience, Field, Rule};
+
+use super::shared::{Call, Command, Route, follow, routing};
+use crate::links::StoredLink;
+use crate::redis::{self, KeyAccess, PendingCommand, ServerString, Syntax};
+
+const REQUEST: Grammar = Grammar::of(&[
+    &[Ns],
+    &[Site],
+    &[Query],
+    &[Override],
+    &[Path],
+    &[Address],
+    &[Agent],
+    &[Referer],
+    &[Languages],
+    &[Country],
+    &[Browser],
+    &[Device],
+    &[Bot],
+    &[Typed],
+    &[Lowercase],
+    &[Base32],
+    &[Verbose],
+]);
+
+pub struct Redirect;
+
+impl Command for Redirect {
+    const SYNTAX: Syntax = Syntax {
+        name: "shorten.redirect",
+        summary: c"Returns the HTTP answer to a click on a link, and counts the visit.",
+        complexity: c"O(N) where N is the length of the URL and the query",
+        since: c"0.2.0",
+        access: KeyAccess::UpdateIfRoom,
+        is_fast: true,
+        positionals: &["code"],
+        options: &REQUEST.and(&[&[Confirm]]),
+    };
+    const ROUTE: Route = Route::Click;
+
+    fn run(call: &mut Call) -> Result<()> {
+        let mut obstacle = call.context().is_out_of_memory().then_some("maxmemory");
+        let mut answer = answer(call, Confirm, obstacle.is_none());
+        if answer.as_ref().is_err_and(|error| error.is_try_again()) {
+            obstacle = Some("migration");
+            answer = self::answer(call, Confirm, false);
+        }
+        reply(call, &answer?, obstacle);
+        Ok(())
+    }
+}
+
+pub struct RedirectReadOnly;
+
+impl Command for RedirectReadOnly {
+    const SYNTAX: Syntax = Syntax {
+        name: "shorten.redirect_ro",
+        summary: c"Returns the HTTP answer to a click on a link, without counting a visit.",
+        access: KeyAccess::Read,
+        options: &REQUEST.and(&[&[Token, Qr]]),
+        ..Redirect::SYNTAX
+    };
+    const ROUTE: Route = Route::Click;
+
+    fn run(call: &mut Call) -> Result<()> {
+        let answer = if call.options.has(Qr) { qr_code(call) } else { answer(call, Token, false) };
+        reply(call, &answer?, redis::writes_are_paused().then_some("pause"));
+        Ok(())
+    }
+}
+
+/// A pause would hold a write, and every click that is pipelined behind it.
+#[cold]
+pub fn make_read_only(command: &mut PendingCommand) {
+    let words = Vec::from_iter(command.arguments());
+    let options = Options::parse_lenient(Redirect::SYNTAX.options, words.get(1..).unwrap_or(&[]));
+    if let Some(place) = options.place_of_value(Confirm) {
+        command.replace(1 + place, ServerString::new(Token.token().as_bytes()));
+    }
+    command.replace(0, ServerString::new(RedirectReadOnly::SYNTAX.name.as_bytes()));
+}
+
+struct Answer {
+    outcome: Outcome,
+    location: Option<Vec<u8>>,
+    id: Option<Vec<u8>>,
+}
+
+impl Answer {
+    const MISSING: Self = Self { outcome: Outcome::Missing, location: None, id: None };
+
+    fn of(link: &StoredLink, outcome: Outcome, location: Option<Vec<u8>>) -> Self {
+        Self { outcome, location, id: link.field(Field::Id).map(Vec::from) }
+    }
+}
+
+fn answer(call: &mut Call, confirmation: Keyword, may_count: bool) -> Result<Answer> {
+    let options = &{ call.options };
+    let forwarded = Forwarded {
+        path: options.get(Path).unwrap_or_default(),
+        query: options.get(Query).unwrap_or_default(),
+        overrides: options.has(Override),
+    };
+    if !forwarded.is_allowed() {
+        return Ok(Answer::MISSING);
+    }
+    let now_ms = redis::now_ms();
+    let click =
+        Click { may_count, is_bot: options.has(Bot), is_confirmed: options.has(confirmation) };
+    let token = options.get(confirmation).and_then(|text| link::Token::new(text, now_ms));
+    let visitor = Visitor::of(options);
+    let id = may_count.then(|| visitor.id()).flatten();
+    let visit = may_count.then(|| visitor.visit(id.as_ref().map(|id| &id[..]), now_ms));
+
+    let found = follow(call, visit, token, |link, availability| {
+        let is_repeat =
+            token.is_some_and(|it| it.is_among(link.field(Field::Tokens).unwrap_or_default()));
+        let (outcome, counts_as) =
+            click.decide(availability, link.has(Rule::Fallback), is_repeat, now_ms);
+        let Some(destination) = outcome.destination() else {
+            return (Answer::of(link, outcome, None), counts_as);
+        };
+        let audience =
+            if link.has(Rule::Targets) { visitor.audience() } else { Audience::default() };
+        match link.url_for(destination, audience).and_then(|url| click::location(url, forwarded)) {
+            Some(location) => (Answer::of(link, outcome, Some(location)), counts_as),
+            None => (Answer::of(link, Outcome::Unsafe, None), None),
+        }
+    })?;
+    Ok(found.unwrap_or(Answer::MISSING))
+}
+
+/// Its location is the link's short URL.
+fn qr_code(call: &mut Call) -> Result<Answer> {
+    let base_url = call.settings.urls.bases.of(call.keyspace.scope.namespace()).ok();
+    let short_url = base_url.map(|base| [base.as_bytes(), &call.positionals[0]].concat());
+    let found = follow(call, None, None, |link, availability| {
+        let status = availability.status(redis::now_ms);
+        let outcome = Outcome::for_qr_code(status, link.has(Rule::Fallback));
+        (Answer::of(link, outcome, short_url.clone().filter(|_| outcome == Outcome::Qr)), None)
+    })?;
+    Ok(found.unwrap_or(Answer::MISSING))
+}
+
+/// `obstacle` is what keeps the server from counting visits now.
+fn reply(call: &Call, answer: &Answer, obstacle: Option<&str>) {
+    let options = &call.options;
+    let code = &*call.positionals[0];
+    let is_missing = answer.outcome == Outcome::Missing;
+    // The key of a text that is no code does not tell whether its site is known.
+    let scope = if is_missing {
+        routing::scope_of_click(options, call.settings)
+    } else {
+        Some(call.keyspace.scope)
+    };
+    let spellings = Spellings {
+        typed: options.get(Typed).unwrap_or(code),
+        tries_lowercase: options.has(Lowercase),
+        tries_base32: options.has(Base32),
+    };
+    let next = (is_missing && scope.is_some()).then(|| spellings.after(code)).flatten();
+    let is_confirmed = options.has(Confirm) || options.has(Token);
+
+    let context = call.context();
+    context.reply_array(if options.has(Verbose) { 7 } else { 5 });
+    context.reply_number(answer.outcome.http_status(is_confirmed).into());
+    context.reply_bytes_or_null(answer.location.as_deref());
+    context.reply_bytes(answer.outcome.name().as_bytes());
+    context.reply_bytes_or_null(answer.id.as_deref());
+    context.reply_bytes_or_null(next.as_deref().map(str::as_bytes));
+    if options.has(Verbose) {
+        context.reply_bytes_or_null(scope.as_ref().map(Scope::namespace));
+        context.reply_bytes_or_null(obstacle.map(str::as_bytes));
+    }
+}
