@@ -63,6 +63,10 @@ pub fn run(links: usize, rounds: u32) {
         app.visit(BATCH, |_, n| (0, n));
     }
 
+    // With a tenant, a click's site has to be looked up.
+    ours.bench
+        .client
+        .run("SHORTEN.POLICY ADD base-url https://s.example.com/ t=https://t.example/");
     let mut samples = Samples::default();
     for _ in 0..rounds {
         let jobs: [Measurement; 4] = [

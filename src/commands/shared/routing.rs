@@ -34,7 +34,7 @@ pub enum Route {
 impl Route {
     /// Whether the key goes before the first argument, rather than in its place.
     #[inline]
-    pub fn inserts_key(self) -> bool {
+    pub const fn inserts_key(self) -> bool {
         matches!(self, Self::Url | Self::Id | Self::Click)
     }
 }
@@ -81,10 +81,12 @@ fn real_key(
     let (&typed, option_words) = (words.first()?, words.get(syntax.positionals.len()..)?);
 
     let settings = settings::current();
-    // The other routes depend on no option but NS.
-    let matter = matches!(route, Route::Url | Route::Click)
-        || option_words.iter().any(|word| Keyword::Ns.is(word));
-    let options = Options::parse_lenient(syntax.options, if matter { option_words } else { &[] });
+    // Only a URL's key depends on options that choose no namespace.
+    let matters =
+        |word: &&[u8]| route == Route::Url || Keyword::Ns.is(word) || Keyword::Site.is(word);
+    let end =
+        option_words.iter().rposition(matters).map_or(0, |last| option_words.len().min(last + 2));
+    let options = Options::parse_lenient(syntax.options, &option_words[..end]);
     let scope = scope_of(&options, &settings);
 
     match route {

@@ -25,11 +25,15 @@ pub struct Runner<C>(PhantomData<C>);
 impl<C: Command> Handler for Runner<C> {
     #[inline]
     fn handle(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
-        let result = Self::run(context, arguments);
+        let mut words = ArrayVec::<&[u8], MAX_WORDS>::new();
+        words.extend(arguments.iter().skip(Self::OPTION_START).take(MAX_WORDS).map(|word| &**word));
+        let result = Self::run(context, arguments, &words);
         // Last, because it allocates: that could make a server at `maxmemory` look full.
         if C::SYNTAX.options.has(Keyword::Address) {
             // Not by the parsed options, so that a command with a mistake hides it too.
-            let places = (2..).zip(arguments).filter(|(_, word)| Keyword::Address.is(word));
+            let places = (Self::OPTION_START + 2..)
+                .zip(&words)
+                .filter(|(_, word)| Keyword::Address.is(word));
             places.for_each(|(place, _)| context.redact_argument(place));
         }
         result
@@ -37,8 +41,11 @@ impl<C: Command> Handler for Runner<C> {
 }
 
 impl<C: Command> Runner<C> {
+    /// The key has either replaced the first argument, or been put before it.
+    const OPTION_START: usize = C::SYNTAX.positionals.len() + C::ROUTE.inserts_key() as usize;
+
     #[inline]
-    fn run(context: &mut Context, arguments: &[ServerString]) -> Result<()> {
+    fn run(context: &mut Context, arguments: &[ServerString], words: &[&[u8]]) -> Result<()> {
         if C::SYNTAX.access != KeyAccess::Read {
             server::check_can_write()?;
             policy::before_write(context, arguments.first().filter(|_| C::ROUTE != Route::Keyless));
@@ -46,14 +53,10 @@ impl<C: Command> Runner<C> {
         if arguments.len() > MAX_WORDS {
             refuse!(ERR, "too many arguments; a command takes at most {MAX_WORDS}");
         }
-        // The key has either replaced the first argument, or been put before it.
-        let option_start = C::SYNTAX.positionals.len() + usize::from(C::ROUTE.inserts_key());
-        let Some((positionals, option_arguments)) = arguments.split_at_checked(option_start) else {
+        let Some(positionals) = arguments.get(..Self::OPTION_START) else {
             refuse!(ERR, "wrong number of arguments for '{}' command", C::SYNTAX.name);
         };
-        let mut words = ArrayVec::<&[u8], MAX_WORDS>::new();
-        words.extend(option_arguments.iter().map(|word| &**word));
-        let options = Options::parse(C::SYNTAX.options, &words)?;
+        let options = Options::parse(C::SYNTAX.options, words)?;
 
         let settings = &*settings::current();
         let mut scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 use url::form_urlencoded;
 
-use crate::url::{self as stored_url, MAX_URL_BYTES};
+use crate::url::{self as stored_url, MAX_URL_BYTES, split_before};
 
 const SCRIPT_SCHEMES: [&str; 4] = ["javascript", "data", "vbscript", "blob"];
 const NOT_IN_HEADER: &AsciiSet = &CONTROLS.add(b' ');
@@ -133,10 +133,6 @@ fn without_names_of<'a>(
 
 fn push_encoded(location: &mut Vec<u8>, text: &[u8], encoded: &'static AsciiSet) {
     percent_encode(text, encoded).for_each(|part| location.extend_from_slice(part.as_bytes()));
-}
-
-fn split_before(text: &[u8], separator: u8) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().position(|&byte| byte == separator).unwrap_or(text.len()))
 }
 
 #[cfg(test)]

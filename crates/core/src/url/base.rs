@@ -2,18 +2,21 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Bound::{Included, Unbounded};
 
 use percent_encoding::{percent_decode, percent_decode_str};
 use url::Url;
 
+use super::parse::split_before;
 use super::{host, parse};
+use crate::arguments::parse_number;
 use crate::key::{self, code};
 use crate::{Result, quote, refuse};
 
 /// A port, unless it is the scheme's own, and a decoded path.
 type PortAndPath = (Option<u16>, Vec<u8>);
-/// The namespaces that have each address of one host.
-type Places = BTreeMap<PortAndPath, Vec<Vec<u8>>>;
+/// The namespaces that have each address of one host, by its port and then its path.
+type Places = BTreeMap<Option<u16>, BTreeMap<Vec<u8>, Vec<Vec<u8>>>>;
 
 /// The rest is ignored.
 const MAX_SITE_BYTES: usize = 4096;
@@ -37,12 +40,13 @@ impl BaseUrls {
     pub fn parse(list: &str) -> Result<Self> {
         let mut bases = Self::NONE;
         for word in list.split_whitespace() {
-            let BaseUrl { namespace, text, host, port_and_path } = BaseUrl::parse(word)?;
+            let BaseUrl { namespace, text, host, port_and_path: (port, path) } =
+                BaseUrl::parse(word)?;
             if bases.by_namespace.insert(namespace.into(), text).is_some() {
                 refuse!(ERR, "{} is a second URL for the same namespace", quote(word.as_bytes()));
             }
             let places = bases.by_host.entry(host.into()).or_default();
-            places.entry(port_and_path).or_default().push(namespace.into());
+            places.entry(port).or_default().entry(path).or_default().push(namespace.into());
         }
         Ok(bases)
     }
@@ -58,7 +62,8 @@ impl BaseUrls {
 
     /// Whether two namespaces have their links at the same address.
     pub fn has_shared_address(&self) -> bool {
-        self.by_host.values().flat_map(BTreeMap::values).any(|namespaces| namespaces.len() > 1)
+        let paths = self.by_host.values().flat_map(BTreeMap::values);
+        paths.flat_map(BTreeMap::values).any(|namespaces| namespaces.len() > 1)
     }
 
     #[inline]
@@ -101,14 +106,21 @@ impl BaseUrls {
         if self.by_namespace.keys().all(Vec::is_empty) {
             return Some(b"");
         }
-        let site = str::from_utf8(site.get(..MAX_SITE_BYTES).unwrap_or(site)).ok()?;
-        let (authority, path) = site.split_at(site.find('/').unwrap_or(site.len()));
-        let (name, port) = match authority.rsplit_once(':') {
-            Some((name, port)) if !port.ends_with(']') => (name, port.parse().ok()),
+        let site = site.get(..MAX_SITE_BYTES).unwrap_or(site);
+        let (authority, path) = split_before(site, b'/');
+        let (name, port) = match authority.iter().rposition(|byte| matches!(byte, b':' | b']')) {
+            Some(colon) if authority[colon] == b':' => {
+                let port = parse_number(&authority[colon + 1..]);
+                (&authority[..colon], port.and_then(|port| port.try_into().ok()))
+            }
             _ => (authority, None),
         };
-        let places = self.by_host.get(&*host::as_compared(name)?)?;
-        let path = Vec::from_iter(percent_decode_str(path.trim_end_matches('/')).chain(*b"/"));
+        let respelled = || self.by_host.get(&*host::as_compared(str::from_utf8(name).ok()?)?);
+        let places = self.by_host.get(name).or_else(respelled)?;
+        let path: Cow<[u8]> = match path {
+            [] => b"/".into(),
+            _ => percent_decode(path.strip_suffix(b"/").unwrap_or(path)).chain(*b"/").collect(),
+        };
         // A proxy may pass on the port of its own that the base URL does not name.
         let at_port = port.and_then(|_| longest_base(places, port, &path));
         choose(at_port.or_else(|| longest_base(places, None, &path))?.0, None)
@@ -137,17 +149,16 @@ fn longest_base<'a, 'p>(
     port: Option<u16>,
     path: &'p [u8],
 ) -> Option<(&'a [Vec<u8>], &'p [u8])> {
-    let mut bound = (port, path.to_vec());
+    let paths = places.get(&port)?;
+    let mut bound = path;
     loop {
-        let ((base_port, base_path), namespaces) = places.range(..=&bound).next_back()?;
-        if *base_port != port {
-            return None;
-        }
-        if let Some(rest) = path.strip_prefix(&**base_path) {
+        let (base, namespaces) =
+            paths.range::<[u8], _>((Unbounded, Included(bound))).next_back()?;
+        if let Some(rest) = path.strip_prefix(&**base) {
             return Some((namespaces, rest));
         }
         // Any base over the URL is also over what these two have in common.
-        bound.1.truncate(path.iter().zip(base_path).take_while(|(a, b)| a == b).count());
+        bound = &path[..path.iter().zip(base).take_while(|(a, b)| a == b).count()];
     }
 }
 

@@ -108,3 +108,9 @@ pub fn host_and_port(rest: &str) -> &str {
     let authority = rest.split(['/', '\\', '?', '#']).next().unwrap_or_default();
     authority.rsplit('@').next().unwrap_or_default()
 }
+
+/// The second part is empty, or starts with `separator`.
+#[inline]
+pub fn split_before(text: &[u8], separator: u8) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().position(|&byte| byte == separator).unwrap_or(text.len()))
+}
