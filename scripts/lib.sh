@@ -5,7 +5,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/redis-shorten
 if [ "$(uname)" = Darwin ]; then LIBRARY=libshorten.dylib; else LIBRARY=libshorten.so; fi
-export PATH=$PATH:$CACHE/bin
+export PATH=$PATH:/usr/sbin:$CACHE/bin
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $*"; exit 1; }
@@ -64,7 +64,7 @@ need_unpacked() {
   mkdir -p "$CACHE/bin" "$CACHE/unpacked"
   as_root apt-get update -qq
   (cd "$CACHE/unpacked" && apt-get download -qq "$2" && dpkg-deb -x "$2"_*.deb . && rm "$2"_*.deb) >&2
-  ln -sf "$CACHE/unpacked/usr/bin/$1" "$CACHE/bin/$1"
+  ln -sf "$CACHE"/unpacked/usr/*bin/"$1" "$CACHE/bin/$1"
 }
 
 have_libclang() {

@@ -1,13 +1,13 @@
 //! `SHORTEN.REDIRECT code [NS name] [SITE host[/path]] [QUERY text] [OVERRIDE] [PATH text]
 //! [CONFIRM token] [ADDRESS ip] [AGENT text] [REFERER url] [LANGUAGES text] [COUNTRY cc]
-//! [BROWSER name] [DEVICE name] [BOT] [TYPED code] [LOWERCASE] [BASE32] [VERBOSE]`
+//! [BROWSER name] [DEVICE name] [BOT] [TYPED code] [LOWERCASE] [BASE32] [VERBOSE|PACKED]`
 //!
 //! `SHORTEN.REDIRECT_RO` has `[TOKEN token] [QR]` in place of `CONFIRM`.
 
 use shorten_core::Result;
 use shorten_core::arguments::Keyword::{self, *};
 use shorten_core::arguments::{Grammar, Options};
-use shorten_core::click::{self, Click, Forwarded, Outcome, Spellings, Visitor};
+use shorten_core::click::{self, Click, ClickReply, Forwarded, Outcome, Spellings, Visitor};
 use shorten_core::key::Scope;
 use shorten_core::link::{self, Audience, Field, Rule};
 
@@ -32,7 +32,7 @@ const REQUEST: Grammar = Grammar::of(&[
     &[Typed],
     &[Lowercase],
     &[Base32],
-    &[Verbose],
+    &[Verbose, Packed],
 ]);
 
 pub struct Redirect;
@@ -172,16 +172,22 @@ fn reply(call: &Call, answer: &Answer, obstacle: Option<&str>) {
     };
     let next = (is_missing && scope.is_some()).then(|| spellings.after(code)).flatten();
     let is_confirmed = options.has(Confirm) || options.has(Token);
+    let reply = ClickReply {
+        status: answer.outcome.http_status(is_confirmed),
+        location: answer.location.as_deref(),
+        outcome: answer.outcome.name().as_bytes(),
+        id: answer.id.as_deref(),
+        next_code: next.as_deref().map(str::as_bytes),
+        namespace: scope.as_ref().map(Scope::namespace),
+        obstacle: obstacle.map(str::as_bytes),
+    };
 
     let context = call.context();
-    context.reply_array(if options.has(Verbose) { 7 } else { 5 });
-    context.reply_number(answer.outcome.http_status(is_confirmed).into());
-    context.reply_bytes_or_null(answer.location.as_deref());
-    context.reply_bytes(answer.outcome.name().as_bytes());
-    context.reply_bytes_or_null(answer.id.as_deref());
-    context.reply_bytes_or_null(next.as_deref().map(str::as_bytes));
-    if options.has(Verbose) {
-        context.reply_bytes_or_null(scope.as_ref().map(Scope::namespace));
-        context.reply_bytes_or_null(obstacle.map(str::as_bytes));
+    if options.has(Packed) {
+        return context.reply_bytes(&reply.pack());
     }
+    let length = if options.has(Verbose) { 7 } else { 5 };
+    context.reply_array(length);
+    context.reply_number(reply.status.into());
+    reply.texts()[..length - 1].iter().for_each(|&text| context.reply_bytes_or_null(text));
 }

@@ -1,6 +1,6 @@
 //! What can go wrong with Redis, in words that a user can act on.
 
-use std::pin::pin;
+use std::pin::Pin;
 use std::{fmt, io};
 
 use futures_util::future::poll_immediate;
@@ -42,14 +42,19 @@ pub enum RedisFailure {
 }
 
 pub fn decode<T: FromRedisValue>(reply: RedisResult<Value>) -> QueryResult<T> {
-    let value = reply.and_then(Value::extract_error)?;
-    T::from_redis_value(value).map_err(|error| RedisFailure::Unreadable(error.to_string()))
+    match reply? {
+        Value::ServerError(error) => Err(RedisError::from(error).into()),
+        value => {
+            T::from_redis_value(value).map_err(|error| RedisFailure::Unreadable(error.to_string()))
+        }
+    }
 }
 
 /// Awaits a request to a `MultiplexedConnection`. The task that sends it runs on this thread, so a
 /// request that fails without ever waiting has not been sent.
-pub(super) async fn exchange<T>(request: impl Future<Output = RedisResult<T>>) -> QueryResult<T> {
-    let mut request = pin!(request);
+pub(super) async fn exchange<T>(
+    mut request: Pin<&mut impl Future<Output = RedisResult<T>>>,
+) -> QueryResult<T> {
     match poll_immediate(&mut request).await {
         Some(Err(error)) if error.is_connection_dropped() => Err(RedisFailure::Unsent),
         Some(reply) => Ok(reply?),

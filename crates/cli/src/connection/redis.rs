@@ -1,6 +1,7 @@
 //! One shared, pipelined connection to a server or to a cluster.
 
 use std::collections::BTreeSet;
+use std::pin::pin;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
@@ -76,7 +77,8 @@ impl Redis {
     ) -> QueryResult<T> {
         match self {
             Self::Standalone(server, _) => {
-                decode(Ok(exchange(server.clone().send_packed_command(command)).await?))
+                let mut server = server.clone();
+                decode(Ok(exchange(pin!(server.send_packed_command(command))).await?))
             }
             Self::Cluster(cluster) => {
                 let slot = match command.args_iter().nth(position) {

@@ -54,7 +54,7 @@ impl UserAgent {
     }
 }
 
-pub struct UserAgentCache(RefCell<HashMap<Box<[u8]>, UserAgent>>);
+pub struct UserAgentCache(RefCell<HashMap<Box<[u8]>, UserAgent, foldhash::fast::RandomState>>);
 
 impl UserAgentCache {
     pub fn new() -> Self {

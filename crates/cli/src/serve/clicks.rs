@@ -45,7 +45,7 @@ impl ClickStream {
         let country = visitor.country.and_then(click::country).unwrap_or_default();
         let mut entry = self.start.clone();
         entry.arg(&[
-            ("namespace", answer.namespace.as_deref().unwrap_or_default().as_bytes()),
+            ("namespace", answer.namespace.as_deref().unwrap_or_default()),
             ("code", code),
             ("referrer", &referrer.to_ascii_lowercase()),
             ("browser", visitor.browser.as_bytes()),

@@ -53,8 +53,9 @@ impl Gateway {
     }
 
     /// `obstacle` is the module's word for the cause.
-    pub fn log_obstacle(&self, obstacle: &str) {
+    pub fn log_obstacle(&self, obstacle: &[u8]) {
         if self.log_throttle.is_due() {
+            let obstacle = obstacle.escape_ascii();
             tracing::warn!("Cannot count visits: Redis at {}: {obstacle}", self.shared.connector);
         }
     }

@@ -1,10 +1,11 @@
 //! Whether the gateway can do its work: it sends every primary the commands that a visit needs.
 
 use futures_util::future::try_join_all;
+use hyper::body::Bytes;
 use shorten_core::key::slot;
 
 use super::args::Args;
-use super::question::Answer;
+use super::question::unpack;
 use crate::connection::{QueryResult, Redis, RedisFailure, Upstream};
 use crate::links::namespace::command;
 
@@ -18,7 +19,7 @@ pub enum Health {
     /// Redirects work, but Redis refuses to count them.
     Uncounted(RedisFailure),
     /// The same, for a reason that the module names.
-    Obstructed(String),
+    Obstructed(Bytes),
 }
 
 pub async fn check(upstream: &Upstream, args: &Args) -> QueryResult<Health> {
@@ -36,15 +37,13 @@ pub async fn check(upstream: &Upstream, args: &Args) -> QueryResult<Health> {
 }
 
 /// Returns what keeps some primary from counting.
-async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> QueryResult<Option<String>> {
+async fn probe_all(upstream: &Upstream, args: &Args, name: &str) -> QueryResult<Option<Bytes>> {
     let probe = async |code: String| {
         let mut result = Ok(None);
         // A user may be limited to some of the namespaces.
         for namespace in args.namespaces.all() {
-            result = upstream
-                .query(command(name, &code, namespace).arg("VERBOSE"))
-                .await
-                .map(|answer: Answer| answer.obstacle);
+            let reply = upstream.query(command(name, &code, namespace).arg("PACKED")).await;
+            result = reply.and_then(unpack).map(|answer| answer.obstacle);
             if !result.as_ref().is_err_and(RedisFailure::is_forbidden_key) {
                 break;
             }

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use hyper::body::{Bytes, Incoming};
+use hyper::body::Incoming;
 use hyper::header::{ALLOW, HOST, HeaderValue};
 use hyper::http::request::Parts as Request;
 use hyper::http::uri::Authority;
@@ -12,7 +12,7 @@ use qrcode::QrCode;
 
 use super::gateway::Gateway;
 use super::pages::{self, Refusal, Response};
-use super::question::{Answer, Question};
+use super::question::{Answer, Question, unpack};
 use super::token;
 use super::visitor::Visitor;
 use crate::connection::QueryResult;
@@ -76,8 +76,7 @@ impl Gateway {
 
     fn respond(&self, request: &Request, answer: Answer, token: Option<&str>) -> Response {
         let args = &self.shared.args;
-        let location = answer.location.map(|it| HeaderValue::from_maybe_shared(Bytes::from(it)));
-        if let Some(Ok(location)) = location {
+        if let Some(Ok(location)) = answer.location.map(HeaderValue::from_maybe_shared) {
             // After a 307 or a 308, the browser would POST to the destination.
             let is_post = request.method == Method::POST;
             return pages::redirect(
@@ -86,13 +85,11 @@ impl Gateway {
             );
         }
         match answer.status {
-            StatusCode::OK if args.confirm && !args.no_count => {
-                self.shared.html.confirm(&token::random())
-            }
-            StatusCode::OK => self.refuse(request, Refusal::Withheld),
-            StatusCode::NOT_FOUND => self.not_found(request),
-            StatusCode::GONE => self.refuse(request, Refusal::Gone),
-            StatusCode::SERVICE_UNAVAILABLE => self.shared.html.unavailable(request, token),
+            200 if args.confirm && !args.no_count => self.shared.html.confirm(&token::random()),
+            200 => self.refuse(request, Refusal::Withheld),
+            404 => self.not_found(request),
+            410 => self.refuse(request, Refusal::Gone),
+            503 => self.shared.html.unavailable(request, token),
             _ => self.refuse(request, Refusal::Unsafe),
         }
     }
@@ -117,13 +114,13 @@ impl Gateway {
             return Ok(self.refuse(request, Refusal::Method));
         }
         let code = &*question.typed;
-        let answer: Answer = self.upstream.query(question.reading(code).arg("QR")).await?;
+        let answer = unpack(self.upstream.query(question.reading(code).arg("QR")).await?)?;
         match answer.status {
-            StatusCode::OK => {}
-            StatusCode::GONE => return Ok(self.refuse(request, Refusal::Gone)),
+            200 => {}
+            410 => return Ok(self.refuse(request, Refusal::Gone)),
             _ => return Ok(self.refuse(request, Refusal::Unknown)),
         }
-        let own_url = || [own_base(request, question).as_bytes(), code].concat();
+        let own_url = || [own_base(request, question).as_bytes(), code].concat().into();
         let short_url = answer.location.unwrap_or_else(own_url);
         Ok(match QrCode::new(qr::ascii(&String::from_utf8_lossy(&short_url))) {
             Ok(drawing) => pages::document("image/svg+xml", qr::as_svg(&drawing)),

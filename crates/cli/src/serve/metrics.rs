@@ -1,5 +1,6 @@
 //! What `/metrics` reports.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use hyper::StatusCode;
@@ -12,6 +13,8 @@ const LATENCY_BUCKETS: [f64; 9] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.2
 pub struct Metrics {
     registry: Registry,
     responses: IntCounterVec,
+    /// Those of `responses`, by status. Looking a label up takes a lock.
+    by_status: Vec<OnceLock<IntCounter>>,
     latency: Histogram,
     pub uncounted: IntCounter,
     pub redis_errors: IntCounter,
@@ -45,12 +48,14 @@ impl Metrics {
             )?,
             registry,
             responses,
+            by_status: vec![OnceLock::new(); 1000],
             latency,
         })
     }
 
     pub fn record(&self, status: StatusCode, took: Duration) {
-        self.responses.with_label_values(&[status.as_str()]).inc();
+        let counter = || self.responses.with_label_values(&[status.as_str()]);
+        self.by_status[usize::from(status.as_u16())].get_or_init(counter).inc();
         self.latency.observe(took.as_secs_f64());
     }
 

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use hyper::StatusCode;
-use redis::{Cmd, FromRedisValue, ParsingError, RedisWrite, Value};
+use hyper::body::Bytes;
+use redis::Cmd;
+use shorten_core::click::ClickReply;
 
 use super::args::Args;
 use super::visitor::{Visitor, add_option};
+use crate::connection::{QueryResult, RedisFailure};
 
 pub struct Question<'a> {
     pub args: &'a Args,
@@ -41,9 +43,8 @@ impl Question<'_> {
         match args.namespaces.of(self.host) {
             Some("") => {}
             Some(namespace) => _ = command.arg("NS").arg(namespace),
-            None => {
-                command.arg("SITE").write_arg_fmt(format_args!("{}{}", self.host, args.path_prefix))
-            }
+            None if args.path_prefix.is_empty() => _ = command.arg("SITE").arg(self.host),
+            None => _ = command.arg("SITE").arg([self.host, &args.path_prefix].concat()),
         }
         add_option(&mut command, "TYPED", Some(&*self.typed).filter(|&typed| typed != code));
         add_option(&mut command, "PATH", self.path.map(str::as_bytes));
@@ -53,7 +54,7 @@ impl Question<'_> {
             (args.override_query, "OVERRIDE"),
             (args.lowercase_fallback, "LOWERCASE"),
             (args.base32_fallback, "BASE32"),
-            (true, "VERBOSE"),
+            (true, "PACKED"),
         ] {
             command.arg(is_on.then_some(keyword));
         }
@@ -61,23 +62,10 @@ impl Question<'_> {
     }
 }
 
-pub struct Answer {
-    pub status: StatusCode,
-    pub location: Option<Vec<u8>>,
-    pub outcome: String,
-    pub id: Option<Vec<u8>>,
-    pub next_code: Option<Vec<u8>>,
-    /// `None` if the site belongs to no namespace.
-    pub namespace: Option<String>,
-    /// Why Redis cannot count visits now.
-    pub obstacle: Option<String>,
-}
+pub type Answer = ClickReply<Bytes>;
 
-impl FromRedisValue for Answer {
-    fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
-        let (status, location, outcome, id, next_code, namespace, obstacle) =
-            FromRedisValue::from_redis_value(value)?;
-        let status = StatusCode::from_u16(status).map_err(|error| error.to_string())?;
-        Ok(Self { status, location, outcome, id, next_code, namespace, obstacle })
-    }
+pub fn unpack(reply: Vec<u8>) -> QueryResult<Answer> {
+    let bytes = Bytes::from(reply);
+    let answer = Answer::unpack(&bytes, |part| bytes.slice_ref(part));
+    answer.ok_or_else(|| RedisFailure::Unreadable("it is no answer to a click".into()))
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::gateway::Gateway;
-use super::question::{Answer, Question};
+use super::question::{Answer, Question, unpack};
 use crate::connection::{QueryResult, RedisFailure};
 
 impl Gateway {
@@ -14,10 +14,10 @@ impl Gateway {
             let mut answer = if counts {
                 self.count(question, &code).await?
             } else {
-                self.upstream.query(&question.reading(&code)).await?
+                unpack(self.upstream.query(&question.reading(&code)).await?)?
             };
             if let Some(next) = answer.next_code.take() {
-                code = next.into();
+                code = next.to_vec().into();
                 continue;
             }
             if answer.namespace.is_none() {
@@ -31,9 +31,8 @@ impl Gateway {
     }
 
     async fn count(&self, question: &Question<'_>, code: &[u8]) -> QueryResult<Answer> {
-        let answer: Answer = match self.upstream.query_at_most_once(&question.counting(code)).await
-        {
-            Ok(answer) => answer,
+        let answer = match self.upstream.query_at_most_once(&question.counting(code)).await {
+            Ok(reply) => unpack(reply)?,
             Err(failure) => return Box::pin(self.recover(question, code, failure)).await,
         };
         if let Some(obstacle) = &answer.obstacle {
@@ -54,11 +53,11 @@ impl Gateway {
         if !is_reply_lost && !matches!(failure, RedisFailure::Refused { .. }) {
             return Err(failure);
         }
-        let answer: Answer = self.upstream.query(&question.reading(code)).await?;
+        let answer = unpack(self.upstream.query(&question.reading(code)).await?)?;
         if is_reply_lost {
             self.log_failure("A visit may not have been counted", &failure);
             if answer.outcome == "busy" {
-                return self.upstream.query_at_most_once(&question.counting(code)).await;
+                return unpack(self.upstream.query_at_most_once(&question.counting(code)).await?);
             }
         } else {
             self.log_failure("Cannot count visits", &failure);

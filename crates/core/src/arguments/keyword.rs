@@ -118,6 +118,7 @@ keywords! {
     Base32 "BASE32" Nothing;
     Qr "QR" Nothing;
     Verbose "VERBOSE" Nothing;
+    Packed "PACKED" Nothing;
     Days "DAYS" Integer("days");
     Dump "DUMP" Nothing;
     Match "MATCH" Text("pattern");

@@ -2,10 +2,12 @@
 
 mod location;
 mod outcome;
+mod reply;
 mod spelling;
 mod visitor;
 
 pub use location::{Forwarded, location};
 pub use outcome::{Click, Outcome};
+pub use reply::ClickReply;
 pub use spelling::Spellings;
 pub use visitor::{Visitor, country, referring_host};

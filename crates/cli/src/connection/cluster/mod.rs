@@ -8,6 +8,7 @@ mod slots;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
+use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -206,7 +207,7 @@ impl ClusterClient {
             pair.cmd("ASKING").add_command(command.clone());
             connection.req_packed_commands(&pair, 0, 2).await.map(|mut both| both.swap_remove(1))
         };
-        let reply = timeout_at(deadline, exchange(request)).await;
+        let reply = timeout_at(deadline, exchange(pin!(request))).await;
         let reply = reply.unwrap_or_else(|_| Err(RedisFailure::timed_out()));
         let reply = reply.and_then(|value| decode(Ok(value)));
         if matches!(reply, Err(RedisFailure::Broken(_) | RedisFailure::Unsent)) {
