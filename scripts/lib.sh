@@ -149,12 +149,22 @@ python_env() {
   echo "$wanted" >"$home/requirements.txt"
 }
 
-# node_packages FOLDER keeps the packages of its package-lock.json installed there.
-node_packages() {
+# pip_install VENV PACKAGE... replaces our own package too, whose version does not tell of a change.
+pip_install() {
+  "$1/bin/pip" uninstall --quiet --yes redis-shorten 2>/dev/null
+  "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
+}
+
+need_node() {
   need node nodejs
   need npm npm
   [ "$(node -p 'parseInt(process.versions.node)')" -ge 20 ] ||
     die "Node.js 20 or newer is needed, and this is $(node --version)"
+}
+
+# node_packages FOLDER keeps the packages of its package-lock.json installed there.
+node_packages() {
+  need_node
   if ! cmp -s "$1/package-lock.json" "$1/node_modules/.installed"; then
     say "Installing npm packages into $1/node_modules."
     (cd "$1" && npm ci --include=dev --ignore-scripts --no-audit --no-fund >&2)

@@ -70,7 +70,8 @@ def use_links(send: Send, servers: Servers, urls: list[str] = URLS) -> None:
 
 def test_every_snippet_is_run() -> None:
     tested = {snippet.file for snippet in SINGLE + PIPELINED + CACHED + SCRIPTED}
-    assert tested == set(page.snippets())
+    # tests/packages runs the handler.
+    assert tested | {"handler.py"} == set(page.snippets())
 
 
 @each(SINGLE)

@@ -1,0 +1,33 @@
+// Refusals as classes. types.d.ts says what each means.
+
+export class ShortenError extends Error {
+  name = this.constructor.name;
+  code = this.message.split(" ")[0];
+}
+export class BadUrlError extends ShortenError {}
+export class BadCodeError extends ShortenError {}
+export class DeniedError extends ShortenError {}
+export class QuotaError extends ShortenError {}
+export class EvictableError extends ShortenError {}
+export class TakenError extends ShortenError {}
+export class SharedError extends ShortenError {}
+
+/** @type {Record<string, typeof ShortenError>} */
+const BY_FIRST_WORD = {
+  BADURL: BadUrlError,
+  BADCODE: BadCodeError,
+  DENIED: DeniedError,
+  QUOTA: QuotaError,
+  EVICTABLE: EvictableError,
+  TAKEN: TakenError,
+  SHARED: SharedError,
+};
+
+/**
+ * The server's errors start with a word in capitals, and the client's own do not.
+ * @param {unknown} error
+ */
+export function classified(error) {
+  const word = error instanceof Error && /^([A-Z]{3,}) /.exec(error.message)?.[1];
+  return word ? new (BY_FIRST_WORD[word] ?? ShortenError)(error.message) : error;
+}

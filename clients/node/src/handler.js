@@ -1,0 +1,113 @@
+// Answers clicks.
+
+import { recognise } from "./agents.js";
+import { ShortenError } from "./errors.js";
+import { renderPage } from "./pages.js";
+import { hostOf, newToken, targetOf, tokenOf } from "./request.js";
+
+/** @import { ServerResponse } from "node:http" */
+/** @import { Request } from "./request.js" */
+/** @import * as Types from "./types.js" */
+
+const LOG_PAUSE_MS = 10_000;
+
+/** @type {typeof Types.redirects} */
+export function redirects(links, options = {}) {
+  const { timeout = 2000, onClick, render = renderPage } = options;
+  const prefix = `/${options.prefix ?? ""}/`.replace(/\/+/g, "/");
+  const log = throttled(options.log ?? console.warn);
+
+  /** @type {(response: ServerResponse, status: number, token?: string | null) => void} */
+  function sendPage(response, status, token = null) {
+    const page = render(status, token);
+    response.writeHead(status, {
+      "Content-Type": "text/html; charset=utf-8",
+      "Content-Length": Buffer.byteLength(page),
+      "Cache-Control": "no-store",
+      "X-Frame-Options": "DENY",
+      // This site would be counted as the visit's referrer, and named to the destination.
+      "Referrer-Policy": "no-referrer",
+      ...{ 400: { Connection: "close" }, 405: { Allow: "GET, HEAD, POST" }, 503: { "Retry-After": "1" } }[status],
+    });
+    response.end(page);
+  }
+
+  /** @type {(code: string, click: Types.RedirectOptions) => Promise<Types.Redirect & { code: string }>} */
+  async function ask(code, click) {
+    try {
+      const answer = await links.redirect(code, click);
+      return answer.nextCode ? ask(answer.nextCode, { typed: code, ...click }) : { ...answer, code };
+    } catch (error) {
+      // A server that refuses writes may still answer a read.
+      if (!(click.count && error instanceof ShortenError)) throw error;
+      log("Cannot count visits", error);
+      return ask(code, { ...click, count: false });
+    }
+  }
+
+  return async (/** @type {Request} */ request, response, next) => {
+    const { method, headers } = request;
+    const { path, query } = targetOf(request);
+    const code = path.startsWith(prefix) && path.slice(prefix.length);
+    if (!code && next) return next();
+    const host = hostOf(request);
+    const token = method === "POST" ? await tokenOf(request) : undefined;
+    if (!host || token === null) return sendPage(response, 400);
+    if (!["GET", "HEAD", "POST"].includes(method ?? "")) return sendPage(response, 405);
+    if (!code) return sendPage(response, 404);
+
+    const header = (name = "") => headers[name.toLowerCase()]?.toString();
+    const { bot, browser, device } = recognise(headers);
+    const site = host + (request.baseUrl ?? "") + prefix;
+    const asking = ask(code, {
+      count: method !== "HEAD",
+      token,
+      site: links.namespace === undefined ? site : null,
+      query,
+      override: options.overrideQuery,
+      lowercase: options.lowercaseFallback,
+      base32: options.base32Fallback,
+      address: header(options.clientIpHeader)?.split(",").at(-1) || (request.ip ?? request.socket.remoteAddress),
+      agent: header("user-agent"),
+      referer: header("referer"),
+      languages: header("accept-language"),
+      country: header(options.countryHeader),
+      bot,
+      browser,
+      device,
+    });
+    const answer = await within(timeout, asking).catch((error) => log("Answering 503", error));
+    if (!answer) return sendPage(response, 503, token);
+
+    const { status, location, outcome, id, namespace } = answer;
+    if (namespace === null) log("Answering 404: no base-url is at", site);
+    if (location) response.writeHead(status, { Location: location, "Cache-Control": "no-store", "Content-Length": 0 }).end();
+    else sendPage(response, status, { 200: newToken(), 503: token }[status]);
+    try {
+      await onClick?.({ code: answer.code, namespace, id, outcome, status, location, browser, device, headers });
+    } catch (error) {
+      log("onClick failed", error);
+    }
+  };
+}
+
+/** @type {<T>(ms: number, promise: Promise<T>) => Promise<T>} */
+function within(ms, promise) {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`Redis did not answer within ${ms} ms`)), ms);
+    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/**
+ * Every request may have the same trouble.
+ * @type {(log: (message: string, cause: unknown) => void) => (message: string, cause: unknown) => undefined}
+ */
+function throttled(log) {
+  const quietUntil = new Map();
+  return (message, cause) => {
+    if (Date.now() < quietUntil.get(message)) return;
+    quietUntil.set(message, Date.now() + LOG_PAUSE_MS);
+    log(message, cause);
+  };
+}

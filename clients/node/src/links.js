@@ -1,0 +1,45 @@
+// The commands as methods, over the app's own client.
+
+import { commands } from "./commands.js";
+import { classified, ShortenError } from "./errors.js";
+import { senderFor } from "./transport.js";
+
+/** @import * as Types from "./types.js" */
+
+/** Longer pipelines are no faster, and keep the server's other clients waiting. */
+const PIPELINE_LENGTH = 1000;
+
+/** @type {typeof Types.createLinks} */
+export function createLinks(client, { namespace } = {}) {
+  const send = senderFor(client);
+
+  /** @type {Types.Links["run"]} */
+  async function run({ words, parse }) {
+    try {
+      return parse(await send(namespace ? [...words, "NS", namespace] : words));
+    } catch (error) {
+      throw classified(error);
+    }
+  }
+
+  /** @type {(batch: Iterable<Types.Command<any>>, options?: { keepErrors?: boolean }) => Promise<any[]>} */
+  async function bulk(batch, { keepErrors = false } = {}) {
+    const all = [...batch];
+    const results = [];
+    for (let start = 0; start < all.length; start += PIPELINE_LENGTH) {
+      // Commands that start together go out without waiting for each other's replies.
+      for (const result of await Promise.allSettled(all.slice(start, start + PIPELINE_LENGTH).map(run))) {
+        if (result.status === "fulfilled") results.push(result.value);
+        else if (keepErrors && result.reason instanceof ShortenError) results.push(result.reason);
+        else throw result.reason;
+      }
+    }
+    return results;
+  }
+
+  const methods = Object.entries(commands).map(([name, build]) => [
+    name,
+    async (/** @type {unknown[]} */ ...args) => run(build(...args)),
+  ]);
+  return { ...Object.fromEntries(methods), namespace, run, bulk };
+}

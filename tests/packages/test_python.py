@@ -1,0 +1,210 @@
+"""The Python package's commands and fixtures, as it is installed."""
+
+import asyncio
+import os
+from datetime import date, datetime, timedelta, timezone
+
+import pytest
+import redis
+import redis.asyncio
+
+import redis_shorten
+from redis_shorten import AsyncLinks, Link, Links, Redirect, WsgiRedirects, commands
+
+E = "https://example.com"
+END = datetime(2099, 1, 2, 3, 4, 5, tzinfo=timezone(timedelta(hours=2)))
+
+
+class Awaited:
+    def __init__(self, links, loop):
+        self.links, self.loop = links, loop
+
+    def __getattr__(self, name):
+        method = getattr(self.links, name)
+        return lambda *args, **options: self.loop.run_until_complete(method(*args, **options))
+
+
+@pytest.fixture(params=["sync-2", "sync-3", "async-2", "async-3"])
+def links(request, servers):
+    servers.reset()
+    is_async, protocol = request.param.startswith("async"), int(request.param[-1])
+    library = redis.asyncio if is_async else redis
+    kind = library.RedisCluster if servers.is_cluster else library.Redis
+    client = kind.from_url(servers.url, protocol=protocol, decode_responses=protocol == 3)
+    if is_async:
+        loop = asyncio.new_event_loop()
+        yield Awaited(AsyncLinks(client, "acme"), loop)
+        loop.run_until_complete(client.aclose())
+        loop.close()
+    else:
+        with client:
+            yield Links(client, "acme")
+    assert not any("errorstat_MOVED" in node.info("errorstats") for node in servers.nodes)
+
+
+def test_a_link_comes_back_with_all_that_it_was_given(links, servers):
+    servers.on_each("SHORTEN.POLICY", "ADD", "base-url", "acme=https://go.example/")
+    rules = {
+        "expires": END + timedelta(days=1, milliseconds=7),
+        "not_before": END - timedelta(days=1),
+        "not_after": END,
+        "max_visits": 3,
+        "fallback": f"{E}/over",
+        "targets": {"language:fr": f"{E}/fr", "device:ios": f"{E}/ios"},
+        "title": "Grüße",
+        "tags": ["a", "b"],
+    }
+    link_id = b"order-\xff".decode(errors="surrogateescape")
+    code = links.create(link_id, f"{E}/é", length=16, **rules)
+    link = links.info(code)
+    assert abs(link.created - datetime.now(timezone.utc)) < timedelta(minutes=5)
+    assert link == Link(
+        code, f"{E}/é", "pending", 0, f"https://go.example/{code}", False, link_id, link.created,
+        None, **rules,
+    )  # fmt: skip
+    assert (len(code), list(link.targets)) == (16, list(rules["targets"]))
+    assert (links.find(link_id, full=True), links.find("other")) == (link.short_url, None)
+    assert servers.run(f"SHORTEN.INFO {code}") is None
+
+    assert links.edit(code, url=E, disabled=True, **dict.fromkeys(rules) | {"tags": []})
+    assert links.info(code) == Link(
+        code, E, "disabled", 0, link.short_url, False, link_id, link.created, None,
+        **dict.fromkeys(rules) | {"tags": [], "targets": {}},
+    )  # fmt: skip
+    assert links.edit(code, disabled=False, expires=timedelta(hours=1), tags="one")
+    link = links.info(code)
+    assert (link.status, link.tags) == ("active", ["one"])
+    assert timedelta(minutes=55) < link.expires - link.created < timedelta(minutes=65)
+    assert [links.delete(code), links.delete(code), links.delete(code, purge=True)] == [
+        True,
+        False,
+        True,
+    ]
+    assert [links.info(code), links.stats(code), links.edit(code, title="t")] == [None, None, False]
+
+
+def test_visits_are_counted_and_reported(links):
+    code = links.shorten(E)
+    assert [links.lookup(E), links.expand(code), links.expand("nothing")] == [code, E, None]
+    assert links.shorten(E, fresh=True) != code and links.info(code).shared
+    assert links.visit(code, visitor="ann", referrer="a.example", browser="9", country="fr") == E
+    assert links.visit(code, bot=True) == E
+    assert links.redirect(code, query="a=1") == Redirect(
+        302, f"{E}?a=1", "counted", None, None, "acme"
+    )
+    assert links.redirect(f"{code})", count=False).next_code == code
+    stats = links.stats(code, days=2)
+    assert (stats.visits, stats.visitors, stats.bots, sum(stats.days.values())) == (2, 1, 1, 2)
+    assert all(type(day) is date for day in stats.days)
+    assert (stats.referrers, stats.browsers, stats.countries) == (
+        {"a.example": 1},
+        {"9": 1},
+        {"FR": 1},
+    )
+
+
+def test_each_refusal_has_its_class(links, servers):
+    links.alias("docs", E)
+    plain = links.shorten(E)
+    servers.on_each("SHORTEN.POLICY", "ADD", "deny-hosts", "bad.example")
+    for error, command in [
+        (redis_shorten.BadUrlError, commands.shorten("example.com")),
+        (redis_shorten.BadCodeError, commands.alias("a b", E)),
+        (redis_shorten.DeniedError, commands.shorten("https://bad.example/")),
+        (redis_shorten.TakenError, commands.alias("docs", E, nx=True)),
+        (redis_shorten.SharedError, commands.delete(plain)),
+        (redis_shorten.ShortenError, commands.shorten(E, max_visits=0)),
+    ]:
+        with pytest.raises(redis.ResponseError) as raised:
+            links.run(command)
+        assert (raised.type, type(links.bulk([command], keep_errors=True)[0])) == (error, error)
+
+
+def test_a_mistaken_option_sends_nothing(links, servers):
+    for options, cause in [
+        ({"maxvisits": 1}, "max_visits"),
+        ({"not_after": datetime(2099, 1, 1)}, "time zone"),
+        ({"expires": 60}, "datetime"),
+    ]:
+        with pytest.raises(TypeError, match=cause):
+            links.shorten(E, **options)
+        with pytest.raises(TypeError, match=cause):
+            links.edit("docs", **options)
+        with pytest.raises(TypeError, match=cause):
+            links.bulk(
+                commands.create(str(n), E, **(options if n > 1500 else {})) for n in range(1600)
+            )
+    assert servers.on_each("DBSIZE") == [0] * len(servers.nodes)
+
+
+def test_bulk_calls_are_pipelined_and_keep_their_order(links, servers):
+    urls = [f"{E}/{n}" for n in range(1200)]
+    reads = servers.total("stats", "total_reads_processed")
+    codes = links.bulk(commands.create(url, url) for url in urls)
+    assert servers.total("stats", "total_reads_processed") - reads < len(urls) / 4
+    assert links.bulk(map(commands.expand, codes)) == urls
+    assert min(servers.on_each("DBSIZE")) > 500 and links.bulk([]) == []
+    with pytest.raises(redis_shorten.BadUrlError):
+        links.bulk([commands.shorten(E), commands.shorten("no URL")])
+
+
+def test_the_wrong_kind_of_client_is_named():
+    with pytest.raises(TypeError, match="AsyncLinks"):
+        Links(redis.asyncio.Redis())
+    with pytest.raises(TypeError, match="AsyncLinks"):
+        AsyncLinks(redis.Redis())
+
+
+def test_it_works_behind_sentinel():
+    sentinel = redis.Sentinel([("127.0.0.1", int(os.environ["SENTINEL_PORT"]))])
+    links = Links(sentinel.master_for("links"))
+    assert links.expand(links.shorten(E)) == E
+
+
+def test_a_handler_takes_its_own_pages_and_flags(shorten_links):
+    shorten_links.alias("pay", f"{E}?to=acme")
+    app = WsgiRedirects(
+        shorten_links,
+        render=lambda status, token: f"our {status}",
+        override_query=True,
+        lowercase_fallback=True,
+    )
+
+    def get(path):
+        started = []
+        environ = {
+            "REQUEST_METHOD": "GET",
+            "PATH_INFO": path,
+            "QUERY_STRING": "to=b",
+            "HTTP_HOST": "s",
+        }
+        body = b"".join(app(environ, lambda _, headers: started.extend(headers)))
+        return dict(started).get("Location", body)
+
+    assert [get("/PAY"), get("/other")] == [f"{E}?to=b", b"our 404"]
+
+
+def test_the_fixtures_give_each_test_an_empty_server(pytester, monkeypatch):
+    pytester.makepyfile(
+        """
+        import pytest, redis
+
+        @pytest.mark.parametrize("turn", [1, 2])
+        def test_alias(shorten_links, shorten_url, turn):
+            assert shorten_links.alias("docs", "https://example.com/", nx=True) == "docs"
+            client = redis.Redis.from_url(shorten_url)
+            assert client.execute_command("SHORTEN.POLICY", "ADD", "deny-hosts", "example.com") == 1
+        """
+    )
+    module = os.environ["SHORTEN_MODULE"]
+    monkeypatch.delenv("SHORTEN_MODULE")
+    pytester.runpytest_subprocess(f"--shorten-module={module}").assert_outcomes(passed=2)
+    for flags, cause in [
+        ([], "--shorten-module"),
+        ([f"--shorten-module={__file__}"], "did not start"),
+    ]:
+        result = pytester.runpytest_subprocess(*flags)
+        result.assert_outcomes(errors=2)
+        assert cause in result.stdout.str()
+    pytester.makeini(f"[pytest]\nshorten_module = {module}")
+    pytester.runpytest_subprocess().assert_outcomes(passed=2)
