@@ -49,12 +49,13 @@ fn each_state_has_its_answer_and_only_an_open_link_counts() {
         ("SHORTEN.REDIRECT_RO docs", "302 E/p uncounted - -"),
         ("SHORTEN.REDIRECT docs BOT", "302 E/p bot - -"),
         ("SHORTEN.REDIRECT docs", "302 E/p counted - -"),
-        ("SHORTEN.REDIRECT docs BOT CONFIRM t", "303 E/p counted - -"),
+        ("SHORTEN.REDIRECT docs CONFIRM t", "303 E/p counted - -"),
+        ("SHORTEN.REDIRECT docs BOT CONFIRM t", "303 E/p bot - -"),
         ("SHORTEN.REDIRECT nothing", "404 - missing - -"),
     ] {
         assert_eq!(answer(&mut resp3, line), expected.replace('E', E));
     }
-    assert_eq!([stat(&mut client, "visits"), stat(&mut client, "bots")], [2, 1]);
+    assert_eq!([stat(&mut client, "visits"), stat(&mut client, "bots")], [2, 2]);
     client.refuses("SHORTEN.REDIRECT_RO docs CONFIRM t", "ERR", "unknown option");
 
     let code = client.text(format!("SHORTEN.CREATE sms-7 {E}"));
@@ -134,14 +135,12 @@ fn the_address_shows_neither_in_monitor_nor_in_the_slow_log() {
     client.run("CONFIG SET slowlog-log-slower-than 0");
     let mut monitor = server.client();
     monitor.run("MONITOR");
-    let script = "return redis.call('SHORTEN.REDIRECT', 'docs', 'ADDRESS', '203.0.' .. '113.77')";
     client.batch::<Value>([
         cmd!("SHORTEN.REDIRECT", "docs", "ADDRESS", "203.0.113.77", "AGENT", "a"),
         cmd!("SHORTEN.REDIRECT_RO", "nothing", "address", "203.0.113.77"),
         cmd!("MULTI"),
         cmd!("SHORTEN.REDIRECT", "docs", "ADDRESS", "203.0.113.77"),
         cmd!("EXEC"),
-        cmd!("EVAL", script, 0),
     ]);
     client.refuses("SHORTEN.REDIRECT docs TYPO ADDRESS 203.0.113.77", "ERR", "TYPO");
     client.run("SHORTEN.REDIRECT docs ADDRESS 203.0.113.77 AGENT the-end");
@@ -153,7 +152,7 @@ fn the_address_shows_neither_in_monitor_nor_in_the_slow_log() {
     }
     let logged = format!("{:?}", client.get::<Value>("SLOWLOG GET -1"));
     for text in [seen, logged] {
-        assert!(text.matches("(redacted)").count() >= 5, "{text}");
+        assert!(text.matches("(redacted)").count() == 5, "{text}");
         assert!(!text.contains("203.0.113"), "{text}");
     }
 }

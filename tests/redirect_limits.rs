@@ -1,6 +1,6 @@
 //! Clicks on visit-limited links, and clicks while the server cannot count.
 
-use std::collections::VecDeque;
+use std::collections::HashSet;
 
 use redis::Value;
 use shorten_testkit::{Client, Cluster, Server, cmd, wait_until};
@@ -154,6 +154,18 @@ fn of_many_at_once_only_the_first_token_opens_a_one_time_link() {
 }
 
 #[test]
+fn a_whole_pipeline_of_confirmations_can_be_sent_again() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run(format!("SHORTEN.ALIAS first {E} MAXVISITS 250"));
+    for _ in 0..2 {
+        let clicks = (0..250).map(|n| format!("SHORTEN.REDIRECT first CONFIRM {n}"));
+        assert!(client.batch::<Vec<Value>>(clicks).iter().all(|it| it[0] == Value::Int(303)));
+    }
+    assert_eq!(visits(&mut client, "first"), 250);
+}
+
+#[test]
 fn an_empty_token_confirms_but_is_nobodys() {
     let server = Server::start();
     let mut client = server.client();
@@ -182,11 +194,11 @@ struct LinkModel {
     visits: u64,
     bots: u64,
     is_disabled: bool,
-    tokens: VecDeque<u8>,
+    tokens: HashSet<u32>,
 }
 
 impl LinkModel {
-    fn click(&mut self, counts: bool, is_bot: bool, token: Option<u8>) -> &'static str {
+    fn click(&mut self, counts: bool, is_bot: bool, token: Option<u32>) -> &'static str {
         if self.is_disabled {
             return "disabled";
         }
@@ -196,17 +208,16 @@ impl LinkModel {
         if self.limit.is_some_and(|limit| self.visits >= limit) {
             return "exhausted";
         }
-        let is_bot = is_bot && token.is_none();
+        let is_bot = is_bot && (token.is_none() || self.limit.is_none());
         self.bots += u64::from(counts && is_bot);
         match (self.limit, token) {
             (Some(_), None) => return "confirm",
             (Some(_), _) if !counts => return "busy",
             _ if !counts => return "uncounted",
             _ if is_bot => return "bot",
-            (Some(_), Some(token)) => self.tokens.push_front(token),
+            (Some(_), Some(token)) => _ = self.tokens.insert(token),
             (None, _) => {}
         }
-        self.tokens.truncate(8);
         self.visits += 1;
         "counted"
     }
@@ -218,7 +229,7 @@ fn random_clicks_and_edits_match_a_model() {
     let mut client = server.client();
     client.run(format!("SHORTEN.ALIAS docs {E}"));
     let (mut random, mut model) = (fastrand::Rng::with_seed(24), LinkModel::default());
-    let mut outcomes = std::collections::HashSet::new();
+    let mut outcomes = HashSet::new();
     for step in 0..4000 {
         if step == 2000 {
             client.run("SHORTEN.EDIT docs ENABLE CLEAR MAXVISITS");
@@ -246,7 +257,7 @@ fn random_clicks_and_edits_match_a_model() {
             12 => client.run("DEBUG RELOAD"),
             _ => {
                 let (counts, is_bot) = (random.u8(..4) > 0, random.u8(..4) == 0);
-                let token = random.bool().then(|| random.u8(..16));
+                let token = random.bool().then(|| step / 8 + random.u32(..8));
                 let [name, keyword] = if counts {
                     ["SHORTEN.REDIRECT", "CONFIRM"]
                 } else {

@@ -81,7 +81,9 @@ impl CommandFilter for Router {
         let name = command.word(0).unwrap_or_default();
         match named(name) {
             Some(entry) => {
-                if entry.syntax.access == KeyAccess::UpdateIfRoom && redis::writes_are_paused() {
+                let is_redirect =
+                    entry.route == Route::Click && entry.syntax.access != KeyAccess::Read;
+                if is_redirect && redis::writes_are_paused() {
                     redirect::make_read_only(command);
                 }
                 routing::declare_key(command, &entry.syntax, entry.route);

@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import net from "node:net";
+import { pipeline } from "node:stream";
 import { after, beforeEach, describe, test } from "node:test";
 import { Cluster, Redis } from "ioredis";
 import { createClient, createCluster, createSentinel, RESP_TYPES } from "redis";
@@ -118,7 +120,7 @@ for (const { name, ports, connect } of setups) {
         [shorten.SharedError, "SHARED", commands.delete(await links.shorten(E))],
         [shorten.ShortenError, "ERR", commands.shorten(E, { maxVisits: 0 })],
       ])) {
-        const batch = /** @type {shorten.Command<unknown>[]} */ ([command]);
+        const batch = [command];
         await assert.rejects(links.bulk(batch), { name: kind.name, code });
         assert.ok((await links.bulk(batch, { keepErrors: true }))[0] instanceof kind);
       }
@@ -131,6 +133,9 @@ for (const { name, ports, connect } of setups) {
       await assert.rejects(links.alias("a", E, { notAfter: "2099-01-01" }), /takes a Date/);
       // @ts-expect-error
       await assert.rejects(links.create(undefined, E), TypeError);
+      await assert.rejects(links.shorten(E, { expires: Date.now() / 1000 }), /takes a Date/);
+      // @ts-expect-error
+      assert.throws(() => createLinks(client, "acme"), /namespace/);
       assert.deepEqual(new Set(await onEach("DBSIZE")), new Set([0]));
     });
 
@@ -150,25 +155,59 @@ for (const { name, ports, connect } of setups) {
   });
 }
 
-test("a handler takes its own pages and flags, and outlives its hook", async (t) => {
+/** @type {(t: import("node:test").TestContext, server: import("node:net").Server, port?: number) => Promise<number>} */
+async function listen(t, server, port = 0) {
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  t.after(() => void server.close());
+  return /** @type {import("node:net").AddressInfo} */ (server.address()).port;
+}
+
+/** @type {(port: number, target: string) => Promise<Response>} */
+const get = (port, target) => fetch(`http://127.0.0.1:${port}${target}`, { redirect: "manual" });
+
+test("a handler takes its own pages and flags, and outlives their mistakes", async (t) => {
   const client = new Redis(url);
+  t.after(() => client.disconnect());
   const links = createLinks(client, { namespace: "" });
-  await links.alias("pay", `${E}?to=acme`);
+  await links.bulk([commands.alias("pay", `${E}?to=acme`), commands.alias("off", E, { disabled: true })]);
   /** @type {string[]} */
   const logged = [];
   const handler = shorten.redirects(links, {
-    render: (status) => `our ${status}`,
+    render: (status) => (status === 404 ? "our 404" : assert.fail()),
     overrideQuery: true,
     lowercaseFallback: true,
     onClick: () => Promise.reject(new Error("the hook's own")),
     log: (message) => logged.push(message),
   });
-  const server = createServer(handler).listen(0, "127.0.0.1");
-  t.after(() => [server.close(), client.disconnect()]);
-  await once(server, "listening");
-  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-  const get = (/** @type {string} */ path) => fetch(`http://127.0.0.1:${port}${path}?to=b`, { redirect: "manual" });
-  assert.equal((await get("/PAY")).headers.get("location"), `${E}?to=b`);
-  assert.equal(await (await get("/other")).text(), "our 404");
-  assert.deepEqual(logged, ["onClick failed"]);
+  const port = await listen(t, createServer(handler));
+  assert.equal((await get(port, "/PAY?to=b")).headers.get("location"), `${E}?to=b`);
+  assert.equal(await (await get(port, "/other")).text(), "our 404");
+  assert.equal((await get(port, "/off")).status, 500);
+  assert.deepEqual(logged, ["onClick failed", "Answering 500"]);
 });
+
+for (const kind of ["node-redis", "ioredis"]) {
+  test(`${kind}: a click that timed out while Redis was away does not run when it is back`, async (t) => {
+    const relay = net.createServer((socket) => {
+      pipeline(socket, net.connect(standalone[0], "127.0.0.1"), socket, () => {});
+    });
+    const relayPort = await listen(t, relay);
+    await once(relay.close(), "close");
+    const away = `redis://127.0.0.1:${relayPort}`;
+    const client = kind === "ioredis" ? new Redis(away, { maxRetriesPerRequest: null }) : createClient({ url: away });
+    const events = /** @type {import("node:events").EventEmitter} */ (client).on("error", () => {});
+    const ready = new Promise((resolve) => events.once("ready", resolve));
+    if ("destroy" in client) client.connect();
+    t.after(() => ("destroy" in client ? client.destroy() : client.disconnect()));
+    const direct = new Redis(url);
+    t.after(() => direct.disconnect());
+    await createLinks(direct).alias(kind, E);
+
+    const links = createLinks(client, { namespace: "" });
+    const port = await listen(t, createServer(shorten.redirects(links, { timeout: 50, log() {} })));
+    assert.equal((await get(port, `/${kind}`)).status, 503);
+    await listen(t, relay, relayPort);
+    await ready;
+    assert.equal((await links.info(kind))?.visits, 0);
+  });
+}

@@ -3,13 +3,14 @@
 import asyncio
 import os
 from datetime import date, datetime, timedelta, timezone
+from threading import current_thread
 
 import pytest
 import redis
 import redis.asyncio
 
 import redis_shorten
-from redis_shorten import AsyncLinks, Link, Links, Redirect, WsgiRedirects, commands
+from redis_shorten import AsgiRedirects, AsyncLinks, Link, Links, Redirect, WsgiRedirects, commands
 
 E = "https://example.com"
 END = datetime(2099, 1, 2, 3, 4, 5, tzinfo=timezone(timedelta(hours=2)))
@@ -182,6 +183,33 @@ def test_a_handler_takes_its_own_pages_and_flags(shorten_links):
         return dict(started).get("Location", body)
 
     assert [get("/PAY"), get("/other")] == [f"{E}?to=b", b"our 404"]
+
+
+def test_asgi_takes_a_burst_under_a_stripped_root_and_runs_a_plain_hook_aside(shorten_url):
+    statuses, threads = [], set()
+
+    async def send(message):
+        statuses.append(message.get("status"))
+
+    async def burst():
+        async with redis.asyncio.Redis.from_url(shorten_url, max_connections=40) as client:
+            links = AsyncLinks(client)
+            await links.alias("docs", E)
+            app = AsgiRedirects(links, timeout=60, on_click=lambda _: threads.add(current_thread()))
+            scope = {
+                "type": "http",
+                "method": "GET",
+                "query_string": b"",
+                "headers": [(b"host", b"s")],
+            }
+            scope |= {"path": "/s/docs", "root_path": "/api/s", "app_root_path": "/api"}
+            await asyncio.gather(*(app(scope, None, send) for _ in range(300)))
+
+    asyncio.run(burst())
+    assert statuses.count(302) == 300
+    assert threads and current_thread() not in threads
+    with pytest.raises(TypeError, match="plain function"):
+        WsgiRedirects(Links(redis.Redis()), on_click=send)
 
 
 def test_the_fixtures_give_each_test_an_empty_server(pytester, monkeypatch):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 from contextlib import contextmanager
 
 import pytest
@@ -46,6 +47,7 @@ TABLE = [
     ("GET /docs", {}, 302, f"{E}/p", "visits docs"),
     ("HEAD /docs", {}, 302, f"{E}/p", None),
     ("POST /docs", {}, 303, f"{E}/p", "visits docs"),
+    ("POST /docs", SLACK, 303, f"{E}/p", "bots docs"),
     ("PUT /docs", {}, 405, None, None),
     # Who counts
     ("GET /docs", SLACK, 302, f"{E}/p", "bots docs"),
@@ -178,6 +180,18 @@ def test_a_request_needs_one_host(site):
         pytest.skip("the manual leaves this to the web server")
     for host in [None, [HOST, "go.acme.example"], "go.acme.example/s"]:
         assert site.send("GET", "/docs", {"Host": host}).status == 400, host
+
+
+def test_a_form_that_breaks_off_spends_nothing(site, servers):
+    if site.name in ("nginx", "from_the_manual.py"):
+        pytest.skip("the web server reads the form")
+    with socket.create_connection(("127.0.0.1", site.port), timeout=60) as connection:
+        connection.sendall(
+            f"POST /s/once HTTP/1.1\r\nHost: {HOST}\r\nContent-Length: 38\r\n\r\nto".encode()
+        )
+        connection.shutdown(socket.SHUT_WR)
+        connection.recv(4096)
+    assert site.send("GET", "/once").status == 200
 
 
 def test_the_same_details_are_counted(site, servers):

@@ -1,7 +1,9 @@
 // Answers clicks.
 
 import { recognise } from "./agents.js";
+import { commands } from "./commands.js";
 import { ShortenError } from "./errors.js";
+import { checked } from "./options.js";
 import { renderPage } from "./pages.js";
 import { hostOf, newToken, targetOf, tokenOf } from "./request.js";
 
@@ -10,10 +12,14 @@ import { hostOf, newToken, targetOf, tokenOf } from "./request.js";
 /** @import * as Types from "./types.js" */
 
 const LOG_PAUSE_MS = 10_000;
+const OPTIONS = [
+  ...["prefix", "timeout", "onClick", "log", "countryHeader", "clientIpHeader", "render"],
+  ...["overrideQuery", "lowercaseFallback", "base32Fallback"],
+];
 
 /** @type {typeof Types.redirects} */
 export function redirects(links, options = {}) {
-  const { timeout = 2000, onClick, render = renderPage } = options;
+  const { timeout = 2000, onClick, render = renderPage } = checked(options, OPTIONS);
   const prefix = `/${options.prefix ?? ""}/`.replace(/\/+/g, "/");
   const log = throttled(options.log ?? console.warn);
 
@@ -32,20 +38,21 @@ export function redirects(links, options = {}) {
     response.end(page);
   }
 
-  /** @type {(code: string, click: Types.RedirectOptions) => Promise<Types.Redirect & { code: string }>} */
-  async function ask(code, click) {
+  /** @type {(code: string, click: Types.RedirectOptions, signal: AbortSignal) => Promise<Types.Redirect & { code: string }>} */
+  async function ask(code, click, signal) {
     try {
-      const answer = await links.redirect(code, click);
-      return answer.nextCode ? ask(answer.nextCode, { typed: code, ...click }) : { ...answer, code };
+      const answer = await links.run(commands.redirect(code, click), { signal });
+      return answer.nextCode ? ask(answer.nextCode, { typed: code, ...click }, signal) : { ...answer, code };
     } catch (error) {
       // A server that refuses writes may still answer a read.
       if (!(click.count && error instanceof ShortenError)) throw error;
       log("Cannot count visits", error);
-      return ask(code, { ...click, count: false });
+      return ask(code, { ...click, count: false }, signal);
     }
   }
 
-  return async (/** @type {Request} */ request, response, next) => {
+  /** @type {(request: Request, response: ServerResponse, next?: () => void) => Promise<void>} */
+  async function handle(request, response, next) {
     const { method, headers } = request;
     const { path, query } = targetOf(request);
     const code = path.startsWith(prefix) && path.slice(prefix.length);
@@ -59,7 +66,7 @@ export function redirects(links, options = {}) {
     const header = (name = "") => headers[name.toLowerCase()]?.toString();
     const { bot, browser, device } = recognise(headers);
     const site = host + (request.baseUrl ?? "") + prefix;
-    const asking = ask(code, {
+    const click = {
       count: method !== "HEAD",
       token,
       site: links.namespace === undefined ? site : null,
@@ -75,8 +82,11 @@ export function redirects(links, options = {}) {
       bot,
       browser,
       device,
-    });
-    const answer = await within(timeout, asking).catch((error) => log("Answering 503", error));
+    };
+    const asking = within(timeout, (signal) => ask(code, click, signal));
+    const answer = await asking.catch((error) => log("Answering 503", error));
+    // The app's own timeout may have answered by now.
+    if (response.headersSent) return;
     if (!answer) return sendPage(response, 503, token);
 
     const { status, location, outcome, id, namespace } = answer;
@@ -88,14 +98,27 @@ export function redirects(links, options = {}) {
     } catch (error) {
       log("onClick failed", error);
     }
-  };
+  }
+
+  // Neither Express 4 nor `http` catches a rejection, which would end the process.
+  return (request, response, next) =>
+    handle(request, response, next).catch((error) => {
+      if (next) return next(error);
+      log("Answering 500", error);
+      if (!response.headersSent) response.writeHead(500);
+      response.end();
+    });
 }
 
-/** @type {<T>(ms: number, promise: Promise<T>) => Promise<T>} */
-function within(ms, promise) {
+/** @type {<T>(ms: number, work: (signal: AbortSignal) => Promise<T>) => Promise<T>} */
+function within(ms, work) {
+  const controller = new AbortController();
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`Redis did not answer within ${ms} ms`)), ms);
-    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+    const timer = setTimeout(() => {
+      reject(new Error(`Redis did not answer within ${ms} ms`));
+      controller.abort();
+    }, ms);
+    work(controller.signal).then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
 

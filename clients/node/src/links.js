@@ -2,6 +2,7 @@
 
 import { commands } from "./commands.js";
 import { classified, ShortenError } from "./errors.js";
+import { checked } from "./options.js";
 import { senderFor } from "./transport.js";
 
 /** @import * as Types from "./types.js" */
@@ -10,25 +11,28 @@ import { senderFor } from "./transport.js";
 const PIPELINE_LENGTH = 1000;
 
 /** @type {typeof Types.createLinks} */
-export function createLinks(client, { namespace } = {}) {
+export function createLinks(client, options = {}) {
+  const { namespace } = checked(options, ["namespace"]);
   const send = senderFor(client);
 
   /** @type {Types.Links["run"]} */
-  async function run({ words, parse }) {
+  async function run({ words, parse }, { signal } = {}) {
     try {
-      return parse(await send(namespace ? [...words, "NS", namespace] : words));
+      return parse(await send(namespace ? [...words, "NS", namespace] : words, signal));
     } catch (error) {
       throw classified(error);
     }
   }
 
   /** @type {(batch: Iterable<Types.Command<any>>, options?: { keepErrors?: boolean }) => Promise<any[]>} */
-  async function bulk(batch, { keepErrors = false } = {}) {
+  async function bulk(batch, options = {}) {
+    const { keepErrors } = checked(options, ["keepErrors"]);
     const all = [...batch];
     const results = [];
     for (let start = 0; start < all.length; start += PIPELINE_LENGTH) {
       // Commands that start together go out without waiting for each other's replies.
-      for (const result of await Promise.allSettled(all.slice(start, start + PIPELINE_LENGTH).map(run))) {
+      const running = all.slice(start, start + PIPELINE_LENGTH).map((command) => run(command));
+      for (const result of await Promise.allSettled(running)) {
         if (result.status === "fulfilled") results.push(result.value);
         else if (keepErrors && result.reason instanceof ShortenError) results.push(result.reason);
         else throw result.reason;

@@ -9,15 +9,18 @@ const KEYWORDS = { expires: "PXAT", tags: "TAG", targets: "TARGET" };
 
 /**
  * Refuses an option that is not `allowed`: a misspelt rule must not make an open link.
- * @param {object} options
- * @param {string[]} allowed
+ * @type {<T extends object>(options: T, allowed: string[]) => T}
  */
-export function words(options, allowed) {
-  return Object.entries(options).flatMap(([name, value]) => {
-    if (!allowed.includes(name)) throw new TypeError(`unknown option "${name}"; use ${allowed.join(", ")}`);
-    return option(name, value);
-  });
+export function checked(options, allowed) {
+  if (typeof options !== "object") throw new TypeError(`options are an object with ${allowed.join(", ")}`);
+  const unknown = Object.keys(options).find((name) => !allowed.includes(name));
+  if (unknown) throw new TypeError(`unknown option "${unknown}"; use ${allowed.join(", ")}`);
+  return options;
 }
+
+/** @type {(options: object, allowed: string[]) => (string | Buffer)[]} */
+export const words = (options, allowed) =>
+  Object.entries(checked(options, allowed)).flatMap(([name, value]) => option(name, value));
 
 /**
  * Like `words`, but a rule that is null or empty is removed.
@@ -53,7 +56,8 @@ function option(name, value) {
   if (name === "targets") {
     return (value instanceof Map ? [...value] : Object.entries(value)).flatMap((target) => one(...target));
   }
-  if (name === "expires" && typeof value === "number") return ["PX", String(Math.round(value * 1000))];
+  // A larger number is a Unix time, which must come as a Date.
+  if (name === "expires" && typeof value === "number" && value < 1e9) return ["PX", String(Math.round(value * 1000))];
   if (["expires", "notBefore", "notAfter"].includes(name)) {
     if (!(value instanceof Date) || isNaN(+value)) throw new TypeError(`${name} takes a Date, not ${value}`);
     return one(name === "expires" ? +value : Math.floor(+value / 1000));

@@ -1,11 +1,18 @@
 // Sends a command through any of the supported clients, to the node of its first argument.
 
 import { createRequire } from "node:module";
+import { setTimeout } from "node:timers/promises";
 
-/** @typedef {(words: (string | Buffer)[]) => Promise<unknown>} Send */
+/**
+ * `signal` withdraws a command that is still waiting for a connection.
+ * @typedef {(words: (string | Buffer)[], signal?: AbortSignal) => Promise<unknown>} Send
+ */
 
-/** Replies in their default types, whatever the client is set to. */
-const PLAIN = { typeMapping: {} };
+/**
+ * Replies come in their default types, whatever the client is set to.
+ * @param {AbortSignal} [signal]
+ */
+const optionsFor = (signal) => ({ typeMapping: {}, ...(signal && { abortSignal: signal }) });
 
 /** @type {(client: any) => Send} */
 export function senderFor(client) {
@@ -13,15 +20,17 @@ export function senderFor(client) {
     throw new TypeError("createLinks takes a client of node-redis or ioredis; await a promise of one first");
   }
   if ("defineCommand" in client) return ioredisSender(client);
-  if ("masters" in client) return (words) => client.sendCommand(words[1], false, words, PLAIN);
-  if ("getMasterNode" in client) return (words) => client.sendCommand(false, words, PLAIN);
-  return (words) => client.sendCommand(words, PLAIN);
+  if ("masters" in client) return (words, signal) => client.sendCommand(words[1], false, words, optionsFor(signal));
+  if ("getMasterNode" in client) return (words, signal) => client.sendCommand(false, words, optionsFor(signal));
+  return (words, signal) => client.sendCommand(words, optionsFor(signal));
 }
 
 /** @type {(client: any) => Send} */
 function ioredisSender(client) {
   const { Command } = createRequire(import.meta.url)("ioredis");
-  return ([name, ...args]) => {
+  return async ([name, ...args], signal) => {
+    // Nothing can be taken out of ioredis's own queue.
+    while (signal && !["ready", "wait", "end"].includes(client.status)) await setTimeout(10, null, { signal });
     const command = new Command(name, args, { replyEncoding: "utf8" });
     // ioredis knows the keys only of the server's own commands.
     command.getKeys = () => [args[0]];

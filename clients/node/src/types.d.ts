@@ -160,13 +160,19 @@ export type Methods = {
     : never;
 };
 
+export type ResultOf<C> = C extends Command<infer T> ? T : never;
+
 export interface Links extends Methods {
   readonly namespace: string | undefined;
-  run<T>(command: Command<T>): Promise<T>;
+  /** `signal` withdraws the command while it waits for a connection. */
+  run<T>(command: Command<T>, options?: { signal?: AbortSignal }): Promise<T>;
   /** Pipelines the commands, and throws the first refusal. */
-  bulk<T>(batch: Iterable<Command<T>>): Promise<T[]>;
+  bulk<C extends Command<unknown>>(batch: Iterable<C>): Promise<ResultOf<C>[]>;
   /** The same, but a refusal is that command's result. */
-  bulk<T>(batch: Iterable<Command<T>>, options: { keepErrors: true }): Promise<(T | ShortenError)[]>;
+  bulk<C extends Command<unknown>>(
+    batch: Iterable<C>,
+    options: { keepErrors: boolean },
+  ): Promise<(ResultOf<C> | ShortenError)[]>;
 }
 
 /** A client of node-redis or of ioredis, for a server or a cluster. */
@@ -207,7 +213,7 @@ export interface HandlerOptions {
 export function redirects(
   links: Links,
   options?: HandlerOptions,
-): (request: IncomingMessage, response: ServerResponse, next?: () => void) => Promise<void>;
+): (request: IncomingMessage, response: ServerResponse, next?: (error?: unknown) => void) => Promise<void>;
 
 /** A refused command, which has changed nothing. */
 export class ShortenError extends Error {

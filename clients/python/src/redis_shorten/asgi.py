@@ -8,7 +8,7 @@ from typing import Any
 from redis import RedisError, ResponseError
 from redis.exceptions import RedisClusterException
 
-from .clicks import MAX_FORM_BYTES, Handler, Question, Request, Response, logger
+from .clicks import MAX_FORM_BYTES, MOST_CONNECTIONS, Handler, Question, Request, Response, logger
 from .client import AsyncLinks
 from .results import Redirect
 
@@ -20,14 +20,23 @@ Send = Callable[[Message], Awaitable[None]]
 class AsgiRedirects(Handler[AsyncLinks, Callable[..., Awaitable[None]]]):
     """An ASGI app that answers clicks: `app.mount("/s", AsgiRedirects(links))`."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._turns = asyncio.Semaphore(MOST_CONNECTIONS)
+
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        mount = scope.get("root_path", "")
-        path = scope.get("path", "").removeprefix(mount)
+        mount, path = scope.get("root_path", ""), scope.get("path", "")
+        # A proxy may have taken the app's own root off the path.
+        inner = (
+            mount if path.startswith(mount) else mount.removeprefix(scope.get("app_root_path", ""))
+        )
+        path = path.removeprefix(inner)
         is_http = scope["type"] == "http"
         if self.app and not (is_http and self._is_for_a_link(path)):
             return await self.app(scope, receive, send)
-        if not is_http or (form := await _form(scope, receive)) is None:
+        if not is_http:
             return
+        form = await _form(scope, receive)
         address = (scope.get("client") or [None])[0]
         request = Request(
             scope["method"], mount, path, scope["query_string"], _headers(scope), address, form
@@ -40,21 +49,25 @@ class AsgiRedirects(Handler[AsyncLinks, Callable[..., Awaitable[None]]]):
         except (RedisError, RedisClusterException, OSError, asyncio.TimeoutError) as failure:
             return await _send(send, self._unavailable(question, failure))
         await _send(send, self._respond(question, answer))
-        try:
-            if self.on_click and inspect.isawaitable(
-                result := self.on_click(question.click(answer))
-            ):
-                await result
-        except Exception:
-            logger.exception("on_click failed")
+        if hook := self.on_click:
+            click = question.click(answer)
+            try:
+                # A plain function may block.
+                is_async = inspect.iscoroutinefunction(hook)
+                result = hook(click) if is_async else await asyncio.to_thread(hook, click)
+                if inspect.isawaitable(result):
+                    await result
+            except Exception:
+                logger.exception("on_click failed")
 
     async def _ask(self, question: Question) -> Redirect:
-        while True:
-            try:
-                if not question.follow(answer := await self.links.run(question.command())):
-                    return answer
-            except ResponseError as refusal:
-                self._stop_counting(question, refusal)
+        async with self._turns:
+            while True:
+                try:
+                    if not question.follow(answer := await self.links.run(question.command())):
+                        return answer
+                except ResponseError as refusal:
+                    self._stop_counting(question, refusal)
 
 
 def _headers(scope: Message) -> dict[str, str]:
@@ -66,7 +79,6 @@ def _headers(scope: Message) -> dict[str, str]:
 
 
 async def _form(scope: Message, receive: Receive) -> bytes | None:
-    """None if the client has gone."""
     form, has_more = b"", scope["method"] == "POST"
     while has_more and len(form) <= MAX_FORM_BYTES:
         message = await receive()

@@ -19,6 +19,8 @@ from .options import RedirectOptions
 from .results import Redirect
 
 MAX_FORM_BYTES = 64 * 1024
+# A client's pool refuses more than it has, and the app needs some too.
+MOST_CONNECTIONS = 32
 _LOG_PAUSE_SECONDS = 10
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
 
@@ -54,7 +56,8 @@ class Request:
     headers: dict[str, str]
     """Repeated ones are joined with commas."""
     address: str | None
-    form: bytes
+    form: bytes | None
+    """None if it did not arrive whole."""
 
 
 @dataclass(frozen=True)
@@ -120,8 +123,12 @@ class Handler(Generic[L, App]):
         return path.startswith(self.prefix + "/")
 
     def _question(self, request: Request) -> Question | Response:
-        headers = request.headers
-        if not _HOST.fullmatch(headers.get("host", "")) or len(request.form) > MAX_FORM_BYTES:
+        headers, form = request.headers, request.form
+        if (
+            not _HOST.fullmatch(headers.get("host", ""))
+            or form is None
+            or len(form) > MAX_FORM_BYTES
+        ):
             return self._page(request, 400)
         if request.method not in ("GET", "HEAD", "POST"):
             return self._page(request, 405)
@@ -149,7 +156,7 @@ class Handler(Generic[L, App]):
         )
         token = None
         if request.method == "POST":
-            token = parse_qs(request.form.decode("latin-1")).get("token", [_new_token()])[0]
+            token = parse_qs(form.decode("latin-1")).get("token", [_new_token()])[0]
         return Question(request, agent, options, token, code, counts=request.method != "HEAD")
 
     def _stop_counting(self, question: Question, refusal: Exception) -> None:

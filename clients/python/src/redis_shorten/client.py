@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from itertools import islice
-from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, overload
+from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
 import redis
 import redis.asyncio
@@ -110,7 +110,7 @@ class Links(_Base):
     def bulk(self, batch: Iterable[Command[T]]) -> list[T]: ...
     @overload
     def bulk(
-        self, batch: Iterable[Command[T]], *, keep_errors: Literal[True]
+        self, batch: Iterable[Command[T]], *, keep_errors: bool
     ) -> list[T | ResponseError]: ...
     def bulk(self, batch: Iterable[Command[T]], *, keep_errors: bool = False) -> list[Any]:
         """Pipelines the commands. A refusal is raised, or with `keep_errors` is a result."""
@@ -153,7 +153,7 @@ class AsyncLinks(_Base):
     async def bulk(self, batch: Iterable[Command[T]]) -> list[T]: ...
     @overload
     async def bulk(
-        self, batch: Iterable[Command[T]], *, keep_errors: Literal[True]
+        self, batch: Iterable[Command[T]], *, keep_errors: bool
     ) -> list[T | ResponseError]: ...
     async def bulk(self, batch: Iterable[Command[T]], *, keep_errors: bool = False) -> list[Any]:
         """Pipelines the commands. A refusal is raised, or with `keep_errors` is a result."""

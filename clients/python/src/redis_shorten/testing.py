@@ -19,7 +19,7 @@ _START_SECONDS = 30
 def pytest_addoption(parser: pytest.Parser) -> None:
     for name, meaning in [("module", "libshorten.so"), ("server", "redis-server or valkey-server")]:
         parser.addoption(f"--shorten-{name}", metavar="PATH", help=f"the path of {meaning}")
-        parser.addini(f"shorten_{name}", f"the path of {meaning}", type="paths")
+        parser.addini(f"shorten_{name}", f"the path of {meaning}")
 
 
 @pytest.fixture(scope="session")
@@ -83,7 +83,10 @@ def shorten_links(shorten_url: str) -> Iterator[Links]:
 
 def _setting(config: pytest.Config, name: str) -> str:
     given = config.getoption(f"shorten_{name}") or os.getenv(f"SHORTEN_{name.upper()}")
-    return str(given or next(iter(config.getini(f"shorten_{name}")), ""))
+    if given or not (written := config.getini(f"shorten_{name}")):
+        return given or ""
+    # A path in the settings file starts at the project's folder. A program's bare name does not.
+    return str(config.rootpath / written if (config.rootpath / written).exists() else written)
 
 
 def _await_start(server: subprocess.Popen[bytes], port: int) -> bool:

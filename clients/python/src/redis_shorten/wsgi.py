@@ -1,6 +1,7 @@
 """Redirects for Flask, Django or any other WSGI app."""
 
 import concurrent.futures
+import inspect
 from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from typing import Any
@@ -8,11 +9,9 @@ from typing import Any
 from redis import RedisError, ResponseError
 from redis.exceptions import RedisClusterException
 
-from .clicks import MAX_FORM_BYTES, Handler, Question, Request, Response, logger
+from .clicks import MAX_FORM_BYTES, MOST_CONNECTIONS, Handler, Question, Request, Response, logger
 from .client import Links
 from .results import Redirect
-
-_MOST_WAITING = 64
 
 
 class WsgiRedirects(Handler[Links, Callable[..., Iterable[bytes]]]):
@@ -20,8 +19,10 @@ class WsgiRedirects(Handler[Links, Callable[..., Iterable[bytes]]]):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if inspect.iscoroutinefunction(self.on_click):
+            raise TypeError("WSGI cannot await on_click; make it a plain function")
         # A blocking client has no deadline for one call, so another thread does the waiting.
-        self._threads = concurrent.futures.ThreadPoolExecutor(_MOST_WAITING, "redis-shorten")
+        self._threads = concurrent.futures.ThreadPoolExecutor(MOST_CONNECTIONS, "redis-shorten")
 
     def __call__(
         self, environ: dict[str, Any], start_response: Callable[..., object]
@@ -79,13 +80,13 @@ def _request(environ: dict[str, Any]) -> Request:
     )
 
 
-def _form(environ: dict[str, Any]) -> bytes:
+def _form(environ: dict[str, Any]) -> bytes | None:
     most = MAX_FORM_BYTES + 1
     if (length := environ.get("CONTENT_LENGTH", "")).isdecimal():
-        most = min(most, int(length))
-    elif not environ.get("wsgi.input_terminated"):
-        return b""
-    return bytes(environ["wsgi.input"].read(most))
+        form: bytes = environ["wsgi.input"].read(min(most, int(length)))
+        return form if len(form) == int(length) else None
+    # Without a length, the server says whether it is safe to read to the end.
+    return environ["wsgi.input"].read(most) if environ.get("wsgi.input_terminated") else b""
 
 
 def _decoded(environ: dict[str, str], name: str) -> str:

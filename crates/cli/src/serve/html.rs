@@ -12,6 +12,7 @@ use hyper::header::{
     ACCEPT, CONTENT_SECURITY_POLICY, HeaderValue, REFERRER_POLICY, X_FRAME_OPTIONS,
 };
 use hyper::http::request::Parts as Request;
+use regex::Regex;
 
 use super::pages::{self, Refusal, Response};
 
@@ -19,8 +20,9 @@ const MAX_PAGE_BYTES: usize = 1024 * 1024;
 
 /// `form-action` would also forbid the redirect that answers the button.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
-/// Where a page with a form gets its token.
-const TOKEN_PLACE: &str = "{token}";
+
+/// Up to its closing tag.
+const POSTED_FORM: &str = r#"(?is)(<form\b[^>]*\bmethod\s*=\s*["']?post.*?)</form"#;
 
 #[derive(Template)]
 #[template(path = "gateway/refusal.html")]
@@ -55,6 +57,8 @@ struct StaticPage {
     body: Bytes,
     /// One from `--pages` may load what it likes.
     is_built_in: bool,
+    /// Where a token goes.
+    form_end: Option<usize>,
 }
 
 pub struct HtmlPages {
@@ -100,7 +104,13 @@ impl HtmlPages {
 
     /// A visit may have been spent on `token`, so the page lets its sender use it again.
     pub fn unavailable(&self, request: &Request, token: Option<&str>) -> Response {
-        match token.filter(|_| request.method == Method::POST || accepts_html(request)) {
+        // Under `--confirm=no` every GET has a token, and must still get the operator's 503.html.
+        let has_own =
+            |(kind, page): &(_, StaticPage)| *kind == Refusal::Unavailable && !page.is_built_in;
+        let suits_get = !self.retry.is_built_in || !self.refusals.iter().any(has_own);
+        match token
+            .filter(|_| request.method == Method::POST || (suits_get && accepts_html(request)))
+        {
             Some(token) => Refusal::Unavailable.response(Some(self.retry.form(token))),
             None => self.refusal(Refusal::Unavailable, request),
         }
@@ -113,14 +123,24 @@ impl StaticPage {
             && let Some(body) =
                 read(&path).with_context(|| format!("cannot use {}", path.display()))?
         {
-            return Ok(Self { body: body.into(), is_built_in: false });
+            return Ok(Self::new(body, false));
         }
-        Ok(Self { body: built_in.render()?.into(), is_built_in: true })
+        Ok(Self::new(built_in.render()?, true))
+    }
+
+    fn new(body: String, is_built_in: bool) -> Self {
+        let form = Regex::new(POSTED_FORM)
+            .expect("a valid pattern")
+            .captures(&body)
+            .and_then(|found| found.get(1));
+        Self { form_end: form.map(|form| form.end()), body: body.into(), is_built_in }
     }
 
     fn form(&self, token: &str) -> Response {
         let Ok(token) = askama::filters::escape(token, askama::filters::Html);
-        let page = String::from_utf8_lossy(&self.body).replace(TOKEN_PLACE, &token.to_string());
+        let field = format!(r#"<input type="hidden" name="token" value="{token}">"#);
+        let (before, after) = self.body.split_at(self.form_end.unwrap_or(self.body.len()));
+        let page = [before, self.form_end.map_or(b"", |_| field.as_bytes()), after].concat();
         let mut response = self.response();
         *response.body_mut() = page.into();
         let headers = response.headers_mut();

@@ -68,7 +68,8 @@ impl Gateway {
         match self.resolve(&question, counts).await {
             Ok(answer) => self.respond(request, answer, question.token),
             Err(failure) => {
-                self.log_failure("Answering 503", &failure);
+                // The host may be all that is wrong: it chooses the keys.
+                self.log_failure(&format!("Answering 503 for {host:.300}"), &failure);
                 self.shared.html.unavailable(request, question.token)
             }
         }

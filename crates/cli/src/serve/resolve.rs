@@ -37,6 +37,9 @@ impl Gateway {
         };
         if let Some(obstacle) = &answer.obstacle {
             self.log_obstacle(obstacle);
+        }
+        // A token that is sent again is uncounted too, and no fault.
+        if answer.obstacle.is_some() || question.token.is_none() {
             self.note_if_uncounted(&answer);
         }
         Ok(answer)

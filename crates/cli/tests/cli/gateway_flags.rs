@@ -120,16 +120,25 @@ fn a_browser_gets_html_and_other_clients_get_text() {
 fn your_own_pages_replace_the_built_in_ones() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("404.html"), "<h1>Perdu</h1>").unwrap();
-    fs::write(folder.path().join("confirm.html"), r#"<input name="token" value="{token}">"#)
-        .unwrap();
-    let (_server, mut client, gateway) = start(&["--pages", folder.path().to_str().unwrap()]);
+    let forms = "<form action=/search></form><FORM class=a\nMethod='post'><button></FORM>";
+    fs::write(folder.path().join("confirm.html"), forms).unwrap();
+    fs::write(folder.path().join("503.html"), "Plus tard").unwrap();
+    let (mut server, mut client, gateway) = start(&["--pages", folder.path().to_str().unwrap()]);
     client.run(format!("SHORTEN.ALIAS once {E} MAXVISITS 1"));
     client.run("SHORTEN.DEL docs");
     let page = |target| gateway.send("GET", target, &[ACCEPTS_HTML]);
     assert_eq!((page("/nothing").status, &*page("/nothing").body), (404, "<h1>Perdu</h1>"));
-    assert!(page("/once").body.starts_with("<input") && page("/once").token().len() == 32);
+    let asking = page("/once");
+    let field = format!(r#"<input type="hidden" name="token" value="{}">"#, asking.token());
+    assert_eq!(asking.body, forms.replace("</FORM>", &format!("{field}</FORM>")));
     assert!(page("/docs").body.contains("<h1>This link is no longer available"));
     assert_eq!(gateway.get("/nothing").body, "There is no such link.\n");
+
+    server.kill();
+    let flags = ["--confirm=no", "--pages", folder.path().to_str().unwrap()];
+    let gateway = Gateway::start(&server.url(), &flags);
+    assert_eq!(gateway.send("GET", "/once", &[BROWSER, ACCEPTS_HTML]).body, "Plus tard");
+    assert_eq!(gateway.submit("/once", "t").token(), "t");
 }
 
 #[test]

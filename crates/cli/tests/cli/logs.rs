@@ -33,7 +33,7 @@ fn a_failure_is_logged_with_its_time_and_level_and_requests_are_not() {
     let starts = lines.map(|(level, text)| (level, text.split(" at ").next().unwrap()));
     assert_eq!(
         Vec::from_iter(starts),
-        [("WARN", "Waiting for Redis"), ("ERROR", "Answering 503: Redis")]
+        [("WARN", "Waiting for Redis"), ("ERROR", "Answering 503 for s.example.com: Redis")]
     );
     gateway.process.kill().unwrap();
     assert_eq!(gateway.next_line(), "");

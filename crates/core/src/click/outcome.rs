@@ -87,11 +87,11 @@ impl Click {
             link.visits_left = None;
         }
         // The button is also the way in for a person who is taken for a bot.
-        let is_bot = self.is_bot && !self.is_confirmed;
+        let is_limited = link.visits_left.is_some();
+        let is_bot = self.is_bot && !(self.is_confirmed && is_limited);
         let purpose = if is_bot { Purpose::BotVisit } else { Purpose::Visit };
         let decision = link.decide(purpose, || now_ms);
         let counts_as = decision.counts_as.filter(|_| self.may_count && !is_repeat);
-        let is_limited = link.visits_left.is_some();
         match (decision.destination, counts_as) {
             (Some(Destination::Fallback), _) if has_fallback => (Outcome::Fallback, None),
             _ if decision.status != Status::Active => (Outcome::Closed(decision.status), None),

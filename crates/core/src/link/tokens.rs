@@ -1,6 +1,7 @@
 //! The confirmations that a link has spent its latest visits on, so that a repeat spends no other.
 
-const MOST_KEPT: usize = 8;
+/// One broken connection can lose the replies to all the visits that were under way.
+const MOST_KEPT: usize = 256;
 const LIFETIME_SECONDS: u32 = 600;
 /// The rest is ignored.
 const MAX_TOKEN_BYTES: usize = 4096;
@@ -60,8 +61,8 @@ mod tests {
 
     #[test]
     fn the_oldest_makes_way() {
-        let stored = (0..9).fold(Vec::new(), |stored, n| at(n, &n.to_string()).added_to(&stored));
-        let known = (0..9).filter(|n| at(9, &n.to_string()).is_among(&stored));
-        assert_eq!(Vec::from_iter(known), [1, 2, 3, 4, 5, 6, 7, 8]);
+        let stored = (0..258).fold(Vec::new(), |stored, n| at(n, &n.to_string()).added_to(&stored));
+        let forgotten = (0..258).filter(|n| !at(300, &n.to_string()).is_among(&stored));
+        assert_eq!(Vec::from_iter(forgotten), [0, 1]);
     }
 }
