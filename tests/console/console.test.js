@@ -133,6 +133,8 @@ test("links are found by code, short URL, tag or host, in either order, a page a
 });
 
 test("a link's page draws its visits, and an edit changes only what was typed over", async (t) => {
+  redis("SHORTEN.POLICY", "ADD", "base-url", "spring=https://go.example.com/");
+  t.after(() => redis("SHORTEN.POLICY", "REMOVE", "base-url", "spring"));
   const inSpring = (...words) => redis(...words, "NS", "spring");
   inSpring("SHORTEN.ALIAS", "sale", `${E}/spring-sale?utm_source=poster`, "TITLE", "Spring sale", "TAG", "print",
     "TAG", "Paris, Lyon", "NOTAFTER", 4102444800, "PXAT", 4200000000123, "TARGET", "language:fr", `${E}/fr/soldes`);
@@ -271,4 +273,28 @@ test("a list that was cut short says so, and goes on to the true top", async (t)
   const top = Array.from({ length: 51 }, (_, n) => String(199999 - n)).filter((code) => code !== deleted);
   assert.deepEqual(await codes(page), top.slice(0, 50));
   await shows(page, "Next page");
+});
+
+test("the gateway's own address is not shown once a tenant's base URL has closed it", async (t) => {
+  redis("SHORTEN.ALIAS", "local", E);
+  redis("SHORTEN.POLICY", "ADD", "base-url", "tenant=https://tenant.example/");
+  t.after(() => redis("SHORTEN.POLICY", "REMOVE", "base-url", "tenant"));
+  assert.equal((await fetch(`${GATEWAY}/local`, { redirect: "manual" })).status, 404);
+  const page = await open(t);
+  await signIn(page, "");
+  await page.goto("/links/local");
+  assert.equal(await page.getByLabel("Code", { exact: true }).inputValue(), "local");
+});
+
+test("a one-time link opens after a double click, and after the page that says to try again", async (t) => {
+  redis("SHORTEN.ALIAS", "ticket", `${GATEWAY}/robots.txt`, "MAXVISITS", 1);
+  const page = await open(t);
+  await page.goto(`${GATEWAY}/ticket`);
+  await inspect(page, "gateway-confirm");
+  redis("CLIENT", "PAUSE", 60000, "WRITE");
+  await press(page, "Open the link").finally(() => redis("CLIENT", "UNPAUSE"));
+  await inspect(page, "gateway-retry");
+  await page.getByRole("button", { name: "Try again" }).dblclick();
+  await page.waitForURL(`${GATEWAY}/robots.txt`);
+  assert.match(redis("SHORTEN.INFO", "ticket"), /\nvisits\n1\n/);
 });

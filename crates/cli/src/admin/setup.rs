@@ -44,5 +44,8 @@ pub struct AdminConfig {
 #[derive(Clone)]
 pub struct GatewayBase {
     pub namespace: String,
-    pub base: String,
+    /// Its host and path prefix.
+    pub site: String,
+    /// Whether a flag has chosen the namespace. If not, the base URLs decide.
+    pub is_fixed: bool,
 }

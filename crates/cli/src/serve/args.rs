@@ -131,15 +131,18 @@ impl Args {
         listener: SocketAddr,
         gateway: SocketAddr,
     ) -> anyhow::Result<admin::AdminConfig> {
-        let namespace = self.namespaces.of(&gateway.to_string()).unwrap_or_default().into();
-        let base = format!("http://{gateway}{}/", self.path_prefix);
+        let chosen = self.namespaces.of(&gateway.to_string());
+        let base = admin::GatewayBase {
+            namespace: chosen.unwrap_or_default().into(),
+            site: format!("{gateway}{}", self.path_prefix),
+            is_fixed: chosen.is_some(),
+        };
         Ok(admin::AdminConfig {
             connector: connector.clone(),
             redis_timeout: self.redis_timeout,
             proxies: self.proxies.clone(),
             is_open: self.admin.is_open_at(listener)?,
-            gateway: (!gateway.ip().is_unspecified())
-                .then_some(admin::GatewayBase { namespace, base }),
+            gateway: (!gateway.ip().is_unspecified()).then_some(base),
         })
     }
 }

@@ -97,7 +97,7 @@ pub async fn show(
         "enabled" if link.status != Status::Disabled => Some("The link is enabled."),
         _ => None,
     };
-    let short_url = short_url(&console, &links, &link);
+    let short_url = short_url(&console, &links, &link).await;
     Ok(page(StatusCode::OK, LinkPage { context, link, short_url, notice, days, stats }))
 }
 
@@ -106,15 +106,22 @@ pub async fn qr_code(
     Extension(links): Extension<LinkService>,
     code: CodeParam,
 ) -> AdminResult<Response> {
-    let url =
-        short_url(&console, &links, &links.describe(&code).await?).ok_or_else(Problem::no_page)?;
+    let url = short_url(&console, &links, &links.describe(&code).await?)
+        .await
+        .ok_or_else(Problem::no_page)?;
     let drawing = QrCode::new(qr::ascii(&url));
     let drawing =
         drawing.map_err(|_| Problem::bad_input("the short URL does not fit in a QR code"))?;
     Ok(([(CONTENT_TYPE, "image/svg+xml")], qr::as_svg(&drawing)).into_response())
 }
 
-fn short_url(console: &Console, links: &LinkService, link: &LinkInfo) -> Option<String> {
-    let gateway = console.gateway.as_ref().filter(|gateway| gateway.namespace == links.namespace);
-    link.short_url.clone().or_else(|| Some(format!("{}{}", gateway?.base, link.code)))
+async fn short_url(console: &Console, links: &LinkService, link: &LinkInfo) -> Option<String> {
+    if link.short_url.is_some() {
+        return link.short_url.clone();
+    }
+    let gateway =
+        console.gateway.as_ref().filter(|gateway| gateway.namespace == links.namespace)?;
+    let opens =
+        gateway.is_fixed || links.is_served_at(&gateway.site, &link.code).await != Some(false);
+    opens.then(|| format!("http://{}/{}", gateway.site, link.code))
 }

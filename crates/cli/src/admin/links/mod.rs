@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use axum::extract::Query;
 use axum::http::Uri;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use redis::{Cmd, FromRedisValue};
+use redis::{Cmd, FromRedisValue, cmd};
 use serde::Deserialize;
+use shorten_core::click::ClickReply;
 use shorten_core::key::code;
 
 use super::access::Caller;
@@ -58,6 +59,15 @@ impl LinkService {
 
     pub async fn stats(&self, code: &str, days: Option<u64>) -> AdminResult<Stats> {
         self.about(code, self.on("SHORTEN.STATS", code)?.arg(days.map(|days| ("DAYS", days)))).await
+    }
+
+    /// Whether a click on `site` would look for the link in this namespace. `None` if the caller may
+    /// not ask.
+    pub async fn is_served_at(&self, site: &str, code: &str) -> Option<bool> {
+        let click =
+            cmd("SHORTEN.REDIRECT_RO").arg(code).arg(&["SITE", site, "QR", "PACKED"]).take();
+        let reply: Vec<u8> = self.caller.query(&click).await.ok()?;
+        Some(ClickReply::unpack(&reply, |text| text)?.namespace == Some(self.namespace.as_bytes()))
     }
 
     pub async fn edit(&self, code: &str, change: &LinkChange) -> AdminResult<()> {
