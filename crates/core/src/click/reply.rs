@@ -1,5 +1,5 @@
-//! The reply to a click. The gateway asks for it as one string: reading seven elements took a
-//! thirteenth of its time.
+//! The reply to a click. The gateway asks for it as one string: reading seven elements would
+//! take a thirteenth of its time.
 
 use crate::packed::{self, Marker, Packer};
 
