@@ -92,7 +92,8 @@ export function redirects(links, options = {}) {
     const { status, location, outcome, id, namespace } = answer;
     if (namespace === null) log("Answering 404: no base-url is at", site);
     if (location) response.writeHead(status, { Location: location, "Cache-Control": "no-store", "Content-Length": 0 }).end();
-    else sendPage(response, status, { 200: newToken(), 503: token }[status]);
+    else if (status === 200) sendPage(response, status, newToken());
+    else sendPage(response, status, status === 503 ? token : null);
     try {
       await onClick?.({ code: answer.code, namespace, id, outcome, status, location, browser, device, headers });
     } catch (error) {

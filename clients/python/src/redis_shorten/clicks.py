@@ -176,7 +176,9 @@ class Handler(Generic[L, App]):
             return Response(answer.status, headers, b"")
         if answer.namespace is None:
             self._log("Answering 404: no base-url is at %.300r", question.options["site"])
-        token = {200: _new_token(), 503: question.token}.get(answer.status)
+        if answer.status == 200:
+            return self._page(question.request, 200, _new_token())
+        token = question.token if answer.status == 503 else None
         return self._page(question.request, answer.status, token)
 
     def _unavailable(self, question: Question, failure: Exception) -> Response:

@@ -1,10 +1,11 @@
 //! The client's address, when a proxy stands in front.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Once;
 
 use hyper::HeaderMap;
 use hyper::header::{FORWARDED, HeaderName};
+use shorten_core::click::ip_address;
 
 static USUAL_HEADERS: [HeaderName; 3] =
     [HeaderName::from_static("x-forwarded-for"), FORWARDED, HeaderName::from_static("x-real-ip")];
@@ -67,10 +68,4 @@ fn entry_from_end<'a>(headers: &'a HeaderMap, name: &HeaderName, place: u8) -> O
 fn forwarded_for(entry: &str) -> Option<&str> {
     let mut pairs = entry.split(';').filter_map(|pair| pair.trim().split_once('='));
     pairs.find(|(name, _)| name.eq_ignore_ascii_case("for")).map(|(_, node)| node.trim_matches('"'))
-}
-
-/// Some proxies add the client's port, which changes with each connection.
-fn ip_address(entry: &str) -> Option<IpAddr> {
-    let with_port = || entry.parse().ok().as_ref().map(SocketAddr::ip);
-    entry.trim_matches(['[', ']']).parse().ok().or_else(with_port)
 }

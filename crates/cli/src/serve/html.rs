@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
@@ -22,7 +23,9 @@ const MAX_PAGE_BYTES: usize = 1024 * 1024;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 /// Up to its closing tag.
-const POSTED_FORM: &str = r#"(?is)(<form\b[^>]*\bmethod\s*=\s*["']?post.*?)</form"#;
+static POSTED_FORM: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?is)(<form\b[^>]*\bmethod\s*=\s*["']?post.*?)</form"#).expect("a valid pattern")
+});
 
 #[derive(Template)]
 #[template(path = "gateway/refusal.html")]
@@ -129,10 +132,7 @@ impl StaticPage {
     }
 
     fn new(body: String, is_built_in: bool) -> Self {
-        let form = Regex::new(POSTED_FORM)
-            .expect("a valid pattern")
-            .captures(&body)
-            .and_then(|found| found.get(1));
+        let form = POSTED_FORM.captures(&body).and_then(|found| found.get(1));
         Self { form_end: form.map(|form| form.end()), body: body.into(), is_built_in }
     }
 

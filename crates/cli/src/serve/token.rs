@@ -4,12 +4,12 @@ use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use url::form_urlencoded;
 
+use crate::http::random_hex;
+
 const MAX_FORM_BYTES: usize = 64 * 1024;
 
 pub fn random() -> String {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).expect("the system gives random bytes");
-    hex::encode(bytes)
+    random_hex::<16>()
 }
 
 /// `Err` if the form is too long, or did not arrive whole.

@@ -1,45 +1,20 @@
 //! Finding the primary again, and saying so truthfully meanwhile.
 
-use std::io::{self, Write};
-use std::net::{TcpListener, TcpStream};
+use std::io::Write;
 use std::process::Stdio;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU16;
-use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
 
 use shorten_testkit::{
     Cluster, SentinelGroup, Server, cmd, faulty_module, free_port, skip, wait_until,
 };
 
 use crate::deployment::Deployment;
+use crate::relay::Relay;
 use crate::support::{Answer, BROWSER, Gateway, ask, cli, run};
 
 const URL: &str = "https://example.com/p";
 
 fn visits(server: &Server) -> u64 {
     server.client().entry("SHORTEN.INFO docs", "visits")
-}
-
-/// A fixed address that leads to another server later, as a DNS name or a load balancer does.
-fn movable_address(port: u16) -> (String, Arc<AtomicU16>) {
-    let (listener, target) =
-        (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicU16::new(port)));
-    let (url, shared) = (format!("redis://{}", listener.local_addr().unwrap()), target.clone());
-    thread::spawn(move || {
-        for client in listener.incoming().flatten() {
-            let Ok(server) = TcpStream::connect(("127.0.0.1", shared.load(Relaxed))) else {
-                continue;
-            };
-            for (from, to) in [(&client, &server), (&server, &client)] {
-                let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
-                thread::spawn(move || {
-                    (io::copy(&mut from, &mut to).ok(), to.shutdown(std::net::Shutdown::Both))
-                });
-            }
-        }
-    });
-    (url, target)
 }
 
 #[test]
@@ -88,7 +63,8 @@ fn on_readonly_the_gateway_is_unhealthy_until_its_address_leads_to_the_new_prima
     let (old, new) = (Server::start(), Server::start());
     old.client().run(format!("SHORTEN.ALIAS docs {URL}"));
     new.follow(&old);
-    let (url, target) = movable_address(old.port);
+    let relay = Relay::to(&old);
+    let url = relay.url();
     let (gateway, reader) = (Gateway::start(&url, &[]), Gateway::start(&url, &["--no-count"]));
     assert_eq!(gateway.get("/healthz").status, 200);
 
@@ -100,7 +76,7 @@ fn on_readonly_the_gateway_is_unhealthy_until_its_address_leads_to_the_new_prima
     assert!(health.status == 503 && health.body.contains("not counted"), "{health:?}");
     assert_eq!(reader.get("/healthz").status, 200);
 
-    target.store(new.port, Relaxed);
+    relay.move_to(&new);
     wait_until("the new primary counts", || gateway.location("/docs") == URL && visits(&new) > 0);
     new.client().run("CONFIG SET maxmemory 1");
     let health = gateway.get("/healthz");
@@ -113,8 +89,8 @@ fn a_cluster_that_has_moved_behind_its_address_is_found_again() {
     for cluster in [&old, &new] {
         cmd!("SHORTEN.ALIAS", "docs", URL).exec(&mut cluster.connect()).unwrap();
     }
-    let (url, target) = movable_address(old.nodes[0].port);
-    let gateway = Gateway::start(&url, &["--redis-timeout", "0.5"]);
+    let relay = Relay::to(&old.nodes[0]);
+    let gateway = Gateway::start(&relay.url(), &["--redis-timeout", "0.5"]);
     let owner = &old.nodes[old.owner(old.slot("docs"))];
     owner.set_frozen(true);
     gateway.refuses("/docs", 503);
@@ -123,7 +99,7 @@ fn a_cluster_that_has_moved_behind_its_address_is_found_again() {
 
     old.nodes.iter_mut().for_each(Server::kill);
     gateway.refuses("/healthz", 503);
-    target.store(new.nodes[1].port, Relaxed);
+    relay.move_to(&new.nodes[1]);
     wait_until("it finds the new nodes", || gateway.get("/docs").status == 302);
     assert_eq!(gateway.get("/healthz").status, 200);
 }

@@ -1,8 +1,8 @@
-//! A proxy before Redis that mistreats one chosen command.
+//! A proxy before Redis that mistreats one chosen command, or leads to another server later.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
@@ -19,6 +19,7 @@ pub enum Fault {
 
 #[derive(Default)]
 struct Plan {
+    server_port: AtomicU16,
     next: Mutex<Option<(String, Fault)>>,
     is_holding: AtomicBool,
     /// Those that the client has not closed yet.
@@ -31,19 +32,31 @@ pub struct Relay {
 }
 
 impl Relay {
-    /// A cluster's node then announces the relay's port.
-    pub fn before(server: &Server) -> Self {
+    pub fn to(server: &Server) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let relay = Self { port: listener.local_addr().unwrap().port(), plan: Arc::default() };
-        server.client().run(format!("CONFIG SET cluster-announce-port {}", relay.port));
-        let (plan, port) = (relay.plan.clone(), server.port);
+        relay.move_to(server);
+        let plan = relay.plan.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
-                let Ok(server) = TcpStream::connect(("127.0.0.1", port)) else { return };
+                let port = plan.server_port.load(SeqCst);
+                let Ok(server) = TcpStream::connect(("127.0.0.1", port)) else { continue };
                 connect(client, server, plan.clone());
             }
         });
         relay
+    }
+
+    /// The same, and a cluster's node then announces the relay's port.
+    pub fn before(server: &Server) -> Self {
+        let relay = Self::to(server);
+        server.client().run(format!("CONFIG SET cluster-announce-port {}", relay.port));
+        relay
+    }
+
+    /// For new connections, as with a DNS name or a load balancer.
+    pub fn move_to(&self, server: &Server) {
+        self.plan.server_port.store(server.port, SeqCst);
     }
 
     pub fn url(&self) -> String {

@@ -10,4 +10,4 @@ pub use location::{Forwarded, location};
 pub use outcome::{Click, Outcome};
 pub use reply::ClickReply;
 pub use spelling::Spellings;
-pub use visitor::{Visitor, country, referring_host};
+pub use visitor::{Visitor, country, ip_address, referring_host};

@@ -86,8 +86,8 @@ impl Click {
         if is_repeat {
             link.visits_left = None;
         }
-        // The button is also the way in for a person who is taken for a bot.
         let is_limited = link.visits_left.is_some();
+        // The button is also the way in for a person who is taken for a bot.
         let is_bot = self.is_bot && !(self.is_confirmed && is_limited);
         let purpose = if is_bot { Purpose::BotVisit } else { Purpose::Visit };
         let decision = link.decide(purpose, || now_ms);

@@ -6,11 +6,11 @@ use std::net::{IpAddr, SocketAddr};
 use crate::arguments::{Keyword, Options};
 use crate::link::Audience;
 use crate::stats::Visit;
+use crate::url::MAX_NAME_BYTES;
 
 /// The rest of a value is ignored.
 const MAX_HEADER_BYTES: usize = 1024;
 const MAX_LANGUAGE_BYTES: usize = 64;
-const MAX_HOST_BYTES: usize = 253;
 /// What CDNs and databases of addresses say when they do not know.
 const NO_COUNTRY: [&[u8]; 2] = [b"XX", b"ZZ"];
 
@@ -72,12 +72,17 @@ pub fn country(header: &[u8]) -> Option<&[u8]> {
     (is_code && !NO_COUNTRY.iter().any(|it| it.eq_ignore_ascii_case(code))).then_some(code)
 }
 
-/// The first 24 bits of an IPv4 address, or 48 of an IPv6 one. Some proxies add a port.
+/// Some proxies add the client's port, which changes with each connection.
+#[inline]
+pub fn ip_address(text: &str) -> Option<IpAddr> {
+    let with_port = || text.parse().ok().as_ref().map(SocketAddr::ip);
+    text.trim_matches(['[', ']']).parse().ok().or_else(with_port)
+}
+
+/// The first 24 bits of an IPv4 address, or 48 of an IPv6 one.
 #[inline]
 fn network(address: &[u8]) -> Option<u64> {
-    let text = str::from_utf8(address).ok()?.trim_ascii();
-    let with_port = || text.parse().ok().as_ref().map(SocketAddr::ip);
-    let address: IpAddr = text.trim_matches(['[', ']']).parse().ok().or_else(with_port)?;
+    let address = ip_address(str::from_utf8(address).ok()?.trim_ascii())?;
     Some(match address.to_canonical() {
         IpAddr::V4(address) => u64::from(address.to_bits() >> 8) | 1 << 48,
         IpAddr::V6(address) => (address.to_bits() >> 80) as u64,
@@ -109,7 +114,7 @@ pub fn referring_host(url: &[u8]) -> Option<&[u8]> {
     let is_allowed = |byte: &u8| {
         byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_' | b'[' | b':' | b']')
     };
-    ((1..=MAX_HOST_BYTES).contains(&host.len()) && host.iter().all(is_allowed)).then_some(host)
+    ((1..=MAX_NAME_BYTES).contains(&host.len()) && host.iter().all(is_allowed)).then_some(host)
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ pub use feed::{FeedParser, MAX_FILE_BYTES};
 pub use host::{host_of, parse_name as host_entry};
 pub use hosts::HostSet;
 pub use lists::{HostLists, NamespaceHosts};
-pub(crate) use parse::{split_before, strict as parse};
+pub(crate) use parse::{MAX_NAME_BYTES, split_before, strict as parse};
 pub use schemes::{Schemes, looks_like_url};
 
 use crate::{Result, refuse};

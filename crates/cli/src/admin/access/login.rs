@@ -9,6 +9,7 @@ use futures_util::future::join_all;
 use redis::{Cmd, cmd};
 
 use crate::connection::{Connector, QueryResult, Redis, RedisFailure, Upstream};
+use crate::http::random_hex;
 
 /// Redis keeps a connection signed in after its password has changed, so it is asked again.
 const TRUST: Duration = Duration::from_secs(2);
@@ -31,9 +32,7 @@ impl Credentials {
 
 /// 256 bits from the operating system.
 pub fn secret() -> String {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).expect("the system has a random generator");
-    hex::encode(bytes)
+    random_hex::<32>()
 }
 
 pub struct UserConnection {
