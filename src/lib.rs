@@ -16,7 +16,7 @@ use host::background::{self, Job};
 use redis::{Context, EventListener, InfoProvider, InfoSection, Module, ServerEvent, ServerString};
 
 /// The earlier ones go first.
-const JOBS: &[Job] = &[host::deny_file::JOB, links::quota::JOB, bloom::JOB];
+const JOBS: &[Job] = &[host::deny_file::JOB, links::inventory::JOB, bloom::JOB];
 
 struct Shorten;
 
@@ -57,7 +57,7 @@ impl InfoProvider for Shorten {
     fn report(context: &Context, section: &InfoSection) {
         host::info::report(section);
         bloom::report(context, section);
-        links::quota::report(section);
+        links::inventory::report(section);
     }
 }
 
@@ -68,9 +68,9 @@ impl EventListener for Shorten {
         mint::counters::on_server_event(event);
         bloom::on_server_event::<Self>(context, event);
         host::deny_file::on_server_event(event);
-        links::quota::on_server_event(context, event);
+        links::inventory::on_server_event(context, event);
         if host::policy::take_change() {
-            links::quota::on_server_event(context, ServerEvent::ConfigChanged);
+            links::inventory::on_server_event(context, ServerEvent::ConfigChanged);
         }
         background::on_server_event::<Self>(context, event, JOBS);
     }
@@ -81,12 +81,12 @@ impl EventListener for Shorten {
     }
 
     fn on_event_loop_turn(context: &Context) {
-        background::run_slice(context, JOBS);
+        background::on_event_loop_turn(context, JOBS);
     }
 
     fn on_panic() {
         bloom::invalidate();
-        links::quota::invalidate();
+        links::inventory::invalidate();
         mint::counters::forget_segments();
     }
 }

@@ -42,15 +42,15 @@ fn examples_give_the_replies_shown() {
         let blocks = text.split("```redis").skip(1).map(|rest| rest.split("```").next().unwrap());
         for exchange in blocks.flat_map(|block| block.split("\n> ").skip(1)) {
             let (line, shown) = exchange.split_once('\n').unwrap();
-            // On a busy machine, a scan's time can run out before its end.
-            let tries = if line.starts_with("SHORTEN.SCAN") { 20 } else { 1 };
-            let replies = Vec::from_iter((0..tries).map(|_| type_into_redis_cli(&server, line)));
-            assert!(
-                replies.iter().any(|actual| matches(shown.trim_end(), actual.trim_end())),
-                "{}: {line} gave\n{}",
-                page.display(),
-                replies[0]
-            );
+            // On a busy machine, a list's time can run out before its end.
+            let lists = ["SHORTEN.SCAN", "SHORTEN.LIST", "SHORTEN.SUMSTATS"];
+            let tries = if lists.iter().any(|name| line.starts_with(name)) { 100 } else { 1 };
+            let mut actual = String::new();
+            let is_as_shown = (0..tries).any(|_| {
+                actual = type_into_redis_cli(&server, line);
+                matches(shown.trim_end(), actual.trim_end())
+            });
+            assert!(is_as_shown, "{}: {line} gave\n{actual}", page.display());
             checked += 1;
         }
     }

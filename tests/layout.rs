@@ -8,7 +8,7 @@ use shorten_testkit::repository;
 /// The parts of each crate, from the top down. A part may use only those after it.
 const LAYERS: [(&str, &str); 3] = [
     ("src", "commands mint links bloom host redis"),
-    ("crates/core/src", "host mint click link bloom stats url key arguments packed error"),
+    ("crates/core/src", "host index mint click link bloom stats url key arguments packed error"),
     (
         "crates/cli/src",
         "serve admin http import export lifecycle manage stats qr links connection text",

@@ -50,6 +50,11 @@ fn arity_flags_keys_and_categories_are_true() {
         ("shorten.info", -2, "readonly module fast", true),
         ("shorten.stats", -2, "readonly module", true),
         ("shorten.scan", -2, "readonly module movablekeys", false),
+        ("shorten.list", -1, "readonly module movablekeys", false),
+        ("shorten.totals", -1, "readonly module movablekeys", false),
+        ("shorten.sumstats", -1, "readonly module movablekeys", false),
+        ("shorten.tags", -1, "readonly module movablekeys", false),
+        ("shorten.namespaces", -1, "readonly module movablekeys", false),
         ("shorten.lease", -2, "write denyoom module fast movablekeys", false),
     ];
     assert_eq!(commands(&mut client).len(), table.len());
@@ -61,7 +66,9 @@ fn arity_flags_keys_and_categories_are_true() {
             let category = if flags.contains("write") { "@write" } else { "@read" };
             assert!(described.categories.contains(&category.into()), "{name}");
         }
-        client.refuses(name, "ERR", "wrong number of arguments");
+        if arity < -1 {
+            client.refuses(name, "ERR", "wrong number of arguments");
+        }
     }
 }
 

@@ -11,7 +11,7 @@ fn the_defaults_are_the_documented_ones() {
     let server = Server::start();
     let settings: HashMap<String, String> = server.client().get("CONFIG GET shorten.*");
     let manual = include_str!("../docs/configuration.md");
-    assert_eq!(settings.len(), 24);
+    assert_eq!(settings.len(), 25);
     for (name, value) in settings {
         let default = if value.is_empty() { "empty".into() } else { format!("`{value}`") };
         let row = format!("| `{}` | {default} |", name.strip_prefix("shorten.").unwrap());

@@ -48,7 +48,7 @@ impl Build {
     ) -> ControlFlow<ActiveFilter, Self> {
         Continue(match self {
             Self::Scanning(mut scan) => {
-                if scan.step(context, |_, name| key_list.add(digest_of(name))) {
+                if scan.step(context, |_, name, _| key_list.add(digest_of(name))) {
                     return Continue(Self::Scanning(scan));
                 }
                 key_list.covers = Some(scan.into_proven_slots());
@@ -75,7 +75,7 @@ impl Build {
                 Self::Filling(filter, cursor)
             }
             Self::FillingByScan(mut filter, mut scan) => {
-                if !scan.step(context, |_, name| {
+                if !scan.step(context, |_, name, _| {
                     _ = digest_of(name).map(|digest| filter.insert(digest))
                 }) {
                     return Break(ActiveFilter { filter, proven_slots: scan.into_proven_slots() });

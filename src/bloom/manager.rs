@@ -23,8 +23,6 @@ const MOST_LINKS_AFTER_LOAD: u64 = 2_000_000;
 /// A build that cannot wait makes the load up to a tenth longer, within these bounds.
 const SHORTEST_BUILD_IN_LOAD: Duration = Duration::from_millis(20);
 const LONGEST_BUILD_IN_LOAD: Duration = Duration::from_secs(1);
-/// Above this share of `maxmemory`, a key list could cause evictions or refused writes.
-const MEMORY_IS_SHORT: f32 = 0.9;
 /// Counting the keys reads every database, so with very many it is done less often.
 const DATABASES_IN_A_TICK: u32 = 256;
 
@@ -218,8 +216,8 @@ impl FilterManager {
         self.build = Some(Build::for_links(links));
         // In the background, the scan that counts links for their caps would go first.
         let cannot_wait = links > MOST_LINKS_AFTER_LOAD
-            || is_memory_short()
-            || !settings::current().caps.is_empty();
+            || redis::is_memory_short()
+            || settings::current().has_caps();
         if cannot_wait && !self.was_async_load {
             let tenth = (clock::now() - self.load_start) / 10;
             let end = clock::now() + tenth.clamp(SHORTEST_BUILD_IN_LOAD, LONGEST_BUILD_IN_LOAD);
@@ -246,7 +244,7 @@ impl FilterManager {
             .key_list
             .as_mut()
             .filter(|key_list| !key_list.is_empty() && key_list.digests.is_storing())
-            && is_memory_short()
+            && redis::is_memory_short()
         {
             self.lazy_free.digests.push(key_list.digests.take_stored());
         }
@@ -353,10 +351,6 @@ fn usage_of(filter: &BloomFilter, key_list: Option<&KeyList>, keys: u64) -> Filt
         listed_links: key_list.map(|key_list| key_list.digests.distinct()),
         keys,
     }
-}
-
-fn is_memory_short() -> bool {
-    redis::memory_in_use() > MEMORY_IS_SHORT
 }
 
 #[inline]

@@ -6,7 +6,7 @@ use shorten_core::arguments::Keyword::{Erase, Force, Ns, Purge};
 use shorten_core::link::{AuditSnapshot, Condition, Field, LinkFields, Rule, StoredState};
 
 use super::shared::{self, Call, Command, Route};
-use crate::links::{StoredLink, audit, quota, stats};
+use crate::links::{StoredLink, audit, inventory, stats};
 use crate::mint::dedupe;
 use crate::mint::id_key::IdKey;
 use crate::redis::{Key, KeyAccess, Syntax};
@@ -76,6 +76,7 @@ fn delete(call: &mut Call) -> Result<bool> {
     let mut key = call.keyspace.reopen(call.key);
     let Some(link) = deletable(&key, mode, is_forced)? else { return Ok(false) };
     let was = call.settings.audits.then(|| audit::snapshot(&link));
+    let old_size = link.size();
     let keeps_fields = mode == DeleteMode::Retire && link.condition() != Condition::Damaged;
     let tombstone = LinkFields {
         url: (!keeps_fields).then_some(b""),
@@ -84,12 +85,12 @@ fn delete(call: &mut Call) -> Result<bool> {
     };
     if mode == DeleteMode::Purge {
         key.delete();
-        quota::on_purge(key.context(), namespace, call.key);
     } else {
         let record =
             link.changed(&tombstone, |tag| keeps_fields && KEPT_WHEN_RETIRED.contains(&tag));
         key.update_string(&record);
     }
+    inventory::on_change(&key, namespace, code, old_size);
     drop(key);
     if let Some(id_key) = id_key.filter(|_| mode != DeleteMode::Retire)
         && let Some(mut key) = id_key.leading_to(&mut call.keyspace, code)

@@ -4,13 +4,14 @@ use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Clear, Disable, Enable, Force, Ns, Url};
 use shorten_core::key::Scope;
 use shorten_core::link::{
-    Availability, Condition, Field, LinkFields, Rule, Rules, StoredState, check_window,
-    cleared_rules,
+    Availability, Condition, Field, LinkFields, Measure, Rule, RuleValue, Rules, StoredState,
+    check_window, cleared_rules,
 };
 use shorten_core::{Error, Result, refuse};
 
 use super::shared::{self, Call, Command, Route};
 use crate::host::eviction;
+use crate::links::inventory::{self, quota};
 use crate::links::{StoredLink, audit, stats};
 use crate::mint::dedupe;
 use crate::mint::id_key::IdKey;
@@ -53,6 +54,7 @@ fn edit(call: &mut Call) -> Result<bool> {
     let audits = call.settings.audits;
     let Some((code, key)) = call.write_link()? else { return Ok(false) };
     let Some(link) = changes.check(&key)? else { return Ok(false) };
+    changes.check_has_room(&link, scope)?;
     let moves_expiry = changes.touches(Rule::Expiry);
     let kept_urls = changes.urls_opened_further(&link, scope);
     let is_plain = link.is_plain();
@@ -81,8 +83,10 @@ fn edit(call: &mut Call) -> Result<bool> {
     let was = audits.then(|| audit::snapshot(&link));
     let record = link.changed(&changes.set, |tag| changes.keeps(tag));
     let expires_ms = changes.number_after(&link, Rule::Expiry);
+    let old_size = link.size();
     key.update_string(&record);
     key.set_expiry(expires_ms);
+    inventory::on_change(&key, scope.namespace(), code, old_size);
     let change = was.and_then(|was| Some((was, audit::snapshot(&StoredLink::of(&key)?))));
     drop(key);
     if let Some((was, is)) = change {
@@ -136,6 +140,17 @@ impl<'a> Changes<'a> {
         }
         check_window(|rule| self.number_after(&link, rule))?;
         Ok(Some(link))
+    }
+
+    /// A state, a time or a limit takes only a few bytes, and a full namespace must still be able to
+    /// close its links.
+    fn check_has_room(&self, link: &StoredLink, scope: Scope) -> Result<()> {
+        let is_number = |(_, value): (Rule, &RuleValue)| matches!(value, RuleValue::Number(_));
+        if self.set.url.is_none() && self.set.rules.iter().all(is_number) {
+            return Ok(());
+        }
+        let size = link.changed(&self.set, |tag| self.keeps(tag)).len() as u64;
+        quota::check(scope.namespace(), Measure::Bytes, size.saturating_sub(link.size()))
     }
 
     /// Whether the field with this tag stays, unless it is set.

@@ -10,7 +10,9 @@ mod fault;
 mod find;
 mod info;
 mod lease;
+mod list;
 mod lookup;
+mod namespaces;
 mod policy;
 mod redirect;
 mod restore;
@@ -18,11 +20,15 @@ mod scan;
 mod shared;
 mod shorten;
 mod stats;
+mod sum_stats;
+mod tags;
+mod totals;
 mod visit;
 
 use shorten_core::{Result, quote, refuse};
 
 use crate::host::{self, categories};
+use crate::links::inventory;
 use crate::redis::{
     self, CommandFilter, Context, Declaration, KeyAccess, PendingCommand, ServerString, Syntax,
 };
@@ -44,6 +50,11 @@ static TABLE: &[TableEntry] = &[
     entry::<info::Info>(),
     entry::<stats::Stats>(),
     entry::<scan::Scan>(),
+    entry::<list::List>(),
+    entry::<totals::Totals>(),
+    entry::<sum_stats::SumStats>(),
+    entry::<tags::Tags>(),
+    entry::<namespaces::Namespaces>(),
     entry::<lease::Lease>(),
     #[cfg(feature = "faults")]
     entry::<fault::Fault>(),
@@ -78,6 +89,7 @@ impl CommandFilter for Router {
     /// Every command of the server comes through here.
     #[inline]
     fn rewrite(command: &mut PendingCommand) {
+        inventory::on_command();
         let name = command.word(0).unwrap_or_default();
         match named(name) {
             Some(entry) => {

@@ -9,7 +9,7 @@ use shorten_core::host::settings::Settings;
 use shorten_core::{Result, refuse};
 
 use crate::host::{categories, policy, server, settings};
-use crate::links::quota;
+use crate::links::inventory;
 use crate::redis::{self, Context, Handler, KeyAccess, Reply, ServerEvent, ServerString, Syntax};
 use crate::redis::{User, log_warning};
 
@@ -139,7 +139,7 @@ fn change(
     let new = new_policy(&settings::current())?;
     let old = policy::change(context, new)?;
     if policy::take_change() {
-        quota::on_server_event(context, ServerEvent::ConfigChanged);
+        inventory::on_server_event(context, ServerEvent::ConfigChanged);
     }
     let settings = settings::current();
     let mut counts = EntryCounts::default();

@@ -13,7 +13,7 @@ use shorten_core::url::host_of;
 use shorten_core::{Result, quote, refuse};
 
 use super::shared::{Call, Command, Route, chosen_code, storable};
-use crate::links::{self, NewValue, stats};
+use crate::links::{self, NewValue, inventory, stats};
 use crate::mint::id_key::IdKey;
 use crate::redis::{self, KeyAccess, Syntax};
 
@@ -67,6 +67,8 @@ impl Command for Restore {
             let expires_ms = fields.rules.number(Rule::Expiry);
             if has_statistics {
                 stats::store(&mut call.keyspace, code, &statistics, expires_ms);
+                let namespace = call.keyspace.scope.namespace();
+                inventory::on_statistics_stored(call.context(), namespace, code, statistics.visits);
             }
             if let Some((key, request)) = id_key {
                 key.write(&mut call.keyspace, code, &request, expires_ms);

@@ -1,21 +1,21 @@
-//! `SHORTEN.SCAN cursor [NS name|ALLNS] [MATCH pattern] [TAG tag] [HOST name] [URL url] [WITHINFO] [COUNT n]`
+//! `SHORTEN.SCAN cursor [NS name|ALLNS] [MATCH pattern] [TAG tag] [HOST name] [URL url]
+//! [SEARCH text] [WITHINFO] [COUNT n]`
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use shorten_core::arguments::Keyword::{AllNs, Count, Host, Match, Ns, Tag, Url, WithInfo};
-use shorten_core::arguments::{Grammar, MAX_NUMBER, number_in};
+use shorten_core::arguments::Keyword::{AllNs, Count, Host, Match, Ns, Search, Tag, Url, WithInfo};
+use shorten_core::arguments::{Grammar, number_in};
 use shorten_core::key::{self, Scope, code};
-use shorten_core::link::{Rule, RuleValue};
+use shorten_core::link::{self, Rule, RuleValue};
 use shorten_core::url::{self, HostSet};
 use shorten_core::{Result, refuse};
 
-use super::shared::{Call, Command, Description, Route};
-use crate::host::{clock, server};
-use crate::links::{StoredLink, stats};
+use super::shared::{Call, Command, Description, Route, listing};
+use crate::host::clock;
+use crate::links::StoredLink;
 use crate::redis::{Key, KeyAccess, KeyType, Reply, ServerString, Syntax};
 
-const DEFAULT_COUNT: u64 = 10;
 /// COUNT is a hint. A call ends after this long.
 const TIME_LIMIT: Duration = Duration::from_micros(700);
 /// Descriptions take about half as long again to send, and that comes after the last page.
@@ -46,6 +46,7 @@ impl Command for Scan {
             &[Tag],
             &[Host],
             &[Url],
+            &[Search],
             &[WithInfo],
             &[Count],
         ]),
@@ -53,16 +54,10 @@ impl Command for Scan {
     const ROUTE: Route = Route::Keyless;
 
     fn run(call: &mut Call) -> Result<()> {
-        // In a transaction, a cluster node would look for every key in that transaction's slot.
-        if server::in_cluster() && call.context().in_transaction_or_script() {
-            refuse!(
-                ERR,
-                "in a cluster SHORTEN.SCAN reads many slots, so it cannot run in MULTI or a script"
-            );
-        }
+        listing::check_may_read_any_slot(call)?;
         let cursor = number_in("cursor", &call.positionals[0], 0..=u64::MAX)?;
-        let query = ScanFilter::parse(call)?;
-        let mut left = call.options.number(Count, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_COUNT);
+        let mut query = ScanFilter::parse(call)?;
+        let mut left = listing::count(&call.options)? as u64;
         let time_limit = if query.wants_info { TIME_LIMIT_WITH_INFO } else { TIME_LIMIT };
 
         let glob = if query.spans_namespaces {
@@ -108,6 +103,7 @@ struct ScanFilter<'a> {
     tags: BTreeSet<&'a [u8]>,
     host: Option<HostSet>,
     url: Option<&'a [u8]>,
+    search: Option<link::Search>,
     spans_namespaces: bool,
     wants_info: bool,
 }
@@ -126,6 +122,7 @@ impl<'a> ScanFilter<'a> {
             tags: options.all(Tag).collect(),
             host: host.transpose()?,
             url: options.get(Url),
+            search: options.get(Search).map(link::Search::parse).transpose()?,
             spans_namespaces: options.has(AllNs),
             wants_info: options.has(AllNs) || options.has(WithInfo),
         })
@@ -136,7 +133,7 @@ impl<'a> ScanFilter<'a> {
     }
 
     /// What the reply says about the key `name`, if it is a link to list.
-    fn element(&self, call: &mut Call, name: &[u8]) -> Option<Reply> {
+    fn element(&mut self, call: &mut Call, name: &[u8]) -> Option<Reply> {
         let scope = if self.spans_namespaces {
             Scope::of_link(&call.settings.prefix, name)?
         } else {
@@ -149,27 +146,25 @@ impl<'a> ScanFilter<'a> {
         }
         let key = Key::peek(call.keyspace.context, &key_name);
         // Reading a short string makes the server store it less compactly, so do it only if needed.
-        let has_filter = self.host.is_some() || self.url.is_some() || !self.tags.is_empty();
+        let has_filter = self.host.is_some()
+            || self.url.is_some()
+            || self.search.is_some()
+            || !self.tags.is_empty();
         if key.kind() == KeyType::String && !has_filter && !self.wants_info {
             return Some(Reply::text(code));
         }
-        let link = StoredLink::of(&key).filter(|link| self.matches(link))?;
+        let link = StoredLink::of(&key).filter(|link| self.matches(code, link))?;
         if !self.wants_info {
             return Some(Reply::text(code));
         }
         let description = Description::of(&link, scope);
-        let is_whole = link.check_is_whole();
         drop(key);
-
-        // One damaged key must not end the listing of all the others.
-        let counted = is_whole.and_then(|()| stats::visits(&mut call.keyspace, scope, code));
-        let mut entries = description.finish(code, *counted.as_ref().unwrap_or(&0));
+        let (mut entries, _) = description.finish_listed(&mut call.keyspace, scope, code);
         entries.push(("namespace", Reply::text(scope.namespace())));
-        entries.extend(counted.err().map(|error| ("error", Reply::text(error.to_string()))));
         Some(Reply::map(entries))
     }
 
-    fn matches(&self, link: &StoredLink) -> bool {
+    fn matches(&mut self, code: &[u8], link: &StoredLink) -> bool {
         let has_tags = || {
             let Some(RuleValue::List(tags)) = link.rule(Rule::Tags) else { return false };
             self.tags.is_subset(&tags.iter().collect())
@@ -180,5 +175,6 @@ impl<'a> ScanFilter<'a> {
                 .host
                 .as_ref()
                 .is_none_or(|host| link.has_url(|url| host.covers(&url::host_of(url))))
+            && self.search.as_mut().is_none_or(|search| listing::is_found_by(search, code, link))
     }
 }

@@ -3,13 +3,10 @@
 use shorten_core::Result;
 use shorten_core::arguments::Keyword::{Days, Dump, Ns};
 use shorten_core::arguments::{Grammar, MAX_NUMBER};
-use shorten_core::stats::{Dimension, day};
 
-use super::shared::{Call, Command, Route};
+use super::shared::{Call, Command, Route, summary};
 use crate::links::{StoredLink, stats};
-use crate::redis::{self, KeyAccess, Reply, Syntax};
-
-const DEFAULT_DAYS: u64 = 30;
+use crate::redis::{KeyAccess, Reply, Syntax};
 
 pub struct Stats;
 
@@ -34,7 +31,7 @@ impl Command for Stats {
 }
 
 fn summarise(call: &mut Call) -> Result<Reply> {
-    let days = call.options.number(Days, 1..=MAX_NUMBER)?.unwrap_or(DEFAULT_DAYS);
+    let first_day = summary::first_day(call)?;
     let Some((code, key)) = call.read_link()? else { return Ok(Reply::Null) };
     let Some(link) = StoredLink::of(&key).filter(|link| !link.is_retired()) else {
         return Ok(Reply::Null);
@@ -48,18 +45,7 @@ fn summarise(call: &mut Call) -> Result<Reply> {
         return Ok(Reply::Text(all.pack()));
     }
 
-    let (all, visitors) = stats::summary(&mut call.keyspace, code)?;
-    let counts = |entries: Vec<(Vec<u8>, u64)>| {
-        Reply::map(entries.into_iter().map(|(name, count)| (name, Reply::Number(count))))
-    };
-    let today = day::of(redis::now_ms());
-    let first_day = today.saturating_sub(days.min(call.settings.stats_days) - 1);
-    let totals = [
-        ("visits", Reply::Number(own_visits.saturating_add(all.visits))),
-        ("visitors", Reply::Number(visitors)),
-        ("bots", Reply::Number(all.bots)),
-        ("days", counts(all.days_since(first_day))),
-    ];
-    let lists = Dimension::ALL.iter().map(|&list| (list.plural(), counts(all.top(list))));
-    Ok(Reply::map(totals.into_iter().chain(lists)))
+    let (mut all, visitors) = stats::summary(&mut call.keyspace, code)?;
+    all.visits = all.visits.saturating_add(own_visits);
+    Ok(summary::reply(&all, visitors, first_day))
 }

@@ -24,6 +24,10 @@ pub struct Job {
 pub struct TimeSlice(Instant);
 
 impl TimeSlice {
+    pub fn start() -> Self {
+        Self(clock::now())
+    }
+
     pub fn is_over(&self) -> bool {
         self.length() >= SLICE
     }
@@ -66,9 +70,20 @@ pub fn on_server_event<L: EventListener>(context: &Context, event: ServerEvent, 
     }
 }
 
+/// The server also turns its event loop inside a script or a module's command that takes very long.
+/// A cluster node would then look for every key in that command's slot.
+pub fn on_event_loop_turn(context: &Context, jobs: &[Job]) {
+    let has_stopped_ticking = with_scheduler(|it| clock::now() - it.last_tick > 2 * LONGEST_TICK);
+    if context.in_transaction_or_script() || has_stopped_ticking {
+        with_scheduler(|scheduler| scheduler.waker = None);
+    } else {
+        run_slice(context, jobs);
+    }
+}
+
 /// Gives one slice to the first of `jobs` that has work.
 pub fn run_slice(context: &Context, jobs: &[Job]) {
-    let slice = TimeSlice(clock::now());
+    let slice = TimeSlice::start();
     if let Some(job) = jobs.iter().find(|job| (job.has_work)())
         && with_scheduler(|scheduler| !scheduler.is_flushing)
     {

@@ -3,12 +3,15 @@
 use shorten_core::bloom::{ScanProof, SlotSet};
 use shorten_core::key::slot;
 
-use crate::redis::{Context, KeyScan, ScanPosition};
+use crate::redis::{Context, Key, KeyScan, ScanPosition};
+
+const BUCKETS_IN_A_STEP: usize = 32;
 
 pub struct FullScan {
     /// The databases that are left. The last one is being read.
     pending: Vec<u32>,
     scan: KeyScan,
+    buckets_in_a_step: usize,
     /// `None` before the first step in a database.
     position: Option<ScanPosition>,
     /// `None` where a scan cannot skip a slot, so that reaching its end is proof enough.
@@ -27,20 +30,26 @@ impl FullScan {
         Self {
             pending: (0..databases).rev().collect(),
             scan: KeyScan::new(),
+            buckets_in_a_step: BUCKETS_IN_A_STEP,
             position: None,
             proofs: needs_proof.then(Proofs::default),
         }
     }
 
+    pub fn with_steps_of(self, buckets: usize) -> Self {
+        Self { buckets_in_a_step: buckets, ..self }
+    }
+
     /// Visits a few keys, each with its database. Returns false once there are no more.
-    pub fn step(&mut self, context: &Context, mut visit: impl FnMut(u32, &[u8])) -> bool {
+    pub fn step(&mut self, context: &Context, mut visit: impl FnMut(u32, &[u8], &Key)) -> bool {
         let Some(&database) = self.pending.last() else { return false };
-        let position = self.scan.step(context, database, &mut |name| {
-            if let Some(proofs) = &mut self.proofs {
-                proofs.proof.saw_key_in(slot::of(name));
-            }
-            visit(database, name);
-        });
+        let position =
+            self.scan.step(context, database, self.buckets_in_a_step, &mut |name, key| {
+                if let Some(proofs) = &mut self.proofs {
+                    proofs.proof.saw_key_in(slot::of(name));
+                }
+                visit(database, name, key);
+            });
         self.position = Some(position).filter(|&position| position != ScanPosition::End);
         if self.position.is_none() {
             self.pending.pop();

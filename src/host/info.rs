@@ -1,4 +1,4 @@
-//! `INFO shorten`. The Bloom filter and the quotas add their own figures.
+//! `INFO shorten`. The Bloom filter and the inventory add their own figures.
 
 use super::{deny_file, eviction, policy, settings};
 use crate::redis::{Counter, InfoSection};

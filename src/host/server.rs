@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use shorten_core::{Result, refuse};
 
-use crate::redis::{Context, ServerCell, WriteOp, log_warning};
+use crate::redis::{Context, ServerCell, ServerString, WriteOp, log_warning};
 
 #[derive(Default)]
 struct ServerFacts {
@@ -46,6 +46,11 @@ pub fn may_hide_slots() -> bool {
 
 pub fn databases() -> u32 {
     FACTS.borrow().databases
+}
+
+pub fn cluster_nodes(context: &mut Context) -> Result<String> {
+    let nodes = context.call(c"CLUSTER", &[&ServerString::new(b"NODES")])?;
+    Ok(String::from_utf8_lossy(nodes.text(&[])).into())
 }
 
 #[inline]

@@ -40,6 +40,7 @@ static TABLE: &[Setting] = &[
     })),
     flag(c"deny-existing", true, |is_on| edit().urls.hosts.denies_existing = is_on),
     text(c"max-links", c"", |list| edit().set_list(MaxLinks, list)),
+    text(c"max-bytes", c"", |list| edit().set_list(MaxBytes, list)),
     flag(c"allow-eviction", false, |is_on| edit().allows_eviction = is_on),
     flag(c"audit", false, |is_on| edit().audits = is_on),
     text(c"reserved", c"healthz metrics favicon.ico robots.txt", |list| {

@@ -2,8 +2,8 @@
 //! docs/storage.md is the reference for the format.
 
 pub mod audit;
+pub mod inventory;
 pub mod keyspace;
-pub mod quota;
 mod read;
 pub mod stats;
 mod write;

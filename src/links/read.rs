@@ -1,5 +1,6 @@
 //! Reading a link: a plain one is its URL, and an owned one a record under the same name.
 
+use shorten_core::index::LinkFacts;
 use shorten_core::key::Scope;
 use shorten_core::link::{
     Audience, Availability, Condition, Destination, Field, LinkFields, RECORD_MARKER, Record, Rule,
@@ -19,6 +20,12 @@ pub struct StoredLink<'k> {
 enum Content<'k> {
     Plain(&'k [u8]),
     Owned(Record<'k>),
+}
+
+/// [`StoredLink::size`] without reading a string, so any string counts as a link.
+#[inline]
+pub fn size_of_link(key: &Key) -> Option<u64> {
+    key.string_length().map(|length| length as u64).or_else(|| Some(StoredLink::of(key)?.size()))
 }
 
 impl<'k> StoredLink<'k> {
@@ -50,6 +57,21 @@ impl<'k> StoredLink<'k> {
             Content::Plain(url) => url,
             Content::Owned(record) => record.url(),
         }
+    }
+
+    /// The bytes of its string. A hash counts as the string that it will become.
+    pub fn size(&self) -> u64 {
+        self.record().map_or(self.url().len(), Record::size) as u64
+    }
+
+    /// What the index holds of it. It has no retired codes.
+    pub fn facts(&self) -> Option<LinkFacts<'_>> {
+        (!self.is_retired()).then(|| LinkFacts {
+            created_us: self.record().and_then(Record::created_us).unwrap_or(0),
+            own_visits: self.own_visits(),
+            bytes: self.size().try_into().unwrap_or(u32::MAX),
+            tags: self.record().map(|record| record.text(Rule::Tags)).unwrap_or_default(),
+        })
     }
 
     /// The URL that `audience` gets, if the link has that destination.

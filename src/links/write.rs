@@ -1,11 +1,12 @@
 //! Creating links.
 
 use shorten_core::Result;
-use shorten_core::link::{AuditSnapshot, LinkFields, Rule};
+use shorten_core::link::{AuditSnapshot, LinkFields, Measure, Rule};
 
+use super::inventory::{self, quota};
 use super::keyspace::Keyspace;
 use super::read::StoredLink;
-use super::{audit, quota, stats};
+use super::{audit, stats};
 use crate::bloom;
 use crate::host::{eviction, info, settings};
 use crate::redis::{Key, KeyType, ServerCell, ServerString};
@@ -44,7 +45,7 @@ pub fn create<T>(
     let membership = bloom::check(key.context(), &name);
     if key.kind() == KeyType::Missing && membership.may_exist() {
         membership.was_missing();
-        check_has_room(namespace, content)?;
+        admit(namespace, content)?;
         drop(key);
         stats::discard(keyspace, code)?;
         key = keyspace.reopen(&name);
@@ -52,15 +53,10 @@ pub fn create<T>(
     if key.kind() != KeyType::Missing {
         return Ok(Some(inspect(&key)));
     }
-    check_has_room(namespace, content)?;
-    quota::on_create(key.context(), namespace, &name);
-    match content {
-        NewValue::Plain(url) => key.set_string(url),
-        NewValue::Owned(fields) => {
-            key.set_string(&ServerString::new(&fields.encode()));
-            fields.rules.number(Rule::Expiry).inspect(|&time| key.set_expiry(Some(time)));
-        }
-    }
+    let (value, expires_ms) = admit(namespace, content)?;
+    key.set_string(&value);
+    expires_ms.inspect(|&time| key.set_expiry(Some(time)));
+    inventory::on_create(&key, namespace, code);
     let audits = settings::current().audits;
     let created = audits.then(|| StoredLink::of(&key).as_ref().map(audit::snapshot)).flatten();
     drop(key);
@@ -72,10 +68,19 @@ pub fn create<T>(
     Ok(None)
 }
 
+/// The string to store and its expiry, unless there is no room for such a link.
 #[inline]
-fn check_has_room(namespace: &[u8], content: &NewValue) -> Result<()> {
-    eviction::check(
-        matches!(content, NewValue::Owned(new) if new.rules.get(Rule::Expiry).is_some()),
-    )?;
-    quota::check(namespace)
+fn admit(namespace: &[u8], content: &NewValue) -> Result<(ServerString, Option<u64>)> {
+    let (value, expires_ms) = match content {
+        NewValue::Plain(url) => ((*url).clone(), None),
+        NewValue::Owned(fields) => {
+            (ServerString::new(&fields.encode()), fields.rules.number(Rule::Expiry))
+        }
+    };
+    eviction::check(expires_ms.is_some())?;
+    if settings::current().has_caps() {
+        quota::check(namespace, Measure::Links, 1)?;
+        quota::check(namespace, Measure::Bytes, value.len() as u64)?;
+    }
+    Ok((value, expires_ms))
 }

@@ -198,6 +198,12 @@ pub fn memory_in_use() -> f32 {
     unsafe { api!(RedisModule_GetUsedMemoryRatio)() }
 }
 
+/// Whether what the module can do without could cause evictions or refused writes.
+#[inline]
+pub fn is_memory_short() -> bool {
+    memory_in_use() > 0.9
+}
+
 /// From the server's generator: HMAC-SHA256 in counter mode, seeded by the operating system.
 pub fn random_bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];

@@ -74,6 +74,13 @@ impl<'a> Key<'a> {
         })
     }
 
+    /// The length of [`Self::string`]. Unlike that, it leaves a short string stored as it is.
+    #[inline]
+    pub fn string_length(&self) -> Option<usize> {
+        // SAFETY: the key is open.
+        (self.kind() == KeyType::String).then(|| unsafe { api!(RedisModule_ValueLength)(self.raw) })
+    }
+
     /// A field, if the key is a hash that has it.
     pub fn field(&self, name: &'static str) -> Option<ServerString> {
         self.field_named(&ServerString::constant(name))

@@ -47,7 +47,7 @@ pub use command::{Declaration, Handler, KEY_KEYWORD, register_admin_command, reg
 pub use command_filter::{CommandFilter, PendingCommand, register_command_filter};
 pub use config::{Setting, SettingKind, load_settings, setting_digests};
 pub use context::{
-    Context, log_notice, log_warning, memory_in_use, now_ms, now_us, random_bytes,
+    Context, is_memory_short, log_notice, log_warning, memory_in_use, now_ms, now_us, random_bytes,
     writes_are_paused,
 };
 pub use entry::{Module, load, unload};

@@ -1,11 +1,12 @@
 //! Walking the keys of a database, a few keys at a time.
 
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 
 use redis_module::raw;
 
 use super::guard::guarded;
-use super::{Context, string};
+use super::{Context, Key, string};
 
 pub(super) struct ScanCursor(pub *mut raw::RedisModuleScanCursor);
 
@@ -23,8 +24,6 @@ impl Drop for ScanCursor {
     }
 }
 
-/// A step reads this many buckets, and then up to the next one that has a key.
-const LEAST_BUCKETS: usize = 32;
 const MOST_BUCKETS: usize = 512;
 
 /// Visits every key that is in the database from the first step to the last, unless the server
@@ -40,7 +39,7 @@ pub enum ScanPosition {
 }
 
 struct ScanCallback<'a> {
-    visit: &'a mut dyn FnMut(&[u8]),
+    visit: &'a mut dyn FnMut(&[u8], &Key),
     saw_key: bool,
     panicked: bool,
 }
@@ -50,12 +49,17 @@ impl KeyScan {
         Self(ScanCursor::new())
     }
 
-    /// `database` is the number that the scanned keys have now; SWAPDB can change it.
+    /// Reads `least_buckets`, and then up to the next one that has a key. `database` is the number
+    /// that the scanned keys have now; SWAPDB can change it.
+    ///
+    /// A key is given as it is, even if it has expired. In a cluster, do not read its string inside
+    /// a command: the server may store it again, in that command's slot.
     pub fn step(
         &mut self,
         context: &Context,
         database: u32,
-        visit: &mut dyn FnMut(&[u8]),
+        least_buckets: usize,
+        visit: &mut dyn FnMut(&[u8], &Key),
     ) -> ScanPosition {
         let mut visitor = ScanCallback { visit, saw_key: false, panicked: false };
         let position = context.in_database(database, || {
@@ -73,7 +77,7 @@ impl KeyScan {
                 };
                 if has_more == 0 {
                     return ScanPosition::End;
-                } else if buckets >= LEAST_BUCKETS && visitor.saw_key {
+                } else if buckets >= least_buckets && visitor.saw_key {
                     return ScanPosition::AtKey;
                 }
             }
@@ -85,13 +89,16 @@ impl KeyScan {
 }
 
 unsafe extern "C" fn on_key(
-    _context: *mut raw::RedisModuleCtx,
+    context: *mut raw::RedisModuleCtx,
     name: *mut raw::RedisModuleString,
-    _key: *mut raw::RedisModuleKey,
+    key: *mut raw::RedisModuleKey,
     visitor: *mut c_void,
 ) {
     // SAFETY: `visitor` is the one in `step`, and the name lives until this returns.
     let (visitor, name) = unsafe { (&mut *visitor.cast::<ScanCallback>(), string::bytes(name)) };
     visitor.saw_key = true;
-    visitor.panicked |= guarded(|| (visitor.visit)(name)).is_none();
+    // The server closes it.
+    let mut context = Context(context);
+    let key = ManuallyDrop::new(Key { raw: key, context: &mut context });
+    visitor.panicked |= guarded(|| (visitor.visit)(name, &key)).is_none();
 }

@@ -7,6 +7,7 @@ pub mod bloom;
 pub mod click;
 mod error;
 pub mod host;
+pub mod index;
 pub mod key;
 pub mod link;
 pub mod mint;

@@ -1,9 +1,11 @@
-//! A link as `SHORTEN.INFO` and `SHORTEN.SCAN … WITHINFO` describe it.
+//! A link as `SHORTEN.INFO` and the lists describe it.
 
+use shorten_core::Result;
 use shorten_core::key::Scope;
 use shorten_core::link::{Availability, EXACT_EXPIRY, Field, Record, Rule, RuleType, RuleValue};
 
-use crate::links::StoredLink;
+use crate::links::keyspace::Keyspace;
+use crate::links::{StoredLink, stats};
 use crate::redis::{self, Reply};
 
 pub type MapEntries = Vec<(&'static str, Reply)>;
@@ -14,6 +16,7 @@ pub struct Description {
     is_plain: bool,
     availability: Availability,
     own_visits: u64,
+    is_whole: Result<()>,
     details: MapEntries,
 }
 
@@ -36,8 +39,24 @@ impl Description {
             is_plain,
             availability: link.availability(scope),
             own_visits: link.own_visits(),
+            is_whole: link.check_is_whole(),
             details,
         }
+    }
+
+    /// One damaged key must not end a list of all the others, so it gets an entry `error`. Also
+    /// returns the visits in the link's statistics.
+    pub fn finish_listed(
+        mut self,
+        keyspace: &mut Keyspace,
+        scope: Scope,
+        code: &[u8],
+    ) -> (MapEntries, u64) {
+        let is_whole = std::mem::replace(&mut self.is_whole, Ok(()));
+        let counted = is_whole.and_then(|()| stats::visits(keyspace, scope, code));
+        let visits = *counted.as_ref().unwrap_or(&0);
+        self.details.extend(counted.err().map(|error| ("error", Reply::text(error.to_string()))));
+        (self.finish(code, visits), visits)
     }
 
     /// `counted` is the number of visits in the link's statistics.

@@ -5,8 +5,8 @@ use shorten_core::link::{Availability, CountAs, Field, LinkFields, Token};
 use shorten_core::stats::Visit;
 
 use super::call::Call;
-use crate::links::StoredLink;
 use crate::links::stats::{self, VisitCounter};
+use crate::links::{StoredLink, inventory};
 
 /// What a caller gets for a link, and what that counts as.
 pub type Verdict<T> = (T, Option<CountAs>);
@@ -52,7 +52,7 @@ pub fn follow<T>(
     if counts_as == CountAs::LimitedVisit {
         // Nothing may be refused once a visit is spent.
         counter.prepare(&mut call.keyspace)?;
-        match spend(call, token, judge) {
+        match spend(call, code, token, judge) {
             Some((paid_for, Some(_))) => answer = paid_for,
             closed => return Ok(closed.map(|(answer, _)| answer)),
         }
@@ -60,6 +60,7 @@ pub fn follow<T>(
     } else {
         counter.count(&mut call.keyspace)?;
     }
+    inventory::on_visit(call.context(), scope.namespace(), code, &visit);
     let event = if visit.is_bot { c"shorten.bot" } else { c"shorten.visit" };
     call.keyspace.context.announce(event, call.key);
     Ok(Some(answer))
@@ -69,9 +70,11 @@ pub fn follow<T>(
 /// two.
 fn spend<T>(
     call: &mut Call,
+    code: &[u8],
     token: Option<Token>,
     judge: impl Fn(&StoredLink) -> Verdict<T>,
 ) -> Option<Verdict<T>> {
+    let namespace = call.keyspace.scope.namespace();
     let mut key = call.keyspace.reopen(call.key);
     let link = StoredLink::of(&key).filter(|link| !link.is_plain())?;
     let verdict = judge(&link);
@@ -82,7 +85,9 @@ fn spend<T>(
             tokens: tokens.as_deref(),
             ..LinkFields::default()
         };
+        let old_size = link.size();
         key.update_string(&link.changed(&spent, |_| true));
+        inventory::on_change(&key, namespace, code, old_size);
     }
     Some(verdict)
 }

@@ -5,8 +5,10 @@ pub mod chosen_code;
 mod description;
 mod follow;
 mod force;
+pub mod listing;
 pub mod routing;
 mod runner;
+pub mod summary;
 
 pub use call::{Call, storable};
 pub use description::Description;

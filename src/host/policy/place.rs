@@ -52,6 +52,5 @@ pub fn own_slots(context: &mut Context) -> Result<OwnSlots> {
     if !server::in_cluster() {
         return Ok(OwnSlots { served: vec![0..=0], moving: Vec::new() });
     }
-    let nodes = context.call(c"CLUSTER", &[&ServerString::new(b"NODES")])?;
-    Ok(OwnSlots::parse(&String::from_utf8_lossy(nodes.text(&[]))).unwrap_or_default())
+    Ok(OwnSlots::parse(&server::cluster_nodes(context)?).unwrap_or_default())
 }

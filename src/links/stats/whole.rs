@@ -13,9 +13,15 @@ use crate::redis::{Key, KeyType, ServerString};
 pub fn visits(keyspace: &mut Keyspace, scope: Scope, code: &[u8]) -> Result<u64> {
     let name = ServerString::new(&scope.name(code, key::STATS));
     let key = keyspace.read(&name)?;
-    match Form::checked(&key, &name)? {
-        Form::Packed(bytes) => packed_visits(bytes).ok_or_else(|| damaged(&name)),
-        _ => Ok(key.field(hash::VISITS).map_or(0, |text| Totals::parse(&text).visits)),
+    Form::checked(&key, &name)?;
+    visits_in(&key).ok_or_else(|| damaged(&name))
+}
+
+/// The same from the key of the counts. `None` if it holds anything else.
+pub fn visits_in(key: &Key) -> Option<u64> {
+    match Form::of(key)? {
+        Form::Packed(bytes) => packed_visits(bytes),
+        _ => Some(key.field(hash::VISITS).map_or(0, |text| Totals::parse(&text).visits)),
     }
 }
 

@@ -125,6 +125,10 @@ keywords! {
     Host "HOST" Text("host");
     AllNs "ALLNS" Nothing;
     WithInfo "WITHINFO" Nothing;
+    Search "SEARCH" Text("text");
+    Unvisited "UNVISITED" Nothing;
+    By "BY" Text("created-or-visits");
+    After "AFTER" Text("cursor");
     Count "COUNT" Integer("count");
 }
 

@@ -9,12 +9,16 @@ pub struct OwnSlots {
     pub moving: Vec<u16>,
 }
 
+/// What a primary says of its own epoch and slots. It differs after any move, even there and back.
+pub fn own_history(nodes: &str) -> Option<&str> {
+    nodes.lines().find(|line| line.contains("myself,master"))?.splitn(7, ' ').last()
+}
+
 impl OwnSlots {
     /// `None` on a replica.
     pub fn parse(nodes: &str) -> Option<Self> {
-        let own_line = nodes.lines().find(|line| line.contains("myself,master"))?;
         let mut slots = Self::default();
-        for word in own_line.split(' ').skip(8) {
+        for word in own_history(nodes)?.split(' ').skip(2) {
             let mut numbers = word.trim_start_matches('[').split('-').map(str::parse::<u16>);
             let Some(Ok(first)) = numbers.next() else { continue };
             if word.starts_with('[') {

@@ -1,7 +1,7 @@
 //! The module's settings, parsed, and joined with the policy.
 
 use super::policy::{ListName, Policy};
-use crate::link::{LinkCaps, parse_caps};
+use crate::link::{Caps, Measure};
 use crate::mint::settings::MintSettings;
 use crate::url::{BaseUrls, HostSet, NamespaceHosts, UrlPolicy};
 use crate::{Result, key, refuse};
@@ -13,7 +13,8 @@ pub struct Settings {
     pub urls: UrlPolicy,
     /// A path, or empty.
     pub deny_file: String,
-    pub caps: LinkCaps,
+    max_links: Caps,
+    max_bytes: Caps,
     pub allows_eviction: bool,
     pub audits: bool,
     pub bloom: bool,
@@ -36,7 +37,8 @@ impl Settings {
         mint: MintSettings::BLANK,
         urls: UrlPolicy::BLANK,
         deny_file: String::new(),
-        caps: LinkCaps::new(),
+        max_links: Caps::NONE,
+        max_bytes: Caps::NONE,
         allows_eviction: false,
         audits: false,
         bloom: false,
@@ -61,6 +63,24 @@ impl Settings {
         Ok(())
     }
 
+    #[inline]
+    pub fn caps(&self, measure: Measure) -> &Caps {
+        match measure {
+            Measure::Links => &self.max_links,
+            Measure::Bytes => &self.max_bytes,
+        }
+    }
+
+    #[inline]
+    pub fn has_caps(&self) -> bool {
+        !(self.max_links.is_empty() && self.max_bytes.is_empty())
+    }
+
+    #[inline]
+    pub fn is_capped(&self, namespace: &[u8]) -> bool {
+        Measure::ALL.iter().any(|&measure| self.caps(measure).of(namespace).is_some())
+    }
+
     pub fn policy(&self) -> &Policy {
         &self.policy
     }
@@ -82,6 +102,7 @@ impl Settings {
     fn join(&mut self, name: ListName, setting: &str) -> Result<()> {
         let merged = || name.merge(setting, self.policy.list(name));
         let from_policy = || self.policy.text(name);
+        let caps = || Result::Ok(name.caps(setting)?.overridden_by(name.caps(&from_policy())?));
         let hosts = &mut self.urls.hosts;
         match name {
             ListName::BaseUrl => {
@@ -99,10 +120,8 @@ impl Settings {
             ListName::NsDenyHosts => {
                 hosts.denied_by_policy.by_namespace = NamespaceHosts::parse(&from_policy())?;
             }
-            ListName::MaxLinks => {
-                self.caps =
-                    parse_caps(setting)?.into_iter().chain(parse_caps(&from_policy())?).collect();
-            }
+            ListName::MaxLinks => self.max_links = caps()?,
+            ListName::MaxBytes => self.max_bytes = caps()?,
         }
         Ok(())
     }

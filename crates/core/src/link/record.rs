@@ -81,6 +81,16 @@ impl<'a> Record<'a> {
         record
     }
 
+    /// The length of its string.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// For a rule whose value is text or a list, as it is stored. Empty if it has none.
+    pub fn text(&self, rule: Rule) -> &[u8] {
+        self.tagged(rule.tag()).unwrap_or_default()
+    }
+
     pub fn condition(&self) -> Condition {
         self.condition
     }

@@ -13,7 +13,7 @@ pub struct Tags(pub Vec<u8>);
 
 impl Tags {
     /// Drops repeats.
-    pub(super) fn parse<'a>(given: impl Iterator<Item = &'a [u8]>) -> Result<Self> {
+    pub(crate) fn parse<'a>(given: impl Iterator<Item = &'a [u8]>) -> Result<Self> {
         let mut tags = ArrayVec::<_, MAX_TAGS>::new();
         for tag in given {
             let is_valid = (1..=MAX_TAG_BYTES).contains(&tag.len())

@@ -38,6 +38,21 @@ impl Statistics {
         top
     }
 
+    /// Adds the counts of another link. Its visitors cannot be told from these, so they are left.
+    pub fn add(&mut self, other: Self) {
+        let add = |sum: &mut u64, count| *sum = sum.saturating_add(count);
+        add(&mut self.visits, other.visits);
+        add(&mut self.bots, other.bots);
+        other
+            .days
+            .into_iter()
+            .for_each(|(day, visits)| add(self.days.entry(day).or_default(), visits));
+        for (sums, list) in self.top_lists.iter_mut().zip(other.top_lists) {
+            list.into_iter()
+                .for_each(|(name, it)| add(&mut sums.entry(name).or_default().count, it.count));
+        }
+    }
+
     /// For what a client has given: refuses what no visits could have made, and drops the days that
     /// no server keeps.
     pub fn validated(mut self, today: u64) -> Result<Self> {

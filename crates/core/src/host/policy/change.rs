@@ -2,7 +2,7 @@
 
 use super::{Entries, ListName, Policy};
 use crate::arguments::MAX_NUMBER;
-use crate::link::{audit_value, parse_caps};
+use crate::link::audit_value;
 use crate::{Result, quote, refuse};
 
 /// The server cuts a line of its log at 1,024 bytes.
@@ -114,7 +114,8 @@ impl Policy {
 
     /// Only so many namespaces can be capped.
     pub(super) fn check_caps(&self) -> Result<()> {
-        parse_caps(&self.text(ListName::MaxLinks)).map(drop)
+        let mut lists = ListName::ALL.iter().filter(|name| name.measure().is_some());
+        lists.try_for_each(|&name| name.caps(&self.text(name)).map(drop))
     }
 }
 

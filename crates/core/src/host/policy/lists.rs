@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::arguments::list;
-use crate::link::parse_caps;
+use crate::link::{Caps, EVERY_NAMESPACE, Measure};
 use crate::url::{BaseUrls, host_entry};
 use crate::{Result, key, quote, refuse};
 
@@ -18,6 +18,7 @@ pub enum ListName {
     NsAllowHosts,
     NsDenyHosts,
     MaxLinks,
+    MaxBytes,
 }
 
 /// Each entry in its one spelling, under its [identity](ListName::identity).
@@ -44,6 +45,15 @@ impl ListName {
         matches!(self, Self::DenyHosts | Self::NsDenyHosts)
     }
 
+    /// What a list of caps limits.
+    pub fn measure(self) -> Option<Measure> {
+        match self {
+            Self::MaxLinks => Some(Measure::Links),
+            Self::MaxBytes => Some(Measure::Bytes),
+            _ => None,
+        }
+    }
+
     pub fn split(self, text: &str) -> Vec<&str> {
         match self {
             // A URL may have a comma.
@@ -66,7 +76,8 @@ impl ListName {
     /// value for each namespace, that namespace.
     pub fn identity(self, entry: &str) -> Result<String> {
         match self.namespace_of(entry) {
-            Some(name) if matches!(self, Self::BaseUrl | Self::MaxLinks) => {
+            Some(EVERY_NAMESPACE) if self.measure().is_some() => Ok(EVERY_NAMESPACE.into()),
+            Some(name) if self == Self::BaseUrl || self.measure().is_some() => {
                 if !name.is_empty() {
                     key::check_namespace(name.as_bytes())?;
                 }
@@ -85,12 +96,19 @@ impl ListName {
             Self::NsAllowHosts | Self::NsDenyHosts => {
                 format!("{namespace}={}", host(key::split_namespaced(entry, "example.com")?.1)?)
             }
-            Self::MaxLinks => format!("{namespace}={}", parse_caps(entry)?[namespace.as_bytes()]),
+            Self::MaxLinks | Self::MaxBytes => {
+                format!("{namespace}={}", self.caps(entry)?.of(namespace.as_bytes()).unwrap_or(0))
+            }
             Self::BaseUrl => {
                 let url = BaseUrls::parse(entry)?.of(namespace.as_bytes())?.to_owned();
                 if namespace.is_empty() { url } else { format!("{namespace}={url}") }
             }
         })
+    }
+
+    /// There are none in a list of another kind.
+    pub fn caps(self, text: &str) -> Result<Caps> {
+        self.measure().map_or(Ok(Caps::NONE), |measure| Caps::parse(measure, text))
     }
 
     pub fn entries(self, text: &str) -> Result<Entries> {

@@ -61,7 +61,7 @@ fn any_policy_comes_back_from_its_record_and_any_damage_is_seen() {
             BaseUrl => format!("n{namespace}=https://é.example/{number},x"),
             AllowHosts | DenyHosts => ["[::1]", "0x7f.1", "*.zip"][usize::from(number % 3)].into(),
             NsAllowHosts | NsDenyHosts => format!("{namespace}=H{number}.example"),
-            MaxLinks => format!("{namespace}={number}"),
+            MaxLinks | MaxBytes => format!("{namespace}={number}"),
         };
         let changed =
             if random.bool() { policy.add(name, &entry) } else { policy.remove(name, &entry, "") };
