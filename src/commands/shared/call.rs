@@ -16,7 +16,7 @@ use crate::redis::{self, Context, Key, ServerString, WriteKey};
 pub struct Call<'a> {
     pub settings: &'a Settings,
     pub keyspace: Keyspace<'a>,
-    /// The declared key, which [`routing`] has put first.
+    /// The declared key, which [`routing`] has put first. It means nothing in a keyless command.
     pub key: &'a ServerString,
     /// The positional arguments, without the declared key.
     pub positionals: &'a [ServerString],

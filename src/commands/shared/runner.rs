@@ -60,7 +60,10 @@ impl<C: Command> Runner<C> {
 
         let settings = &*settings::current();
         let mut scope = Scope::new(&settings.prefix, options.get(Keyword::Ns))?;
-        let key = &positionals[0];
+        let key = match positionals.first() {
+            Some(key) => key,
+            None => &ServerString::new(b""),
+        };
         if C::ROUTE == Route::Click {
             // Routing has chosen the namespace, perhaps by the site.
             scope = Scope::of_link(&settings.prefix, key).unwrap_or(scope);
