@@ -13,7 +13,8 @@ use crate::redis::{self, Context, Counter, log_notice};
 /// An index is built only if it fits below this share of `maxmemory`. That is less than the share
 /// at which it is dropped, so that it is not built again at once.
 const ROOM_TO_BUILD: f32 = 0.85;
-const COMMANDS_BETWEEN_CHECKS: u8 = 16;
+/// Above this share, the very next write could be refused, so freeing does not stop for time.
+const FULL: f32 = 0.99;
 
 pub static DROPPED: Counter = Counter::new();
 
@@ -22,10 +23,15 @@ pub struct MemoryWatch {
     /// Each with the bytes that it had.
     indexes: Vec<(Index, usize)>,
     databases: Vec<(Census, BTreeMap<Namespace, KeptIndex>)>,
-    commands: u8,
+    /// Whether there was a `maxmemory` at the latest event or new index.
+    has_limit: bool,
 }
 
 impl MemoryWatch {
+    pub fn check_for_limit(&mut self) {
+        self.has_limit = redis::memory_in_use() > 0.0;
+    }
+
     pub fn discard(&mut self, databases: impl IntoIterator<Item = Database>) {
         self.databases.extend(databases.into_iter().map(|it| (it.census, it.indexes)));
     }
@@ -63,8 +69,8 @@ impl MemoryWatch {
 /// Called for every command of the server, because clients can fill it between two ticks.
 #[inline]
 pub fn on_command() {
-    if INVENTORY.borrow().is_some() {
-        with(Inventory::count_command);
+    if INVENTORY.borrow().as_ref().is_some_and(|it| it.memory.has_limit) {
+        with(Inventory::relieve_memory);
     }
 }
 
@@ -95,16 +101,10 @@ impl Inventory {
         let mut slice = None;
         while self.may_have_indexes()
             && redis::is_memory_short()
-            && !slice.get_or_insert_with(TimeSlice::start).is_over()
+            && (!slice.get_or_insert_with(TimeSlice::start).is_over()
+                || redis::memory_in_use() > FULL)
             && (self.memory.free_a_part() || self.drop_largest_index())
         {}
-    }
-
-    fn count_command(&mut self) {
-        self.memory.commands = (self.memory.commands + 1) % COMMANDS_BETWEEN_CHECKS;
-        if self.memory.commands == 0 {
-            self.relieve_memory();
-        }
     }
 
     fn may_have_indexes(&self) -> bool {

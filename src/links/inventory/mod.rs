@@ -95,6 +95,7 @@ fn with<T>(action: impl FnOnce(&mut Inventory) -> T) -> Option<T> {
 
 impl Inventory {
     fn on_server_event(&mut self, context: &Context, event: ServerEvent) {
+        self.memory.check_for_limit();
         match event {
             // A replica gets links as plain writes, which it cannot follow as they come.
             ServerEvent::LoadStarted | ServerEvent::LoadEnded { .. } | ServerEvent::RoleChanged => {

@@ -135,6 +135,7 @@ impl Inventory {
             return Ok(kept.needs);
         }
         memory::check_has_room(context, database, namespace)?;
+        self.memory.check_for_limit();
         let links = Census::bounds([&database.census], namespace, Measure::Links, self.scan);
         let needs =
             if links.high == 0 { 0 } else { self.schedule.request(context, &mut self.scan) };
