@@ -44,7 +44,8 @@ impl Command for SumStats {
             if now_at.as_ref() != Some(place) {
                 return Ok(Next::Refetch);
             }
-            let (counts, visitors) = stats::summary(&mut call.keyspace, &place.code)?;
+            let (counts, visitors) =
+                stats::summary_unless_damaged(&mut call.keyspace, &place.code)?;
             sum.add(counts);
             sum.visits = sum.visits.saturating_add(own_visits);
             all_visitors = all_visitors.saturating_add(visitors);

@@ -11,7 +11,7 @@ use shorten_core::Result;
 use shorten_core::key;
 
 pub use count::VisitCounter;
-pub use whole::{check_can_store, dump, store, summary, visits, visits_in};
+pub use whole::{check_can_store, dump, store, summary, summary_unless_damaged, visits, visits_in};
 
 use crate::links::keyspace::Keyspace;
 use crate::redis::{Key, KeyType};

@@ -1,11 +1,12 @@
 //! Reading and writing all of a link's statistics.
 
-use shorten_core::Result;
 use shorten_core::key::{self, Scope};
 use shorten_core::stats::totals::Totals;
 use shorten_core::stats::{Statistics, hash, hyperloglog, is_small, packed_visits};
+use shorten_core::{Result, refuse};
 
 use super::form::{Form, damaged, unpack};
+use crate::host::server;
 use crate::links::keyspace::{Keyspace, foreign_value};
 use crate::redis::{Key, KeyType, ServerString};
 
@@ -34,6 +35,18 @@ pub fn summary(keyspace: &mut Keyspace, code: &[u8]) -> Result<(Statistics, u64)
         None => counts.visitors.len() as u64,
     };
     Ok((counts, visitors))
+}
+
+/// The same for a sum over many links, which one damaged key must not end.
+pub fn summary_unless_damaged(keyspace: &mut Keyspace, code: &[u8]) -> Result<(Statistics, u64)> {
+    summary(keyspace, code).or_else(|error| match dump(keyspace, code) {
+        Err(damage) if damage.word == "ERR" => Ok(Default::default()),
+        // A node refuses PFCOUNT in a slot that it is still importing.
+        Ok(_) if server::in_cluster() && keyspace.context.has_command(c"PFCOUNT") => {
+            refuse!(TRYAGAIN, "a link's slot is moving between nodes; retry shortly")
+        }
+        _ => Err(error),
+    })
 }
 
 /// All that [`store`] needs to make them again.
