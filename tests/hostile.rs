@@ -3,6 +3,7 @@
 use redis::{Cmd, Value};
 use shorten_testkit::{Server, cmd, faulty_module};
 
+use crate::index_support::try_ask;
 use crate::support::{E, bloom_on, keys, outgrowing_visits, wait_for_bloom, writes};
 
 fn checked_server() -> Server {
@@ -24,6 +25,12 @@ fn mangled_commands_cause_no_panic_and_touch_no_other_key() {
             "SHORTEN.STATS docs DAYS 3",
             "SHORTEN.SCAN 0 MATCH * TAG a HOST example.com COUNT 5",
             "SHORTEN.SCAN 0 ALLNS WITHINFO URL https://example.com",
+            "SHORTEN.LIST TAG a SEARCH guide BY visits AFTER 9:1:docs COUNT 5",
+            "SHORTEN.LIST UNVISITED BY created AFTER 0:9223372036854775807:",
+            "SHORTEN.TOTALS TAG a",
+            "SHORTEN.SUMSTATS TAG a DAYS 3 AFTER 0:9223372036854775807:docs",
+            "SHORTEN.TAGS AFTER a COUNT 5",
+            "SHORTEN.NAMESPACES AFTER 0 COUNT 5",
         ]
         .map(String::from),
     );
@@ -75,7 +82,7 @@ fn mangled_commands_cause_no_panic_and_touch_no_other_key() {
                 _ => command[position] = word,
             }
         }
-        match client.try_query::<Value>(Cmd::new().arg(&command).clone()) {
+        match try_ask::<Value>(&mut client, Cmd::new().arg(&command).clone()) {
             Ok(_) => accepted += 1,
             Err(error) => {
                 let is_ours = ["ERR", "BADURL", "BADCODE", "TAKEN", "SHARED"]
@@ -109,6 +116,13 @@ fn huge_arguments_get_a_short_refusal() {
         (cmd!("SHORTEN.ALIAS", huge, E), "1 to 64"),
         (cmd!("SHORTEN.VISIT", "docs", "VISITOR", huge), "4096 bytes"),
         (cmd!("SHORTEN.SCAN", 0, "MATCH", huge), "256 bytes"),
+        (cmd!("SHORTEN.LIST", "SEARCH", huge), "256 bytes"),
+        (cmd!("SHORTEN.LIST", "BY", huge), "created or visits"),
+        (cmd!("SHORTEN.LIST", "AFTER", format!("0:0:{huge}")), "cursor"),
+        (cmd!("SHORTEN.TOTALS", "NS", huge), "namespace"),
+        (cmd!("SHORTEN.SUMSTATS", "AFTER", huge), "cursor"),
+        (cmd!("SHORTEN.TAGS", "COUNT", huge), "integer"),
+        (cmd!("SHORTEN.NAMESPACES", "AFTER", huge), "integer"),
     ];
     for (command, cause) in cases {
         let error = client.error(command);

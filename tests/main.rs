@@ -1,10 +1,12 @@
 //! The module, on real servers. `scripts/test` runs these.
 
+mod index_support;
 mod support;
 
 mod bloom;
 mod bloom_key_list;
 mod campaigns;
+mod caps;
 mod cluster;
 mod create;
 mod docs;
@@ -13,6 +15,11 @@ mod eviction;
 mod hidden_slots;
 mod hostile;
 mod ids;
+mod index;
+mod index_cluster;
+mod index_memory;
+mod index_model;
+mod index_upkeep;
 mod layout;
 mod lifecycle;
 mod manage;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use redis::Value;
 use shorten_testkit::{Client, Server, cmd};
 
+use crate::index_support::ask;
 use crate::support::{E, keys, writes};
 
 /// Those that work on links.
@@ -128,15 +129,28 @@ fn command_docs_name_every_option() {
 fn maps_are_maps_in_resp3_and_flat_in_resp2() {
     let server = Server::start();
     let (mut old, mut new) = (server.client(), server.resp3_client());
-    new.run(format!("SHORTEN.ALIAS docs {E}"));
-    for command in ["SHORTEN.INFO docs", "SHORTEN.STATS docs"] {
-        let (Value::Map(pairs), Value::Array(flat)) = (new.get(command), old.get(command)) else {
+    new.run(format!("SHORTEN.ALIAS docs {E} TAG a"));
+    // Each with the way to a map in its reply.
+    for (command, path) in [
+        ("SHORTEN.INFO docs", &[][..]),
+        ("SHORTEN.STATS docs", &[]),
+        ("SHORTEN.TOTALS", &[]),
+        ("SHORTEN.SUMSTATS", &[1]),
+        ("SHORTEN.LIST", &[1, 0]),
+        ("SHORTEN.TAGS", &[1, 0]),
+    ] {
+        let [Value::Map(pairs), Value::Array(flat)] = [&mut new, &mut old].map(|client| {
+            let inner = |reply: Value, &at: &usize| reply.as_sequence().unwrap()[at].clone();
+            path.iter().fold(ask(client, command), inner)
+        }) else {
             panic!("{command}")
         };
         assert_eq!(flat.len(), 2 * pairs.len());
     }
     for client in [&mut old, &mut new] {
         assert_eq!(client.get::<Value>("EXPAND docs"), Value::BulkString(E.into()));
+        let names: (Value, Vec<String>) = ask(client, "SHORTEN.NAMESPACES");
+        assert_eq!(names, (Value::Nil, vec![String::new()]));
         for name in ["EXPAND", "SHORTEN.VISIT", "SHORTEN.INFO", "SHORTEN.STATS"] {
             assert_eq!(client.get::<Value>(cmd!(name, "missing")), Value::Nil);
         }

@@ -3,6 +3,7 @@
 use redis::Value;
 use shorten_testkit::{Server, cmd, faulty_module};
 
+use crate::index_support::{QUESTIONS, ask, listed, namespaces, try_ask};
 use crate::support::{E, WRITTEN_CODES, block_candidates, keys, scan, writes};
 
 #[test]
@@ -37,6 +38,61 @@ fn a_key_pattern_confines_a_tenant() {
     tenant.refuses("SHORTEN example.com NS acme", "BADURL", "scheme");
     tenant.refuses(format!("SHORTEN {E} NS acme LENGTH 99"), "ERR", "LENGTH");
     tenant.refuses(format!("SHORTEN.ALIAS a?b {E} NS acme"), "BADCODE", "letters");
+}
+
+#[test]
+fn the_index_answers_only_those_who_may_read_the_whole_namespace() {
+    let server = Server::start();
+    let mut admin = server.client();
+    for name in ["acme", "rival"] {
+        admin.run(format!("SHORTEN.ALIAS {name}-secret {E} TAG secret NS {name}"));
+        admin.run(format!("SHORTEN.VISIT {name}-secret NS {name}"));
+    }
+    let own = "~link:acme:* +shorten.list +shorten.totals +shorten.sumstats +shorten.tags \
+               +shorten.namespaces";
+    let mut rules = vec![
+        own.to_owned(),
+        "+@all %R~link:acme:*".into(),
+        format!("{own} (+expand ~link:*)"),
+        format!("{own} %W~link:*"),
+        format!("{own} ~link:rival:{{a*"),
+        format!("{own} ~link:rival:{{*}}"),
+    ];
+    if admin.try_query::<()>("ACL SETUSER probe db=1").is_ok() {
+        rules.insert(0, format!("{own} db=0 (db=1 +@all ~link:*)"));
+    }
+    for (number, rules) in rules.iter().enumerate() {
+        let mut tenant = server.user(&format!("u{number}"), rules);
+        for question in QUESTIONS {
+            ask::<Value>(&mut tenant, format!("{question} NS acme"));
+            for elsewhere in ["", "NS rival", "NS unused"] {
+                let error = tenant.error(format!("{question} {elsewhere}"));
+                assert!(
+                    error.starts_with("NOPERM") && !error.contains("secret"),
+                    "{rules}: {error}"
+                );
+            }
+        }
+        assert_eq!(listed(&mut tenant, "NS acme"), "acme-secret");
+        assert_eq!(namespaces(&mut tenant), ["acme"], "{rules}");
+    }
+    assert_eq!(admin.stat("index_namespaces"), 1, "a refused question builds nothing");
+
+    let mut writer = server.user("writer", "+@all -@read ~*");
+    for question in QUESTIONS {
+        writer.refuses(format!("{question} NS acme"), "NOPERM", "");
+    }
+    assert!(
+        try_ask::<(Value, Vec<String>)>(&mut writer, "SHORTEN.NAMESPACES")
+            .map_or(true, |it| it.1.is_empty())
+    );
+
+    // These patterns cover the namespace's empty code, and not all of its links.
+    let mut odd = server.user("odd", "+@all ~link:rival:{[^r]*");
+    for line in ["SHORTEN.LIST", "SHORTEN.LIST SEARCH none", "SHORTEN.SUMSTATS"] {
+        let error = try_ask::<Value>(&mut odd, format!("{line} NS rival")).unwrap_err();
+        assert!(error.code() == Some("NOPERM") && !error.to_string().contains("secret"), "{error}");
+    }
 }
 
 #[test]
