@@ -142,6 +142,8 @@ fn purging_every_link_during_a_recount_frees_every_place() {
 fn racing_creates_and_purges_never_overshoot_while_recounts_run() {
     const CAP: usize = 50;
     let server = crowded_server(CAP);
+    let mut client = server.client();
+    client.batch::<String>((0..CAP).map(|n| format!("SHORTEN.ALIAS c{n} {E} NS acme")));
     let refusals = at_once(&server, 4, |client, racer| {
         let (mut random, mut refusals) = (fastrand::Rng::with_seed(racer as u64), 0);
         // Two thirds of the codes would be in use, which is more than the cap.
@@ -161,7 +163,6 @@ fn racing_creates_and_purges_never_overshoot_while_recounts_run() {
         refusals
     });
     assert!(refusals.iter().sum::<usize>() > 0);
-    let mut client = server.client();
     (0..CAP).for_each(|n| drop(create(&mut client, &url(n))));
     assert_eq!(client.number("DBSIZE") as usize, OTHER_KEYS + CAP);
 }

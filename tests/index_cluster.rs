@@ -72,8 +72,8 @@ fn reshard_at_random(cluster: &Cluster, moves: usize, move_slot: impl Fn(u16, us
             write(&mut clients[owner_of(cluster, &code)], &line);
         }
         let mut compare = |when: &str| {
-            for (client, namespace) in clients.iter_mut().zip([NAMESPACES; 2]) {
-                for namespace in namespace {
+            for client in &mut clients {
+                for namespace in NAMESPACES {
                     assert_matches_scan(client, namespace, &format!("{when} move {round}"));
                 }
             }

@@ -4,16 +4,14 @@ use redis::Value;
 use shorten_testkit::{Client, Server, cmd, wait_until};
 
 use crate::index_support::{make_links, namespaces, run_for_each, totals, try_ask};
-use crate::support::{Clock, E};
+use crate::support::{Clock, E, used_memory};
 
 const LINKS: usize = 20_000;
 /// Nothing else then allocates much.
 const QUIET: [&str; 3] = ["shorten.bloom no", "latency-tracking no", "slowlog-log-slower-than -1"];
 
-/// Without the clients' buffers, which come and go.
-fn used_memory(client: &mut Client) -> u64 {
-    let mut bytes = |name| client.entry::<u64>("MEMORY STATS", name);
-    bytes("total.allocated") - bytes("clients.normal")
+fn all_memory(client: &mut Client) -> u64 {
+    client.info("memory", "used_memory").parse().unwrap()
 }
 
 fn set_maxmemory(client: &mut Client, bytes: u64) {
@@ -30,24 +28,19 @@ fn a_link_with_one_tag_takes_at_most_128_bytes_and_gives_them_back() {
     client.run("DEBUG RELOAD");
     let without = used_memory(&mut client);
     assert_eq!(totals(&mut client, "").links, LINKS as u64);
-    let (taken, reported) = (used_memory(&mut client) - without, client.stat("index_bytes"));
-    assert!(taken <= 128 * LINKS as u64, "{taken}");
-    assert!(reported.abs_diff(taken) < taken / 4, "{reported} for {taken}");
+    let (taken, reported) = (used_memory(&mut client) - without, client.stat("index_bytes") as i64);
+    assert!(taken <= 128 * LINKS as i64, "{taken}");
+    assert!((reported - taken).abs() < taken / 4, "{reported} for {taken}");
 
     // From all over the orders, so that no part of them is simply left empty.
     let purge = "'SHORTEN.DEL', n % 10 > 0 and code or 'none', 'PURGE'";
     run_for_each(&mut client, 0..LINKS, purge);
     assert_eq!(totals(&mut client, "").links, LINKS as u64 / 10);
-    let tables = |client: &mut Client| -> u64 {
-        let sizes: std::collections::HashMap<String, u64> = client.entry("MEMORY STATS", "db.0");
-        sizes.values().sum()
-    };
-    client.run("CONFIG SET activerehashing no");
-    let with = used_memory(&mut client) - tables(&mut client);
+    let with = used_memory(&mut client);
     // A replica keeps no index.
     client.run(cmd!("REPLICAOF", "127.0.0.1", server.port));
     wait_until("the index is freed", || client.stat("index_bytes") == 0);
-    let left = with - (used_memory(&mut client) - tables(&mut client));
+    let left = with - used_memory(&mut client);
     assert!(left < taken / 5, "{left} of {taken}");
 }
 
@@ -57,7 +50,7 @@ fn an_index_that_does_not_fit_is_refused_and_a_smaller_one_is_not() {
     let mut client = server.client();
     make_links(&mut client, LINKS / 2);
     client.run(format!("SHORTEN.ALIAS docs {E} NS small"));
-    let limit = client.info("memory", "used_memory").parse::<u64>().unwrap() * 100 / 80;
+    let limit = all_memory(&mut client) * 100 / 80;
     set_maxmemory(&mut client, limit);
     // The first build runs into the limit. The second is known not to fit.
     for _ in 0..2 {
@@ -80,7 +73,7 @@ fn the_index_is_gone_before_a_neighbour_is_refused() {
     for (clock, size) in [(Clock::Real, 1000), (Clock::Real, 200_000), (Clock::Racing, 1000)] {
         client.run(Clock::Stopped.command());
         assert_eq!(totals(&mut client, "").links, LINKS as u64 / 2);
-        let limit = used_memory(&mut client) * 3 / 2;
+        let limit = all_memory(&mut client) * 3 / 2;
         set_maxmemory(&mut client, limit);
         client.run(clock.command());
         let fill = |n| cmd!("SETRANGE", format!("neighbour:{n}"), size, "x");

@@ -1,22 +1,12 @@
 //! Loading, unloading, upgrading, and life at the server's limits.
 
-use std::collections::HashMap;
-
-use redis::{Value, from_redis_value_ref};
+use redis::Value;
 use shorten_testkit::{Client, Server, cmd, faulty_module, module, wait_until};
 
 use crate::support::{
-    E, Load, Specimens, bloom_on, load_module, plant, url, wait_for_bloom, with_bloom, writes,
+    E, Load, Specimens, bloom_on, load_module, plant, url, used_memory, wait_for_bloom, with_bloom,
+    writes,
 };
-
-/// The server's memory without its clients and its tables of keys. Valkey's tables keep a bucket of
-/// a deleted key now and then, with or without a module.
-fn used_memory(client: &mut Client) -> i64 {
-    let stats: HashMap<String, Value> = client.get("MEMORY STATS");
-    let bytes = |name| from_redis_value_ref::<i64>(&stats[name]).unwrap();
-    let tables: HashMap<String, i64> = from_redis_value_ref(&stats["db.0"]).unwrap();
-    bytes("total.allocated") - bytes("clients.normal") - tables.values().sum::<i64>()
-}
 
 #[test]
 fn a_new_build_replaces_the_old_one_under_traffic() {

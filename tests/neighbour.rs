@@ -7,6 +7,7 @@ use redis::Value;
 use shorten_core::link::{Condition, RECORD_MARKER, Record};
 use shorten_testkit::{Client, cmd, neighbour};
 
+use crate::index_support::ask;
 use crate::support::{E, keys, with_bloom, writes};
 
 const ELSEWHERE: &str = "https://example.org/elsewhere";
@@ -44,13 +45,20 @@ fn scenes() -> Vec<(Vec<String>, String)> {
         "SHORTEN.RESTORE CODE https://example.com/again PLAIN VISITS 2",
     ];
     let lines = ["owned", "1"].map(|code| on_each_link.map(|line| line.replace("CODE", code)));
-    let others = [format!("SHORTEN.LOOKUP {E}/plain USING counter"), "SHORTEN.SCAN 0 ALLNS".into()];
+    let others = [
+        format!("SHORTEN.LOOKUP {E}/plain USING counter"),
+        "SHORTEN.SCAN 0 ALLNS".into(),
+        "SHORTEN.LIST BY visits".into(),
+        "SHORTEN.SUMSTATS".into(),
+    ];
     scenes.extend(lines.into_iter().flatten().chain(others).map(|line| (visited.to_vec(), line)));
     scenes
 }
 
 fn stage(client: &mut Client, before: &[String], expired: Expired) {
     client.run("FLUSHALL");
+    // Every command then keeps an index too.
+    ask::<Value>(client, "SHORTEN.TOTALS");
     client.batch::<Value>(before.to_vec());
     let doomed = keys(client).into_iter().filter(|key| match expired {
         Expired::Nothing => false,

@@ -1,6 +1,6 @@
 //! What several test files share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -114,6 +114,15 @@ pub fn assert_planted(client: &mut Client, numbers: impl Iterator<Item = usize>)
     let numbers = Vec::from_iter(numbers.map(|number| number.to_string())).join(" ");
     let hidden = client.optional_text(cmd!("EVAL", script, 0, numbers, url("")));
     assert_eq!(hidden, None, "this link is hidden");
+}
+
+/// The server's memory without its clients and its tables of keys. Valkey's tables keep a bucket of
+/// a deleted key now and then, with or without a module.
+pub fn used_memory(client: &mut Client) -> i64 {
+    let stats: HashMap<String, Value> = client.get("MEMORY STATS");
+    let bytes = |name| redis::from_redis_value_ref::<i64>(&stats[name]).unwrap();
+    let tables: HashMap<String, i64> = redis::from_redis_value_ref(&stats["db.0"]).unwrap();
+    bytes("total.allocated") - bytes("clients.normal") - tables.values().sum::<i64>()
 }
 
 pub fn keys(client: &mut Client) -> Vec<String> {

@@ -1,11 +1,13 @@
-//! The small parsers: codes, short URLs, clicks, settings and stored counts.
+//! The small parsers: codes, short URLs, clicks, cursors, searches, settings and stored counts.
 
 #![no_main]
 
 use shorten_core::click::{self, Forwarded, Spellings};
 use shorten_core::host::policy::{ListName, Policy};
 use shorten_core::host::settings::Settings;
+use shorten_core::index::{Place, SortBy};
 use shorten_core::key::{Scope, code, slot};
+use shorten_core::link::Search;
 use shorten_core::quote;
 use shorten_core::stats::ranking::{self, TopCount};
 use shorten_core::stats::totals::Totals;
@@ -26,6 +28,13 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for (stored, overrides) in [(input, false), (b"https://a/?b=1#c", false), (b"app:?b", true)] {
         let location = click::location(stored, Forwarded { path, query, overrides });
         assert!(location.iter().flatten().all(u8::is_ascii_graphic));
+    }
+
+    if let Ok(place) = Place::parse(SortBy::Visits, input) {
+        assert_eq!(Place::parse(SortBy::Visits, &place.to_cursor()), Ok(place));
+    }
+    if let Ok(mut search) = Search::parse(path) {
+        assert!(search.finds(b"", b"", input));
     }
 
     let tally = TopCount::parse(input).plus_one();
