@@ -28,7 +28,13 @@ class Servers:
     def total(self, section, field):
         return sum(node.info(section)[field] for node in self.nodes)
 
+    def set_migrating(self, is_migrating):
+        """Starts or abandons a move of slot 0, which the first node has."""
+        state = ["MIGRATING", self.on_each("CLUSTER", "MYID")[1]] if is_migrating else ["STABLE"]
+        self.nodes[0].execute_command("CLUSTER", "SETSLOT", 0, *state)
+
     def reset(self):
+        self.on_each("CONFIG", "SET", "maxmemory", 0)
         for name in ["base-url", "deny-hosts", "max-links"]:
             self.on_each("SHORTEN.POLICY", "SET", name, "")
         self.on_each("FLUSHALL")

@@ -4,13 +4,24 @@ import asyncio
 import os
 from datetime import date, datetime, timedelta, timezone
 from threading import current_thread
+from uuid import uuid4
 
 import pytest
 import redis
 import redis.asyncio
+from redis.exceptions import NoPermissionError, OutOfMemoryError, TryAgainError
 
 import redis_shorten
-from redis_shorten import AsgiRedirects, AsyncLinks, Link, Links, Redirect, WsgiRedirects, commands
+from redis_shorten import (
+    AsgiRedirects,
+    AsyncLinks,
+    BulkResult,
+    Link,
+    Links,
+    Redirect,
+    WsgiRedirects,
+    commands,
+)
 
 E = "https://example.com"
 END = datetime(2099, 1, 2, 3, 4, 5, tzinfo=timezone(timedelta(hours=2)))
@@ -23,6 +34,15 @@ class Awaited:
     def __getattr__(self, name):
         method = getattr(self.links, name)
         return lambda *args, **options: self.loop.run_until_complete(method(*args, **options))
+
+    def list(self, **options):
+        found = self.links.list(**options)
+        while link := self.loop.run_until_complete(anext(found, None)):
+            yield link
+
+
+def configure(links, **options):
+    vars(links.links if isinstance(links, Awaited) else links).update(options)
 
 
 @pytest.fixture(params=["sync-2", "sync-3", "async-2", "async-3"])
@@ -149,6 +169,175 @@ def test_bulk_calls_are_pipelined_and_keep_their_order(links, servers):
         links.bulk([commands.shorten(E), commands.shorten("no URL")])
 
 
+# These tests take longer, and two clients are enough for both styles and both protocols.
+on_two_clients = pytest.mark.parametrize("links", ["sync-2", "async-3"], indirect=True)
+
+
+def campaign(links, size, tag="sms"):
+    return links.bulk(commands.create(f"{tag}-{n}", f"{E}/{n}", tags=tag) for n in range(size))
+
+
+def codes_of(found):
+    return [link.code for link in found]
+
+
+@on_two_clients
+def test_lists_and_sums_are_merged_in_the_order_of_the_module(links, servers):
+    codes = campaign(links, 500)
+    plain = links.bulk(commands.shorten(f"{E}/plain/{n}") for n in range(9))
+    links.delete(codes.pop())
+    links.bulk(
+        commands.visit(code, browser=["b", "10", "9", "Z"][n % 4], country="fr" if n else "de")
+        for n, code in enumerate(codes[:400] + codes[:8])
+    )
+    links.visit(plain[0])
+    known = links.bulk(map(commands.info, codes + plain))
+    newest = sorted(known, key=lambda it: (bool(it.created), it.created, it.code), reverse=True)
+    ranked = sorted(newest, key=lambda link: -link.visits)
+
+    assert list(links.list()) == newest
+    assert list(links.list(by="visits")) == ranked
+    assert list(links.list(by="visits", limit=10)) == ranked[:10]
+    assert sorted(codes_of(links.list(tag="sms", unvisited=True))) == sorted(codes[400:])
+    # The oldest links come after pages that are empty.
+    assert list(links.list(search="COM/1")) == [it for it in newest if "com/1" in it.url]
+    assert list(links.list(tag="other")) == list(links.list(limit=0)) == []
+
+    totals = links.totals(tag="sms")
+    assert (totals.links, totals.visited, totals.visits) == (499, 400, 408)
+    assert links.totals().bytes > totals.bytes > 0
+    stats = links.sum_stats(tag="sms", days=2)
+    assert (stats.visits, sum(stats.days.values()), links.sum_stats().visits) == (408, 408, 409)
+    assert list(stats.browsers.items()) == [("10", 102), ("9", 102), ("Z", 102), ("b", 102)]
+    assert list(stats.countries.items()) == [("FR", 407), ("DE", 1)]
+
+
+@on_two_clients
+def test_a_campaign_is_changed_in_steps_and_can_be_changed_again(links, servers):
+    gone, retired, *codes = campaign(links, 1010)
+    other, shared = links.alias("other", E, tags="mail"), links.shorten(E)
+    links.edit(shared, tags="sms", force=True)
+    links.delete(retired)
+    calls = []
+
+    def confirm(count):
+        calls.append(count)
+        servers.client.delete(f"link:acme:{{{gone}}}")
+        return True
+
+    result = links.edit_all(
+        tag="sms",
+        url=f"{E}/new",
+        tags=iter(["sms", "moved"]),
+        confirm=confirm,
+        progress=lambda *step: calls.append(step),
+    )
+    assert calls == [1010, (1000, 1010), (1010, 1010)]
+    assert (result.matched, result.changed, list(result.refused)) == (1010, 1008, [shared])
+    assert isinstance(result.refused[shared], redis_shorten.SharedError)
+    assert (links.totals(tag="moved").links, links.expand(codes[0])) == (1008, f"{E}/new")
+
+    assert links.delete_all(tag="moved", confirm=True) == BulkResult(1008, 1008)
+    assert links.delete_all(tag="moved", confirm=pytest.fail) == BulkResult(0)
+    assert links.delete_all(tag="sms", purge=True, force=True, confirm=True).changed == 1010
+    assert (links.info(retired), links.expand(other)) == (None, E)
+
+
+@on_two_clients
+def test_a_campaign_is_not_changed_by_accident(links):
+    campaign(links, 5)
+    for options in [
+        {"confirm": True},
+        {"tag": None, "confirm": True},
+        {"tag": "", "confirm": True},
+        {"tag": "sms"},
+        {"tag": "sms", "confirm": False},
+        {"tag": "sms", "confirm": lambda _: "no"},
+        {"tag": "sms", "confirm": True, "unvisited": True},
+    ]:
+        with pytest.raises(TypeError):
+            links.edit_all(title="t", **options)
+        with pytest.raises(TypeError):
+            links.delete_all(**options)
+    assert links.delete_all(tag="sms", confirm=lambda _: False) == BulkResult(5, cancelled=True)
+    with pytest.raises(redis_shorten.BadUrlError):
+        links.edit_all(tag="sms", url="no URL", confirm=pytest.fail)
+    assert [link.title for link in links.list()] == [None] * 5
+
+
+@on_two_clients
+def test_a_full_server_can_be_emptied(links, servers):
+    configure(links, namespace=uuid4().hex)
+    retired, *_ = campaign(links, 20)
+    campaign(links, 3, "mail")
+    links.delete(retired)
+    servers.on_each("CONFIG", "SET", "maxmemory", 1)
+    with pytest.raises(OutOfMemoryError):
+        links.totals()
+    assert links.delete_all(tag="sms", confirm=True) == BulkResult(19, 19)
+    assert links.delete_all(tag="sms", erase=True, confirm=True) == BulkResult(20, 20)
+    assert links.delete_all(tag="mail", purge=True, confirm=True) == BulkResult(3, 3)
+    servers.reset()
+
+
+@on_two_clients
+def test_an_index_is_waited_for(links, servers):
+    configure(links, namespace=uuid4().hex)
+    campaign(links, 30)
+    # The first node has the slot of {b}.
+    servers.nodes[0].eval("for n = 1, 20000 do redis.call('SET', KEYS[1] .. n, '') end", 1, "{b}")
+    messages = []
+    configure(links, max_wait=0)
+    with pytest.raises(TryAgainError, match="% is done"):
+        links.totals()
+    configure(links, max_wait=60, on_wait=messages.append)
+    assert links.totals().links == 30
+    assert "% is done" in messages[0]
+
+
+@pytest.mark.parametrize("servers", ["CLUSTER_PORTS"], indirect=True)
+@on_two_clients
+def test_slots_that_move_give_no_wrong_answer(links, servers):
+    # A page has at most 256 KiB, so each node needs several.
+    links.bulk(commands.create(str(n), f"{E}/{'a' * 1000}", title="t" * 1000) for n in range(600))
+    found = links.list()
+    next(found)
+    servers.set_migrating(True)
+    try:
+        with pytest.raises(TryAgainError, match="slots are moving"):
+            list(found)
+        configure(links, max_wait=0)
+        with pytest.raises(TryAgainError, match="slots are moving"):
+            links.delete_all(tag="sms", purge=True, confirm=True)
+        configure(links, max_wait=60, on_wait=lambda _: servers.set_migrating(False))
+        assert links.totals().links == 600
+    finally:
+        servers.set_migrating(False)
+
+
+def test_a_user_who_may_not_edit_is_not_asked(shorten_links, shorten_url):
+    campaign(shorten_links, 3)
+    shorten_links.client.execute_command("ACL SETUSER ann on nopass ~* +@all -shorten.edit")
+    links = Links(redis.Redis.from_url(shorten_url, username="ann", password="any"))
+    with pytest.raises(NoPermissionError):
+        links.edit_all(tag="sms", disabled=True, confirm=pytest.fail)
+
+
+def test_only_async_links_take_an_async_confirm(shorten_links, shorten_url):
+    async def refuse(_):
+        await asyncio.sleep(0)
+        return False
+
+    async def delete():
+        with pytest.raises(TypeError, match="True or False"):
+            shorten_links.delete_all(tag="sms", confirm=lambda n: asyncio.create_task(refuse(n)))
+        async with redis.asyncio.Redis.from_url(shorten_url) as client:
+            return await AsyncLinks(client).delete_all(tag="sms", confirm=refuse)
+
+    campaign(shorten_links, 3)
+    assert asyncio.run(delete()) == BulkResult(3, cancelled=True)
+
+
 def test_the_wrong_kind_of_client_is_named():
     with pytest.raises(TypeError, match="AsyncLinks"):
         Links(redis.asyncio.Redis())
@@ -160,6 +349,9 @@ def test_it_works_behind_sentinel():
     sentinel = redis.Sentinel([("127.0.0.1", int(os.environ["SENTINEL_PORT"]))])
     links = Links(sentinel.master_for("links"))
     assert links.expand(links.shorten(E)) == E
+    codes = campaign(links, 3)
+    assert codes_of(links.list(tag="sms")) == codes[::-1]
+    assert links.delete_all(tag="sms", purge=True, confirm=True) == BulkResult(3, 3)
 
 
 def test_a_handler_takes_its_own_pages_and_flags(shorten_links):

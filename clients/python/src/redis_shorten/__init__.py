@@ -2,6 +2,7 @@
 
 from . import commands
 from .asgi import AsgiRedirects
+from .campaigns import BulkResult
 from .clicks import Click
 from .client import AsyncLinks, Links
 from .errors import (
@@ -14,7 +15,7 @@ from .errors import (
     ShortenError,
     TakenError,
 )
-from .results import Link, Redirect, Stats
+from .results import Link, Redirect, Stats, Totals
 from .wsgi import WsgiRedirects
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "AsyncLinks",
     "BadCodeError",
     "BadUrlError",
+    "BulkResult",
     "Click",
     "DeniedError",
     "EvictableError",
@@ -33,6 +35,7 @@ __all__ = [
     "ShortenError",
     "Stats",
     "TakenError",
+    "Totals",
     "WsgiRedirects",
     "commands",
 ]

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from itertools import islice
-from typing import Any, Concatenate, ParamSpec, TypeVar, overload
+from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar, overload
 
 import redis
 import redis.asyncio
 from redis import ResponseError
-from redis.client import NEVER_DECODE
 
-from . import commands
-from .commands import Command
+from . import blocking, campaigns, commands, queries
+from .commands import RAW, Command
 from .errors import classified
 
 P = ParamSpec("P")
@@ -21,23 +21,34 @@ T = TypeVar("T")
 
 # Longer pipelines are no faster, and keep the server's other clients waiting.
 _PIPELINE_LENGTH = 1000
-# Replies are UTF-8, whatever the client is set to.
-_RAW: dict[str, Any] = {NEVER_DECODE: True}
+_MAX_WAIT_SECONDS = 60
 
 
-class _Base:
-    def __init__(self, client: object, namespace: str | None, is_async: bool) -> None:
-        if isinstance(client, redis.asyncio.Redis | redis.asyncio.RedisCluster) != is_async:
+class BaseLinks:
+    """What `Links` and `AsyncLinks` share."""
+
+    is_async: ClassVar[bool]
+    run: Callable[..., Any]
+    bulk: Callable[..., Any]
+
+    def __init__(
+        self,
+        client: object,
+        namespace: str | None,
+        max_wait: float,
+        on_wait: Callable[[str], object] | None,
+    ) -> None:
+        if isinstance(client, redis.asyncio.Redis | redis.asyncio.RedisCluster) != self.is_async:
             raise TypeError("a client from redis.asyncio needs AsyncLinks, and any other Links")
         self.client: Any = client
         self.namespace = namespace
+        self.max_wait = max_wait
+        self.on_wait = on_wait
 
-    def _words(self, command: Command[object]) -> list[object]:
-        words = [*command.arguments, *(["NS", self.namespace] if self.namespace else [])]
-        encoded = (
-            it.encode(errors="surrogateescape") if isinstance(it, str) else it for it in words
-        )
-        return [command.name, *encoded]
+    async def call(self, function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
+        """Lets one piece of async code use either kind of client, and either kind of callback."""
+        result = function(*args, **kwargs)
+        return await result if self.is_async and inspect.isawaitable(result) else result
 
     def _pipelines(self, batch: Iterable[Command[T]]) -> Iterator[tuple[Any, list[Command[T]]]]:
         # All are built first, so that a bad option stops the call before anything is sent.
@@ -45,7 +56,7 @@ class _Base:
         while chunk := list(islice(waiting, _PIPELINE_LENGTH)):
             pipeline = self.client.pipeline(transaction=False)
             for command in chunk:
-                pipeline.execute_command(*self._words(command), **_RAW)
+                pipeline.execute_command(*command.words(self.namespace), **RAW)
             yield pipeline, chunk
 
 
@@ -79,13 +90,23 @@ def _async_method(
     return functools.update_wrapper(method, build)
 
 
-class Links(_Base):
-    """The links of one namespace."""
+class Links(BaseLinks):
+    """The links of one namespace.
+
+    A call waits up to `max_wait` seconds for an index, and tells `on_wait` how far it is.
+    """
+
+    is_async = False
 
     def __init__(
-        self, client: redis.Redis | redis.RedisCluster, namespace: str | None = None
+        self,
+        client: redis.Redis | redis.RedisCluster,
+        namespace: str | None = None,
+        *,
+        max_wait: float = _MAX_WAIT_SECONDS,
+        on_wait: Callable[[str], object] | None = None,
     ) -> None:
-        super().__init__(client, namespace, is_async=False)
+        super().__init__(client, namespace, max_wait, on_wait)
 
     shorten = _method(commands.shorten)
     create = _method(commands.create)
@@ -101,8 +122,9 @@ class Links(_Base):
     redirect = _method(commands.redirect)
 
     def run(self, command: Command[T]) -> T:
+        words = command.words(self.namespace)
         try:
-            return command.parse(self.client.execute_command(*self._words(command), **_RAW))
+            return command.parse(self.client.execute_command(*words, **RAW))
         except ResponseError as error:
             raise classified(error) from None
 
@@ -119,14 +141,28 @@ class Links(_Base):
             results += _results(chunk, pipeline.execute(raise_on_error=False), keep_errors)
         return results
 
+    totals = blocking.function(queries.totals)
+    sum_stats = blocking.function(queries.sum_stats)
+    edit_all = blocking.function(campaigns.edit_all)
+    delete_all = blocking.function(campaigns.delete_all)
+    # Last, because it hides the built-in `list` from the annotations after it.
+    list = blocking.iterator(queries.list_links)
 
-class AsyncLinks(_Base):
+
+class AsyncLinks(BaseLinks):
     """The same for asyncio."""
 
+    is_async = True
+
     def __init__(
-        self, client: redis.asyncio.Redis | redis.asyncio.RedisCluster, namespace: str | None = None
+        self,
+        client: redis.asyncio.Redis | redis.asyncio.RedisCluster,
+        namespace: str | None = None,
+        *,
+        max_wait: float = _MAX_WAIT_SECONDS,
+        on_wait: Callable[[str], object] | None = None,
     ) -> None:
-        super().__init__(client, namespace, is_async=True)
+        super().__init__(client, namespace, max_wait, on_wait)
 
     shorten = _async_method(commands.shorten)
     create = _async_method(commands.create)
@@ -144,8 +180,9 @@ class AsyncLinks(_Base):
     async def run(self, command: Command[T]) -> T:
         # A cluster client that has not connected yet would pick a node at random.
         await self.client.initialize()
+        words = command.words(self.namespace)
         try:
-            return command.parse(await self.client.execute_command(*self._words(command), **_RAW))
+            return command.parse(await self.client.execute_command(*words, **RAW))
         except ResponseError as error:
             raise classified(error) from None
 
@@ -162,3 +199,9 @@ class AsyncLinks(_Base):
         for pipeline, chunk in self._pipelines(batch):
             results += _results(chunk, await pipeline.execute(raise_on_error=False), keep_errors)
         return results
+
+    totals = queries.totals
+    sum_stats = queries.sum_stats
+    edit_all = campaigns.edit_all
+    delete_all = campaigns.delete_all
+    list = queries.list_links

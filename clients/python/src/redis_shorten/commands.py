@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from redis.client import NEVER_DECODE
+
 from . import results
 from .options import (
     AliasOptions,
@@ -27,12 +29,22 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", covariant=True)
 
+# Replies are UTF-8, whatever the client is set to.
+RAW: dict[str, Any] = {NEVER_DECODE: True}
+
 
 @dataclass(frozen=True)
 class Command(Generic[T]):
     name: str
     arguments: list[Word]
     parse: Callable[[Any], T]
+
+    def words(self, namespace: str | None) -> list[Word]:
+        arguments = [*self.arguments, *(["NS", namespace] if namespace else [])]
+        encoded = (
+            it.encode(errors="surrogateescape") if isinstance(it, str) else it for it in arguments
+        )
+        return [self.name, *encoded]
 
 
 def shorten(url: str | bytes, **options: Unpack[ShortenOptions]) -> Command[str]:

@@ -1,6 +1,7 @@
 """The module's refusals. For the server's own, such as NOPERM and OOM, redis-py has classes."""
 
 from redis import ResponseError
+from redis.exceptions import TryAgainError
 
 
 class ShortenError(ResponseError):
@@ -49,4 +50,8 @@ _BY_FIRST_WORD = {
 def classified(error: ResponseError) -> ResponseError:
     if type(error) is not ResponseError:
         return error
-    return _BY_FIRST_WORD.get(str(error).partition(" ")[0], ShortenError)(str(error))
+    first_word, _, rest = str(error).partition(" ")
+    # Older releases of redis-py use this class only in a cluster.
+    if first_word == "TRYAGAIN":
+        return TryAgainError(rest)
+    return _BY_FIRST_WORD.get(first_word, ShortenError)(str(error))

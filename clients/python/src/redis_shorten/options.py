@@ -82,7 +82,7 @@ class RedirectOptions(TypedDict, total=False):
 
 _FLAGS = {
     *("base32", "bot", "dedupe", "disabled", "erase", "force", "fresh"),
-    *("full", "lowercase", "nx", "override", "purge"),
+    *("full", "lowercase", "nx", "override", "purge", "unvisited"),
 }
 _KEYWORDS = {"expires": "PXAT", "tags": "TAG", "targets": "TARGET"}
 

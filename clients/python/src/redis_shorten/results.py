@@ -10,6 +10,8 @@ from typing import Any, Literal, TypeVar
 T = TypeVar("T")
 
 Status = Literal["active", "pending", "ended", "exhausted", "blocked", "disabled", "deleted"]
+Place = tuple[int, int, bytes]
+"""Visits, microseconds of creation and code. A list gives the largest first."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
@@ -21,7 +23,7 @@ class Link:
     status: Status
     visits: int
     short_url: str | None
-    """None if the namespace has no base URL."""
+    """None if the namespace has no base URL, and in a list."""
     shared: bool
     """Whether changing it needs `force=True`."""
     id: str | None
@@ -35,6 +37,17 @@ class Link:
     targets: dict[str, str]
     title: str | None
     tags: list[str]
+    error: str | None = None
+    """In a list, what is damaged about the link."""
+
+
+@dataclass(frozen=True)
+class Totals:
+    links: int
+    visited: int
+    """How many of the links have a visit."""
+    visits: int
+    bytes: int
 
 
 @dataclass(frozen=True)
@@ -74,8 +87,21 @@ maybe_text = optional(text)
 
 
 def link(reply: object) -> Link:
-    fields = _mapping(reply)
+    return _link(_mapping(reply))
 
+
+def placed_link(reply: object, by_visits: bool) -> tuple[Place, Link]:
+    fields = _mapping(reply)
+    visits = fields["visits"] if by_visits else 0
+    return (visits, fields.get("created_us", 0), fields["code"]), _link(fields)
+
+
+def place(cursor: bytes) -> Place:
+    visits, created_us, code = cursor.split(b":", 2)
+    return int(visits), int(created_us), code
+
+
+def _link(fields: dict[str, Any]) -> Link:
     def time(name: str, unit: str) -> datetime | None:
         return _EPOCH + timedelta(**{unit: fields[name]}) if name in fields else None
 
@@ -97,7 +123,13 @@ def link(reply: object) -> Link:
         targets={name: text(url) for name, url in _mapping(fields.get("targets", [])).items()},
         title=maybe_text(fields.get("title")),
         tags=[text(tag) for tag in fields.get("tags", [])],
+        error=maybe_text(fields.get("error")),
     )
+
+
+def totals(reply: object) -> Totals:
+    fields = _mapping(reply)
+    return Totals(fields["links"], fields["visited"], fields["visits"], fields["bytes"])
 
 
 def stats(reply: object) -> Stats:
