@@ -1,5 +1,6 @@
 // The Node package's commands, as it is installed.
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import net from "node:net";
@@ -40,6 +41,20 @@ const setups = [
   { name: "ioredis behind Sentinel", ports: standalone, connect: () => new Redis({ name: "links", sentinels }) },
 ];
 
+/** @type {(links: shorten.Links, size: number, tag?: string) => Promise<string[]>} */
+const campaign = (links, size, tag = "sms") =>
+  links.bulk(Array.from({ length: size }, (_, n) => commands.create(`${tag}-${n}`, `${E}/${n}`, { tags: [tag] })));
+
+/** @param {AsyncIterable<shorten.Link>} found */
+async function all(found) {
+  const links = [];
+  for await (const link of found) links.push(link);
+  return links;
+}
+
+/** @type {(matched: number, changed: number, cancelled?: boolean) => shorten.BulkResult} */
+const outcome = (matched, changed, cancelled = false) => ({ matched, changed, refused: new Map(), cancelled });
+
 for (const { name, ports, connect } of setups) {
   const client = await connect();
   const links = createLinks(client, { namespace: "acme" });
@@ -70,7 +85,8 @@ for (const { name, ports, connect } of setups) {
       const code = await links.create("order-é", `${E}/é`, { length: 16, ...rules });
       const link = await links.info(code);
       assert.ok(link?.created && Math.abs(+link.created - Date.now()) < 300_000);
-      const same = { code, visits: 0, shared: false, id: "order-é", created: link.created, creator: null };
+      const { created } = link;
+      const same = { code, visits: 0, shared: false, id: "order-é", created, creator: null, error: null };
       const shortUrl = `https://go.example/${code}`;
       assert.deepEqual(link, { ...same, shortUrl, url: `${E}/é`, status: "pending", ...rules });
       assert.deepEqual([code.length, await links.find("order-é", { full: true })], [16, shortUrl]);
@@ -151,6 +167,133 @@ for (const { name, ports, connect } of setups) {
       await links.bulk(codes.slice(0, 900).map((code) => commands.expand(code)));
       const writes = String(await onEach("INFO", "stats")).matchAll(/total_writes_processed:(\d+)/g);
       assert.ok([...writes].reduce((sum, [, count]) => sum + Number(count), 0) < 450);
+    });
+
+    test("lists and sums are merged in the order of the module", async () => {
+      const codes = await campaign(links, 500);
+      const plain = await links.bulk([1, 2, 3, 4, 5, 6].map((n) => commands.shorten(`${E}/plain/${n}`)));
+      await links.delete(String(codes.pop()));
+      const visits = [...codes.slice(0, 400), ...codes.slice(0, 8)].map((code, n) =>
+        commands.visit(code, { browser: ["b", "10", "9", "Z"][n % 4], country: n ? "fr" : "de" }),
+      );
+      await links.bulk([...visits, commands.visit(plain[0])]);
+
+      const newest = await all(links.list());
+      const listed = newest.map((link) => link.code);
+      assert.deepEqual(listed.toSorted(), [...codes, ...plain].sort());
+      assert.deepEqual(listed.slice(codes.length), plain.sort().reverse());
+      assert.deepEqual(newest, newest.toSorted((one, other) => Number(other.created) - Number(one.created)));
+      assert.deepEqual(newest[0], await links.info(listed[0]));
+      const ranked = newest.toSorted((one, other) => other.visits - one.visits);
+      assert.deepEqual(await all(links.list({ by: "visits" })), ranked);
+      assert.deepEqual(await all(links.list({ by: "visits", limit: 10 })), ranked.slice(0, 10));
+      const unvisited = newest.filter((link) => link.id && !link.visits);
+      assert.deepEqual(await all(links.list({ tag: "sms", unvisited: true })), unvisited);
+      const matches = newest.filter((link) => link.url.includes("com/1"));
+      assert.deepEqual(await all(links.list({ search: "COM/1" })), matches);
+      assert.deepEqual([await all(links.list({ tag: "other" })), await all(links.list({ limit: 0 }))], [[], []]);
+
+      const { bytes, ...totals } = await links.totals({ tag: "sms" });
+      assert.deepEqual(totals, { links: 499, visited: 400, visits: 408 });
+      assert.ok(bytes > 0 && (await links.totals()).bytes > bytes);
+      const stats = await links.sumStats({ tag: "sms", days: 2 });
+      const byDay = stats.days.reduce((sum, day) => sum + day.visits, 0);
+      assert.deepEqual([stats.visits, byDay, (await links.sumStats()).visits], [408, 408, 409]);
+      assert.deepEqual(stats.browsers, ["10", "9", "Z", "b"].map((name) => ({ name, visits: 102 })));
+      assert.deepEqual(stats.countries.map(Object.values), [["FR", 407], ["DE", 1]]);
+    });
+
+    test("a campaign is not changed by accident", async () => {
+      await campaign(links, 5);
+      for (const options of /** @type {any[]} */ ([
+        { confirm: true },
+        { tag: "", confirm: true },
+        { tag: "sms" },
+        { tag: "sms", confirm: () => "no" },
+        { tag: "sms", confirm: true, unvisited: true },
+      ])) {
+        await assert.rejects(links.editAll({ title: "t", ...options }), TypeError);
+        await assert.rejects(links.deleteAll(options), TypeError);
+      }
+      assert.deepEqual(await links.deleteAll({ tag: "sms", confirm: async () => false }), outcome(5, 0, true));
+      const unasked = { tag: "sms", confirm: () => assert.fail() };
+      await assert.rejects(links.editAll({ ...unasked, url: "no URL" }), shorten.BadUrlError);
+      assert.deepEqual((await all(links.list())).map((link) => link.title), Array(5).fill(null));
+    });
+
+    test("a full server can be emptied", async (t) => {
+      const links = createLinks(client, { namespace: randomUUID() });
+      const [retired] = await campaign(links, 20);
+      await campaign(links, 3, "mail");
+      await links.delete(retired);
+      await onEach("CONFIG", "SET", "maxmemory", "1");
+      t.after(() => onEach("CONFIG", "SET", "maxmemory", "0"));
+      await assert.rejects(links.totals(), { code: "OOM" });
+      await assert.rejects(links.editAll({ tag: "sms", title: "t", confirm: () => assert.fail() }), { code: "OOM" });
+      assert.deepEqual(await links.deleteAll({ tag: "sms", confirm: true }), outcome(19, 19));
+      assert.deepEqual(await links.deleteAll({ tag: "sms", erase: true, confirm: true }), outcome(20, 20));
+      assert.deepEqual(await links.deleteAll({ tag: "mail", purge: true, confirm: true }), outcome(3, 3));
+    });
+
+    // The rest take longer, and one client of each kind is enough for them.
+    if (/Sentinel|buffers/.test(name)) return;
+
+    test("a campaign is changed in steps, and can be changed again", async () => {
+      const [gone, retired, kept] = await campaign(links, 1010);
+      const shared = await links.shorten(E);
+      await links.alias("other", E, { tags: ["mail"] });
+      await links.edit(shared, { tags: ["sms"], force: true });
+      await links.delete(retired);
+      /** @type {unknown[]} */
+      const calls = [];
+      const { matched, changed, refused } = await links.editAll({
+        tag: "sms",
+        url: `${E}/new`,
+        tags: ["sms", "moved"],
+        confirm(count) {
+          calls.push(count);
+          return links.delete(gone, { purge: true });
+        },
+        progress: (...step) => calls.push(step),
+      });
+      assert.deepEqual(calls, [1010, [1000, 1010], [1010, 1010]]);
+      assert.deepEqual([matched, changed, [...refused.keys()]], [1010, 1008, [shared]]);
+      assert.ok(refused.get(shared) instanceof shorten.SharedError);
+      assert.equal(await links.expand(kept), `${E}/new`);
+
+      assert.deepEqual(await links.deleteAll({ tag: "moved", confirm: true }), outcome(1008, 1008));
+      assert.deepEqual(await links.deleteAll({ tag: "moved", confirm: () => assert.fail() }), outcome(0, 0));
+      assert.equal((await links.deleteAll({ tag: "sms", purge: true, force: true, confirm: true })).changed, 1010);
+      assert.deepEqual([await links.info(retired), await links.expand("other")], [null, E]);
+    });
+
+    test("an index is waited for", async () => {
+      const namespace = randomUUID();
+      const impatient = createLinks(client, { namespace, maxWait: 0 });
+      await campaign(impatient, 30);
+      // The first node has the slot of {b}.
+      await nodes[0].eval("for n = 1, 20000 do redis.call('SET', KEYS[1] .. n, '') end", 1, "{b}");
+      await assert.rejects(impatient.totals(), { code: "TRYAGAIN" });
+      let message = "";
+      assert.equal((await createLinks(client, { namespace, onWait: (it) => (message = it) }).totals()).links, 30);
+      assert.match(message, /^the index .*% is done/);
+    });
+
+    if (ports !== cluster) return;
+
+    test("slots that move give no wrong answer", async (t) => {
+      // A page has at most 256 KiB, so each node needs several.
+      const title = "t".repeat(1000);
+      await links.bulk(Array.from({ length: 600 }, (_, n) => commands.create(`${n}`, `${E}/${title}`, { title })));
+      const found = links.list();
+      await found.next();
+      await nodes[0].cluster("SETSLOT", 0, "MIGRATING", await nodes[1].cluster("MYID"));
+      const settle = () => nodes[0].cluster("SETSLOT", 0, "STABLE");
+      t.after(settle);
+      await assert.rejects(all(found), /slots are moving/);
+      const impatient = createLinks(client, { namespace: "acme", maxWait: 0 });
+      await assert.rejects(impatient.deleteAll({ tag: "sms", purge: true, confirm: true }), /slots are moving/);
+      assert.equal((await createLinks(client, { namespace: "acme", onWait: settle }).totals()).links, 600);
     });
   });
 }

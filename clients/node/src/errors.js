@@ -31,3 +31,10 @@ export function classified(error) {
   const word = error instanceof Error && /^([A-Z]{3,}) /.exec(error.message)?.[1];
   return word ? new (BY_FIRST_WORD[word] ?? ShortenError)(error.message) : error;
 }
+
+/**
+ * @param {unknown} error
+ * @param {string} code
+ * @returns {error is ShortenError}
+ */
+export const hasCode = (error, code) => error instanceof ShortenError && error.code === code;

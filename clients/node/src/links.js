@@ -1,8 +1,11 @@
 // The commands as methods, over the app's own client.
 
+import { campaigns } from "./campaigns.js";
 import { commands } from "./commands.js";
 import { classified, ShortenError } from "./errors.js";
 import { checked } from "./options.js";
+import { Primaries } from "./primaries.js";
+import { list, sumStats, totals } from "./queries.js";
 import { senderFor } from "./transport.js";
 
 /** @import * as Types from "./types.js" */
@@ -12,8 +15,9 @@ const PIPELINE_LENGTH = 1000;
 
 /** @type {typeof Types.createLinks} */
 export function createLinks(client, options = {}) {
-  const { namespace } = checked(options, ["namespace"]);
+  const { namespace } = checked(options, ["namespace", "maxWait", "onWait"]);
   const send = senderFor(client);
+  const primaries = new Primaries(client, { ...options });
 
   /** @type {Types.Links["run"]} */
   async function run({ words, parse }, { signal } = {}) {
@@ -45,5 +49,14 @@ export function createLinks(client, options = {}) {
     name,
     async (/** @type {unknown[]} */ ...args) => run(build(...args)),
   ]);
-  return { ...Object.fromEntries(methods), namespace, run, bulk };
+  return {
+    ...Object.fromEntries(methods),
+    ...campaigns({ run, bulk }, primaries),
+    list: list.bind(null, primaries),
+    totals: totals.bind(null, primaries),
+    sumStats: sumStats.bind(null, primaries),
+    namespace,
+    run,
+    bulk,
+  };
 }

@@ -2,7 +2,9 @@
 
 export const RULES = ["expires", "notBefore", "notAfter", "maxVisits", "fallback", "targets", "title", "tags"];
 
-const FLAGS = new Set("base32 bot dedupe disabled erase force fresh full lowercase nx override purge".split(" "));
+const FLAGS = new Set(
+  "base32 bot dedupe disabled erase force fresh full lowercase nx override purge unvisited".split(" "),
+);
 
 /** @type {Record<string, string>} */
 const KEYWORDS = { expires: "PXAT", tags: "TAG", targets: "TARGET" };

@@ -1,15 +1,38 @@
 // What the commands reply, as objects.
 
-/** @import { Link, Redirect, Stats, TopList } from "./types.js" */
+/** @import { Link, Redirect, Stats, TopList, Totals } from "./types.js" */
 
 /** @type {<T>(parse: (reply: any) => T) => (reply: any) => T | null} */
 export const optional = (parse) => (reply) => (reply === null || reply === undefined ? null : parse(reply));
 
 export const maybeText = optional(String);
 
+/** @type {(one: string, other: string) => number} */
+export const byBytes = (one, other) => Buffer.compare(Buffer.from(one), Buffer.from(other));
+
 /** @type {(reply: any) => Link} */
-export function link(reply) {
+export const link = (reply) => linkOf(Object.fromEntries(entries(reply)));
+
+/**
+ * Where a link is in a list, which gives the largest first.
+ * @typedef {{ visits: number, createdUs: number, code: string }} Place
+ */
+
+/** @type {(reply: any, byVisits: boolean) => { place: Place, link: Link }} */
+export function placedLink(reply, byVisits) {
   const fields = Object.fromEntries(entries(reply));
+  const visits = byVisits ? Number(fields.visits) : 0;
+  return { place: { visits, createdUs: Number(fields.created_us ?? 0), code: fields.code }, link: linkOf(fields) };
+}
+
+/** @type {(cursor: string) => Place} */
+export function place(cursor) {
+  const [visits, createdUs, code] = cursor.split(":");
+  return { visits: Number(visits), createdUs: Number(createdUs), code };
+}
+
+/** @type {(fields: Record<string, any>) => Link} */
+function linkOf(fields) {
   const time = (/** @type {string} */ name, /** @type {number} */ ms) =>
     optional((value) => new Date(value * ms))(fields[name]);
   return {
@@ -30,7 +53,14 @@ export function link(reply) {
     targets: Object.fromEntries(entries(fields.targets ?? [])),
     title: maybeText(fields.title),
     tags: fields.tags ?? [],
+    error: maybeText(fields.error),
   };
+}
+
+/** @type {(reply: any) => Totals} */
+export function totals(reply) {
+  const { links, visited, visits, bytes } = Object.fromEntries(entries(reply));
+  return { links: Number(links), visited: Number(visited), visits: Number(visits), bytes: Number(bytes) };
 }
 
 /** @type {(reply: any) => Stats} */
@@ -52,13 +82,16 @@ export function redirect([status, location, outcome, id, nextCode, namespace]) {
   return { status: Number(status), location, outcome, id, nextCode, namespace };
 }
 
+/** @type {(one: TopList[number], other: TopList[number]) => number} */
+export const topFirst = (one, other) => other.visits - one.visits || byBytes(one.name, other.name);
+
 /**
  * Sorted again, because an object puts names that are numbers first.
  * @type {(reply: any) => TopList}
  */
 function topList(reply) {
   const list = entries(reply).map(([name, visits]) => ({ name, visits: Number(visits) }));
-  return list.sort((one, other) => other.visits - one.visits);
+  return list.sort(topFirst);
 }
 
 /**

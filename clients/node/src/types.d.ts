@@ -72,7 +72,7 @@ export interface Link {
   url: string;
   status: Status;
   visits: number;
-  /** `null` if the namespace has no base URL. */
+  /** `null` if the namespace has no base URL, and in a list. */
   shortUrl: string | null;
   /** Whether changing it needs `force`. */
   shared: boolean;
@@ -87,6 +87,16 @@ export interface Link {
   targets: Record<string, string>;
   title: string | null;
   tags: string[];
+  /** In a list, what is damaged about the link. */
+  error: string | null;
+}
+
+export interface Totals {
+  links: number;
+  /** How many of the links have a visit. */
+  visited: number;
+  visits: number;
+  bytes: number;
 }
 
 /** The largest first. */
@@ -120,6 +130,14 @@ export interface Command<T> {
   parse(reply: any): T;
 }
 
+export type Changes = Rules & { url?: string; disabled?: boolean; force?: boolean };
+
+export interface DeleteOptions {
+  erase?: boolean;
+  purge?: boolean;
+  force?: boolean;
+}
+
 export interface Commands {
   /** The URL's code. Without rules or `fresh`, everyone who shortens it shares that link. */
   shorten(url: string | Buffer, options?: ShortenOptions): Command<string>;
@@ -142,9 +160,9 @@ export interface Commands {
   /** The link's visits, with those of the last `days` (30) days. */
   stats(code: string, options?: { days?: number }): Command<Stats | null>;
   /** Changes what you name, and removes a rule that is `null`. False if there is no such link. */
-  edit(code: string, changes: Rules & { url?: string; disabled?: boolean; force?: boolean }): Command<boolean>;
+  edit(code: string, changes: Changes): Command<boolean>;
   /** Retires the code, or with `purge` frees it. False if there was nothing to do. */
-  delete(code: string, options?: { erase?: boolean; purge?: boolean; force?: boolean }): Command<boolean>;
+  delete(code: string, options?: DeleteOptions): Command<boolean>;
   /** Counts a visit, and gives the URL. For a web request, mount `redirects` instead. */
   visit(code: string, options?: VisitOptions): Command<string | null>;
   /** The answer to one click. */
@@ -162,6 +180,31 @@ export type Methods = {
 
 export type ResultOf<C> = C extends Command<infer T> ? T : never;
 
+export interface ListOptions {
+  tag?: string;
+  /** Text to look for in the code, the title and the URL, in any letter case. */
+  search?: string;
+  unvisited?: boolean;
+  by?: "created" | "visits";
+  limit?: number;
+}
+
+export interface BulkOptions {
+  tag: string;
+  /** Asked before the first change. `true` goes ahead without asking. */
+  confirm: true | ((count: number) => boolean | Promise<boolean>);
+  progress?(done: number, total: number): unknown;
+}
+
+export interface BulkResult {
+  matched: number;
+  changed: number;
+  /** The error for each code that was refused. */
+  refused: Map<string, ShortenError>;
+  /** Whether `confirm` said no. */
+  cancelled: boolean;
+}
+
 export interface Links extends Methods {
   readonly namespace: string | undefined;
   /** `signal` withdraws the command while it waits for a connection. */
@@ -173,6 +216,16 @@ export interface Links extends Methods {
     batch: Iterable<C>,
     options: { keepErrors: boolean },
   ): Promise<(ResultOf<C> | ShortenError)[]>;
+  /** The links without the retired codes, the newest or the most visited first. */
+  list(options?: ListOptions): AsyncIterableIterator<Link>;
+  /** Adds up the links that `list` would give. */
+  totals(options?: { tag?: string }): Promise<Totals>;
+  /** Adds up the statistics of those links. Someone who visited two of them is two visitors. */
+  sumStats(options?: { tag?: string; days?: number }): Promise<Stats>;
+  /** Edits every link with the tag, if `confirm` agrees. */
+  editAll(options: BulkOptions & Changes): Promise<BulkResult>;
+  /** Deletes every link with the tag, if `confirm` agrees. `erase` and `purge` reach retired codes too. */
+  deleteAll(options: BulkOptions & DeleteOptions): Promise<BulkResult>;
 }
 
 /** A client of node-redis or of ioredis, for a server or a cluster. */
@@ -180,8 +233,16 @@ export interface Client {
   sendCommand(...args: any[]): unknown;
 }
 
+export interface LinksOptions {
+  namespace?: string;
+  /** The milliseconds to wait for an index. The default is 60000. */
+  maxWait?: number;
+  /** Told meanwhile how far the index is. */
+  onWait?(message: string): unknown;
+}
+
 /** The links of one namespace. */
-export function createLinks(client: Client, options?: { namespace?: string }): Links;
+export function createLinks(client: Client, options?: LinksOptions): Links;
 
 /** A request that the module has answered. It is a visit if its outcome is "counted". */
 export interface Click extends Omit<Redirect, "nextCode"> {
