@@ -161,12 +161,13 @@ for (const { name, ports, connect } of setups) {
       assert.deepEqual(await links.bulk(codes.map((code) => commands.expand(code))), urls);
       assert.doesNotMatch(String(await onEach("INFO", "errorstats")), /MOVED/);
 
-      // In a pause, all that was sent piles up, to be read in a few pieces.
+      // In a pause, all that was sent piles up, to be read in a few pieces. It stays below 16 KB, because
+      // Valkey 9.1 can leave the rest unanswered.
       await onEach("CONFIG", "RESETSTAT");
       await onEach("CLIENT", "PAUSE", "300", "ALL");
-      await links.bulk(codes.slice(0, 900).map((code) => commands.expand(code)));
+      await links.bulk(codes.slice(0, 200).map((code) => commands.expand(code)));
       const writes = String(await onEach("INFO", "stats")).matchAll(/total_writes_processed:(\d+)/g);
-      assert.ok([...writes].reduce((sum, [, count]) => sum + Number(count), 0) < 450);
+      assert.ok([...writes].reduce((sum, [, count]) => sum + Number(count), 0) < 100);
     });
 
     test("lists and sums are merged in the order of the module", async () => {
