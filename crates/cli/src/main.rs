@@ -23,7 +23,7 @@ use tokio::task::LocalSet;
 use connection::{RedisArgs, RedisFailure};
 use lifecycle::{LifecycleError, unload, upgrade};
 use links::named::NoSuchLink;
-use manage::{check, config, erase, list, namespaces};
+use manage::{check, config, delete, edit, erase, list, namespaces};
 use text::{output, terminal};
 
 const INCOMPLETE: u8 = 1;
@@ -55,12 +55,16 @@ enum Command {
     Import(import::Args),
     /// Write every link and id counter as CSV or JSON Lines
     Export(export::Args),
-    /// Draw the visits of a link, or of all links with a tag
+    /// Draw the visits of a link, a tag or a namespace
     Stats(stats::Args),
     /// Draw the QR code of a short link
     Qr(qr::Args),
-    /// List links, by namespace, tag, host or URL
+    /// List or search links: all, the newest or the most visited
     List(list::Args),
+    /// End, disable, repoint or otherwise change many links, such as those with a tag
+    Edit(edit::Args),
+    /// Delete many links, such as those with a tag
+    Delete(delete::Args),
     /// Show the links, bytes and visits of each namespace, or add or drop one
     Namespaces(namespaces::Args),
     /// Erase every link to a URL, in all namespaces and databases
@@ -100,6 +104,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Command::Stats(args) => stats::run(args, &connector).await.map(|()| 0),
             Command::Qr(args) => qr::run(args, &connector).await.map(|()| 0),
             Command::List(args) => list::run(args, &connector).await,
+            Command::Edit(args) => connector.while_primary_stays(edit::run(args, &connector)).await,
+            Command::Delete(args) => {
+                connector.while_primary_stays(delete::run(args, &connector)).await
+            }
             Command::Namespaces(args) => {
                 connector.while_primary_stays(namespaces::run(args, &connector)).await
             }

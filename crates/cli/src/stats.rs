@@ -1,36 +1,37 @@
 //! `shorten-cli stats`.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use indicatif::HumanCount;
-use redis::Cmd;
+use serde::Serialize;
 use shorten_core::link::{Rule, RuleValue};
 
-use crate::connection::{Connector, Redis};
+use crate::connection::{Connector, QueryResult, Redis};
 use crate::links::days::{NamedCounts, every_day};
+use crate::links::filter::Filter;
+use crate::links::index::{self, Index};
 use crate::links::named::{LinkArgs, NoSuchLink};
 use crate::links::namespace;
-use crate::links::pages::PagedScan;
-use crate::links::stats::Stats;
+use crate::links::selection::{Selection, Wanted};
+use crate::links::stats::{Stats, StatsSum};
+use crate::links::totals::Summary;
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, quoted};
 
-const LISTS: [&str; 3] = ["Referrers", "Browsers", "Countries"];
 const BAR_COLUMNS: u128 = 40;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The link's code, or its whole short URL
-    #[arg(value_name = "CODE", required_unless_present = "tag")]
+    /// The link's code, or its whole short URL [default: add up the whole namespace]
+    #[arg(value_name = "CODE")]
     code: Option<String>,
 
     /// Add up all links that have this tag
     #[arg(long, conflicts_with = "code")]
     tag: Option<String>,
 
-    /// The namespace of the link or the tag
+    /// The namespace
     #[arg(long, value_name = "NAME", value_parser = namespace::parse)]
     ns: Option<String>,
 
@@ -41,111 +42,100 @@ pub struct Args {
     /// How many referrers, browsers and countries to list
     #[arg(long, default_value_t = 10)]
     top: usize,
-}
 
-/// The statistics of one link or of many.
-#[derive(Default)]
-struct StatsSum {
-    visits: u64,
-    visitors: u64,
-    bots: u64,
-    days: BTreeMap<String, u64>,
-    lists: [BTreeMap<String, u64>; LISTS.len()],
-}
-
-impl StatsSum {
-    fn add(&mut self, stats: Stats) {
-        let Stats { visits, visitors, bots, days, referrers, browsers, countries } = stats;
-        for (sum, count) in
-            [(&mut self.visits, visits), (&mut self.visitors, visitors), (&mut self.bots, bots)]
-        {
-            *sum = sum.saturating_add(count);
-        }
-        let lists = self.lists.iter_mut().zip([referrers, browsers, countries]);
-        for (sums, series) in lists.chain([(&mut self.days, days)]) {
-            for (name, count) in series {
-                let sum = sums.entry(printable(&name)).or_default();
-                *sum = sum.saturating_add(count);
-            }
-        }
-    }
-
-    fn totals(&self) -> String {
-        let parts = [(self.visits, "visit"), (self.visitors, "visitor"), (self.bots, "bot visit")];
-        parts.map(|(count, noun)| counted(count, noun)).join(", ")
-    }
-}
-
-impl Args {
-    fn for_days(&self, mut request: Cmd) -> Cmd {
-        request.arg("DAYS").arg(self.days).take()
-    }
-
-    /// Returns the lines of the heading.
-    async fn add_link(&self, redis: &Redis, sum: &mut StatsSum) -> Result<Vec<String>> {
-        let named = LinkArgs { typed: self.code.clone().unwrap_or_default(), ns: self.ns.clone() };
-        let (name, link) = named.find(redis).await?;
-        let stats: Option<Stats> =
-            redis.query(&self.for_days(name.command("SHORTEN.STATS"))).await?;
-        sum.add(stats.ok_or_else(|| name.missing())?);
-        let mut lines = vec![format!("{} → {}", link.code, String::from_utf8_lossy(&link.url))];
-        if let Some(RuleValue::Text(title)) = link.rules.get(Rule::Title) {
-            lines.push(String::from_utf8_lossy(title).into());
-        }
-        lines.push(format!("{}: {}", link.status.name(), sum.totals()));
-        Ok(lines)
-    }
-
-    async fn add_tagged(
-        &self,
-        redis: &Redis,
-        tag: &str,
-        sum: &mut StatsSum,
-    ) -> Result<Vec<String>> {
-        let namespace = self.ns.as_deref().unwrap_or_default();
-        let options = [namespace::option(namespace), vec!["TAG", tag]];
-        let mut pages = PagedScan::of_links(redis, &options.concat()).await?;
-        let mut seen = HashSet::new();
-        let mut links = 0;
-        while let Some(mut codes) = pages.next::<String>().await? {
-            // A scan can list a link twice.
-            codes.retain(|code| seen.insert(code.clone()));
-            let request =
-                |code| self.for_days(namespace::command("SHORTEN.STATS", code, namespace));
-            let requests = codes.iter().map(request).collect();
-            for stats in redis.batch::<Option<Stats>>(requests).await? {
-                if let Some(stats) = stats? {
-                    sum.add(stats);
-                    links += 1;
-                }
-            }
-            pages.progress.set_message(counted(links, "link"));
-        }
-        ensure!(links > 0, NoSuchLink(format!("no link has the tag {}", quoted(tag))));
-        Ok(vec![format!("{} with the tag {tag}", counted(links, "link")), sum.totals()])
-    }
+    /// One JSON object, with the names of SHORTEN.STATS
+    #[arg(long)]
+    json: bool,
 }
 
 pub async fn run(args: Args, connector: &Connector) -> Result<()> {
     let redis = connector.connect().await?;
-    let mut sum = StatsSum::default();
-    let mut lines = match &args.tag {
-        Some(tag) => args.add_tagged(&redis, tag, &mut sum).await?,
-        None => args.add_link(&redis, &mut sum).await?,
+    let text = match args.code.clone() {
+        Some(typed) => args.of_link(&redis, typed).await?,
+        None => args.of_many(&redis).await?,
     };
-    let heading = format!("Last {} (UTC)", counted(args.days.into(), "day"));
-    lines.extend(chart(&heading, &every_day(&Vec::from_iter(sum.days), args.days)));
-    for (heading, list) in LISTS.into_iter().zip(sum.lists) {
-        let mut top = Vec::from_iter(list);
-        top.sort_by_key(|(_, count)| Reverse(*count));
-        top.truncate(args.top);
-        lines.extend(chart(heading, &top));
+    let mut output = Output::open(None)?;
+    output.write_lines(text.as_bytes())?;
+    output.finish()
+}
+
+impl Args {
+    async fn of_link(&self, redis: &Redis, typed: String) -> Result<String> {
+        let (name, link) = LinkArgs { typed, ns: self.ns.clone() }.find(redis).await?;
+        let request = name.command("SHORTEN.STATS").arg("DAYS").arg(self.days).take();
+        let mut sum = StatsSum::default();
+        sum.add(redis.query::<Option<Stats>>(&request).await?.ok_or_else(|| name.missing())?);
+        let stats = sum.finish(self.top);
+        let mut heading = vec![format!("{} → {}", link.code, String::from_utf8_lossy(&link.url))];
+        if let Some(RuleValue::Text(title)) = link.rules.get(Rule::Title) {
+            heading.push(String::from_utf8_lossy(title).into());
+        }
+        heading.push(format!("{}: {}", link.status.name(), totals(&stats)));
+        self.show(&stats, heading, &stats)
     }
 
-    let text: String = lines.iter().map(|line| printable(line) + "\n").collect();
-    let mut output = Output::open(None)?;
-    output.write(text.as_bytes())?;
-    output.finish()
+    async fn of_many(&self, redis: &Redis) -> Result<String> {
+        let filter = Filter::of(self.ns.as_deref().unwrap_or_default(), self.tag.as_deref());
+        let summary = match self.ask_index(redis, &filter).await {
+            Err(failure) if index::is_unavailable(&failure) => self.scan(redis, &filter).await?,
+            summary => summary?,
+        };
+        let which = match (&self.tag, filter.namespace()) {
+            (Some(tag), _) if summary.links == 0 => {
+                bail!(NoSuchLink(format!("no link has the tag {}", quoted(tag))))
+            }
+            (Some(tag), _) => format!("with the tag {tag}"),
+            (None, "") => "in the default namespace".into(),
+            (None, name) => format!("in the namespace {name}"),
+        };
+        let (links, visited) = (counted(summary.links, "link"), HumanCount(summary.visited));
+        let heading = vec![format!("{links} {which}, {visited} visited"), totals(&summary.stats)];
+        self.show(&summary, heading, &summary.stats)
+    }
+
+    async fn ask_index(&self, redis: &Redis, filter: &Filter) -> QueryResult<Summary> {
+        let index = Index::open(redis).await?;
+        let summary = index.summary(filter, self.days.into(), self.top).await?;
+        index.finish().await.map(|()| summary)
+    }
+
+    async fn scan(&self, redis: &Redis, filter: &Filter) -> QueryResult<Summary> {
+        let mut selection = Selection::open(redis, filter, Wanted::AlsoRetired).await?;
+        let (mut sum, mut seen) = (StatsSum::default(), HashSet::new());
+        let (mut links, mut visited) = (0, 0);
+        while let Some(mut page) = selection.next().await? {
+            // A scan can list a link twice.
+            page.retain(|link| !link.is_retired() && seen.insert(link.text("code")));
+            let requests =
+                page.iter().map(|it| it.command("SHORTEN.STATS").arg("DAYS").arg(self.days).take());
+            for stats in redis.batch::<Option<Stats>>(requests.collect()).await? {
+                if let Some(stats) = stats? {
+                    links += 1;
+                    visited += u64::from(stats.visits > 0);
+                    sum.add(stats);
+                }
+            }
+            selection.progress().set_message(counted(links, "link"));
+        }
+        Ok(Summary { links, visited, stats: sum.finish(self.top) })
+    }
+
+    fn show(&self, json: &impl Serialize, mut lines: Vec<String>, stats: &Stats) -> Result<String> {
+        if self.json {
+            return Ok(serde_json::to_string(json)? + "\n");
+        }
+        let period = format!("Last {} (UTC)", counted(self.days.into(), "day"));
+        lines.extend(chart(&period, &every_day(&stats.days, self.days)));
+        lines.extend(chart("Referrers", &stats.referrers));
+        lines.extend(chart("Browsers", &stats.browsers));
+        lines.extend(chart("Countries", &stats.countries));
+        Ok(lines.iter().map(|line| printable(line) + "\n").collect())
+    }
+}
+
+fn totals(stats: &Stats) -> String {
+    let parts = [(stats.visits, "visit"), (stats.visitors, "visitor"), (stats.bots, "bot visit")];
+    parts.map(|(count, noun)| counted(count, noun)).join(", ")
 }
 
 fn chart(heading: &str, series: &NamedCounts) -> Vec<String> {
@@ -155,13 +145,13 @@ fn chart(heading: &str, series: &NamedCounts) -> Vec<String> {
     if largest == 0 {
         return vec![String::new(), format!("{heading}: no visits")];
     }
-    let names = series.iter().map(|(name, _)| name.chars().count());
+    let names = series.iter().map(|(name, _)| printable(name).chars().count());
     let name_width = names.max().unwrap_or_default();
     let count_width = HumanCount(largest).to_string().len();
     let rows = series.iter().map(|(name, count)| {
         let columns = (u128::from(*count) * BAR_COLUMNS).div_ceil(largest.into());
         let bar = "█".repeat(columns as usize);
-        let count = HumanCount(*count).to_string();
+        let (name, count) = (printable(name), HumanCount(*count).to_string());
         let row = format!("  {name:name_width$}  {count:>count_width$} {bar}");
         row.trim_end().to_owned()
     });

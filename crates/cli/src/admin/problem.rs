@@ -32,6 +32,14 @@ impl Problem {
         Self::new("ERR", message)
     }
 
+    pub fn bad_cursor() -> Self {
+        Self::bad_input("the cursor is not one that a request of this kind gave")
+    }
+
+    pub fn stale_cursor() -> Self {
+        Self::new("STALE", "the servers have changed since this began; start it again")
+    }
+
     pub fn no_link(code: &str) -> Self {
         Self::new("NOTFOUND", format!("there is no link {} in this namespace", quoted(code)))
     }
@@ -67,6 +75,7 @@ impl Problem {
             "TAKEN" | "SHARED" | "STALE" => StatusCode::CONFLICT,
             "TOOLARGE" => StatusCode::PAYLOAD_TOO_LARGE,
             "BADTYPE" => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "UNCONFIRMED" => StatusCode::PRECONDITION_REQUIRED,
             "TOOMANY" => StatusCode::TOO_MANY_REQUESTS,
             _ => StatusCode::SERVICE_UNAVAILABLE,
         }

@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
 use redis::{FromRedisValue, ParsingError, Value};
 use serde_json::json;
+use shorten_core::arguments::Keyword;
 use shorten_core::link::{
     Availability, Destination, EXACT_EXPIRY, Purpose, Rule, RuleType, RuleValue, Rules, Status,
     Tags,
@@ -73,6 +74,11 @@ impl LinkInfo {
     fn availability(&self) -> Availability {
         Availability::new(None, |rule| self.rules.number(rule), || self.visits)
     }
+}
+
+/// The one that takes the rule's value as SHORTEN.INFO gives it. So every time is in Unix seconds.
+pub fn keyword_of(rule: Rule) -> Keyword {
+    if rule.value_type() == RuleType::KeyExpiry { Keyword::ExAt } else { rule.keywords()[0] }
 }
 
 /// In ISO 8601, if a number of this form is a time.

@@ -1,8 +1,9 @@
-//! A link as `SHORTEN.SCAN … WITHINFO` lists it.
+//! A link as `SHORTEN.LIST` or `SHORTEN.SCAN … WITHINFO` lists it.
 
 use redis::{Cmd, FromRedisValue, ParsingError, Value};
 use serde::{Serialize, Serializer};
-use shorten_core::link::Rule;
+use shorten_core::index::{Place, SortBy};
+use shorten_core::link::{Rule, Status};
 
 use super::link::targets_as_json;
 use super::namespace;
@@ -28,6 +29,12 @@ impl ListedLink {
         )
     }
 
+    /// Only a scan names the namespace by itself.
+    pub fn in_namespace(mut self, name: &str) -> Self {
+        self.0.push(("namespace".into(), Value::BulkString(name.into())));
+        self
+    }
+
     /// Empty if there is no such entry.
     pub fn text(&self, name: &str) -> String {
         match self.get(name) {
@@ -41,6 +48,19 @@ impl ListedLink {
             Value::Int(number) => Some(*number),
             _ => None,
         }
+    }
+
+    pub fn visits(&self) -> u64 {
+        self.number("visits").unwrap_or(0).unsigned_abs()
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.text("status") == Status::Deleted.name()
+    }
+
+    pub fn place(&self, sort: SortBy) -> Place {
+        let created_us = self.number("created_us").unwrap_or(0).unsigned_abs();
+        Place::new(sort, self.visits(), created_us, self.text("code").as_bytes())
     }
 
     /// Its own URL, its fallback and its targets.

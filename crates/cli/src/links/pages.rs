@@ -94,8 +94,15 @@ impl PagedScan {
         Ok(Some(page))
     }
 
-    /// `None` after the last page.
-    pub fn next_cursor(&self) -> Option<Cursor> {
+    /// Where a later request can go on. There is none after the last page, unless slots have moved.
+    pub async fn pause(&self) -> QueryResult<Option<Cursor>> {
+        match self.next_cursor() {
+            None => self.layout.confirm(&self.redis).await.map(|()| None),
+            cursor => Ok(cursor),
+        }
+    }
+
+    fn next_cursor(&self) -> Option<Cursor> {
         let Self { finished_nodes, cursor, .. } = *self;
         (finished_nodes < self.nodes.len()).then(|| Cursor {
             layout: self.layout.digest(),

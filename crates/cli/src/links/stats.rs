@@ -1,4 +1,7 @@
-//! The reply of SHORTEN.STATS.
+//! The reply of SHORTEN.STATS, and the sum of many.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use redis::{FromRedisValue, ParsingError, Value};
 use serde::{Serialize, Serializer};
@@ -46,6 +49,42 @@ impl FromRedisValue for Stats {
             visitors: fields.take("visitors")?,
             bots: fields.take("bots")?,
         })
+    }
+}
+
+#[derive(Default)]
+pub struct StatsSum {
+    totals: [u64; 3],
+    days: BTreeMap<String, u64>,
+    lists: [BTreeMap<String, u64>; 3],
+}
+
+impl StatsSum {
+    pub fn add(&mut self, stats: Stats) {
+        let Stats { visits, visitors, bots, days, referrers, browsers, countries } = stats;
+        let add = |sum: &mut u64, count| *sum = sum.saturating_add(count);
+        for (sum, count) in self.totals.iter_mut().zip([visits, visitors, bots]) {
+            add(sum, count);
+        }
+        let lists = self.lists.iter_mut().zip([referrers, browsers, countries]);
+        for (sums, series) in lists.chain([(&mut self.days, days)]) {
+            for (name, count) in series {
+                add(sums.entry(name).or_default(), count);
+            }
+        }
+    }
+
+    /// With the `top` largest entries of each list.
+    pub fn finish(self, top: usize) -> Stats {
+        let [visits, visitors, bots] = self.totals;
+        let [referrers, browsers, countries] = self.lists.map(|list| {
+            let mut list = Vec::from_iter(list);
+            list.sort_by_key(|(_, count)| Reverse(*count));
+            list.truncate(top);
+            list
+        });
+        let days = Vec::from_iter(self.days);
+        Stats { visits, visitors, bots, days, referrers, browsers, countries }
     }
 }
 

@@ -3,37 +3,21 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use shorten_core::index::SortBy;
 use shorten_core::link::RuleType;
 
 use crate::connection::Connector;
+use crate::links::filter::Filter;
 use crate::links::link::time_of;
 use crate::links::listed::ListedLink;
-use crate::links::namespace;
-use crate::links::pages::PagedScan;
+use crate::links::selection::{Selection, Wanted};
 use crate::text::output::Output;
 use crate::text::terminal::{counted, printable, report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The namespace to list [default: the default namespace]
-    #[arg(long, value_name = "NAME", value_parser = namespace::parse)]
-    ns: Option<String>,
-
-    /// List every namespace that you may read
-    #[arg(long, conflicts_with = "ns")]
-    all_ns: bool,
-
-    /// Only links with this tag (repeatable)
-    #[arg(long = "tag", value_name = "TAG")]
-    tags: Vec<String>,
-
-    /// Only links to this host or its subdomains
-    #[arg(long)]
-    host: Option<String>,
-
-    /// Only links to exactly this URL
-    #[arg(long)]
-    url: Option<String>,
+    #[command(flatten)]
+    filter: Filter,
 
     /// The most visited, or the newest, first
     #[arg(long, value_enum)]
@@ -57,45 +41,48 @@ enum Sort {
 /// Returns how many links were damaged.
 pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
     let redis = connector.connect().await?;
-    let mut pages = PagedScan::of_links(&redis, &args.options()).await?;
+    let mut selection = Selection::open(&redis, &args.filter, args.wanted()).await?;
     let mut output = Output::open(None)?;
     let limit = args.limit.unwrap_or(u64::MAX);
+    let sort_here = args.sort().filter(|_| !selection.is_ordered());
     // The smallest comes first, and is dropped when there is one too many.
     let mut ranked = BTreeMap::new();
     let mut found = 0;
     let mut damaged = 0;
 
-    while (args.sort.is_some() || found < limit)
-        && let Some(links) = pages.next::<ListedLink>().await?
-    {
+    while let Some(links) = selection.next().await? {
+        let progress = selection.progress();
         let mut lines = String::new();
-        for link in links {
+        let room = if sort_here.is_some() { u64::MAX } else { limit - found };
+        for link in links.into_iter().take(room.try_into().unwrap_or(usize::MAX)) {
             let cause = link.text("error");
             if !cause.is_empty() {
                 damaged += 1;
-                pages.progress.suspend(|| {
+                progress.suspend(|| {
                     report(format_args!("the visits of {} are unknown: {cause}", link.name()))
                 });
             }
             found += 1;
-            match args.sort {
+            match sort_here {
                 Some(sort) => {
-                    ranked
-                        .insert((link.number(sort.entry()), std::cmp::Reverse(link.name())), link);
+                    ranked.insert((link.place(sort), link.text("namespace")), link);
                     if ranked.len() as u64 > limit {
                         ranked.pop_first();
                     }
                 }
-                None if found <= limit => lines += &args.line(&link, found == 1)?,
-                None => {}
+                None => lines += &args.line(&link, found == 1)?,
             }
         }
-        pages.progress.set_message(counted(found, "link"));
+        progress.set_message(counted(found, "link"));
         if !lines.is_empty() {
-            pages.progress.suspend(|| output.write_lines(lines.as_bytes()))?;
+            progress.suspend(|| output.write_lines(lines.as_bytes()))?;
+        }
+        if sort_here.is_none() && found == limit {
+            selection.pause().await?;
+            break;
         }
     }
-    pages.progress.finish_and_clear();
+    selection.progress().finish_and_clear();
     for (place, link) in ranked.values().rev().enumerate() {
         output.write(args.line(link, place == 0)?.as_bytes())?;
     }
@@ -105,23 +92,19 @@ pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
     output.finish().map(|()| damaged)
 }
 
-impl Sort {
-    fn entry(self) -> &'static str {
-        match self {
-            Self::Visits => "visits",
-            Self::Created => "created_us",
-        }
-    }
-}
-
 impl Args {
-    fn options(&self) -> Vec<&str> {
-        let mut options = vec![if self.all_ns { "ALLNS" } else { "WITHINFO" }];
-        options.extend(namespace::option(self.ns.as_deref().unwrap_or_default()));
-        options.extend(self.tags.iter().flat_map(|tag| ["TAG", tag]));
-        options.extend(self.host.iter().flat_map(|host| ["HOST", host]));
-        options.extend(self.url.iter().flat_map(|url| ["URL", url.trim()]));
-        options
+    fn sort(&self) -> Option<SortBy> {
+        self.sort.map(|sort| match sort {
+            Sort::Visits => SortBy::Visits,
+            Sort::Created => SortBy::Created,
+        })
+    }
+
+    fn wanted(&self) -> Wanted {
+        match self.sort() {
+            None if self.filter.search.is_none() && !self.filter.unvisited => Wanted::AlsoRetired,
+            sort => Wanted::Live(sort.unwrap_or_default()),
+        }
     }
 
     /// The columns have fixed widths, so that a row can be shown before the next is known.
@@ -130,7 +113,8 @@ impl Args {
             return Ok(serde_json::to_string(link)? + "\n");
         }
         let row = |[namespace, code, status, visits, created, url]: [&str; 6]| {
-            let start = if self.all_ns { format!("{namespace:12}  ") } else { String::new() };
+            let start =
+                if self.filter.all_ns { format!("{namespace:12}  ") } else { String::new() };
             printable(&format!("{start}{code:12}  {status:9}  {visits:>8}  {created:20}  {url}"))
                 + "\n"
         };

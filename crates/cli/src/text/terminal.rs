@@ -1,7 +1,7 @@
 //! Messages and progress for a terminal, which must never act on text that came from a user.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -37,6 +37,16 @@ pub fn counted(count: u64, noun: &str) -> String {
 pub fn report(message: impl Display) {
     let line = printable(&message.to_string()) + "\n";
     let _ = io::stderr().write_all(line.as_bytes());
+}
+
+/// Asks a person. Where there is none, the answer is no.
+pub fn confirm(question: &str) -> bool {
+    let mut answer = String::new();
+    io::stdin().is_terminal()
+        && io::stderr().is_terminal()
+        && write!(io::stderr(), "{} [y/N] ", printable(question)).is_ok()
+        && io::stdin().read_line(&mut answer).is_ok()
+        && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
 }
 
 /// A bar over `bytes`, or a spinner if the size is unknown. Drawn only on a terminal.

@@ -6,17 +6,11 @@ use serde_json::Value::Null;
 use serde_json::{Value, json};
 use shorten_testkit::{Cluster, Server};
 
-use crate::api_client::{Api, LISTEN, basic};
+use crate::api_client::{Api, LISTEN, basic, documented_rules};
 use crate::deployment::Deployment;
 use crate::support::Gateway;
 
 const E: &str = "https://example.com";
-
-/// As docs/api.md gives it.
-fn documented_rules() -> &'static str {
-    let mut lines = include_str!("../../../../docs/api.md").lines();
-    lines.find_map(|line| line.strip_prefix("ACL SETUSER app on >PASSWORD ")).unwrap()
-}
 
 fn start() -> (Server, Api) {
     let server = Server::with(&["shorten.deny-hosts bad.example", "shorten.max-links full=0"]);
@@ -227,7 +221,14 @@ fn the_openapi_document_has_every_route_and_every_field_of_a_link() {
         .map(|path| format!("{path} {}", keys(&document["paths"][&path]).join(" ")));
     assert_eq!(
         Vec::from_iter(routes),
-        ["/links get post", "/links/{code} delete get patch", "/links/{code}/stats get"]
+        [
+            "/links delete get patch post",
+            "/links/{code} delete get patch",
+            "/links/{code}/stats get",
+            "/namespaces get",
+            "/stats get",
+            "/tags get"
+        ]
     );
     for reference in text.split("\"$ref\":\"#").skip(1) {
         assert!(

@@ -14,6 +14,12 @@ pub struct Api {
     pub address: String,
 }
 
+/// As docs/api.md gives them.
+pub fn documented_rules() -> &'static str {
+    let mut lines = include_str!("../../../../docs/api.md").lines();
+    lines.find_map(|line| line.strip_prefix("ACL SETUSER app on >PASSWORD ")).unwrap()
+}
+
 pub fn basic(user: &str, password: &str) -> String {
     let encoded = base64::engine::general_purpose::STANDARD.encode(format!("{user}:{password}"));
     format!("Authorization: Basic {encoded}")

@@ -61,12 +61,16 @@ fn takedown_onboarding_and_offboarding() {
         site.run("config add base-url https://s.example/").ends(0, &[]);
         follow(site, &blocks("Onboarding a tenant").concat(), folder.path(), &tenant);
         site.run_as("acme", "qr docs --ns acme").ends(0, &[]);
-        let [stop, close_caches, undo] = &blocks("Takedown")[..] else { panic!() };
+        let [stop, close_caches, disable, undo] = &blocks("Takedown")[..] else { panic!() };
         let host = [("HOST", "bad.example")];
         assert!(
             follow(site, &(stop.clone() + close_caches), folder.path(), &host).contains("blocked")
         );
         assert_eq!(site.send::<Option<String>>(["EXPAND phish"]), [None]);
+        follow(site, disable, folder.path(), &host);
+        site.run("config remove deny-hosts bad.example").ends(0, &[]);
+        assert_eq!(site.send::<Option<String>>(["EXPAND phish"]), [None]);
+        site.run("config add deny-hosts bad.example").ends(0, &[]);
         follow(site, undo, folder.path(), &host);
         assert_eq!(site.send::<String>(["EXPAND phish"]), ["https://bad.example/"]);
 

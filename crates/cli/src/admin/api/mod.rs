@@ -1,7 +1,11 @@
 //! The HTTP API. docs/api.md describes it.
 
+mod bulk;
+mod create;
 mod document;
 mod links;
+mod lists;
+mod query;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
@@ -18,9 +22,12 @@ use super::problem::{AdminResult, Problem};
 
 pub fn routes(authenticator: Authenticator) -> Router {
     let (router, routes) = OpenApiRouter::new()
-        .routes(routes!(links::create, links::list))
+        .routes(routes!(create::create, lists::list, bulk::edit_all, bulk::delete_all))
         .routes(routes!(links::show, links::edit, links::delete))
         .routes(routes!(links::stats))
+        .routes(routes!(lists::summary))
+        .routes(routes!(lists::tags))
+        .routes(routes!(lists::namespaces))
         .split_for_parts();
     let document = Json(document::complete(routes));
     let version_1 = router

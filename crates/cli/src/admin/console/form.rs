@@ -11,7 +11,7 @@ use super::context::sentence;
 use super::display::label;
 use crate::admin::links::{LinkChange, NewLink, RuleChanges};
 use crate::admin::problem::{AdminResult, Problem};
-use crate::links::link::{LinkInfo, moment};
+use crate::links::link::{LinkInfo, keyword_of, moment};
 use crate::text::terminal::quoted;
 
 /// A hidden field with this before its name holds what the field first showed. Only what was typed
@@ -150,9 +150,7 @@ fn hint(rule: Rule) -> (u8, &'static str) {
 }
 
 fn words(rule: Rule, typed: &str) -> AdminResult<Vec<String>> {
-    let refuse = |cause: &str| {
-        Problem::bad_input(format!("{}: {cause}", RuleChanges::keyword(rule).token()))
-    };
+    let refuse = |cause: &str| Problem::bad_input(format!("{}: {cause}", keyword_of(rule).token()));
     let items = |separator| typed.split(separator).map(str::trim).filter(|item| !item.is_empty());
     Ok(match rule.value_type() {
         _ if typed.is_empty() => Vec::new(),

@@ -69,8 +69,7 @@ impl NewLink {
         };
         command.arg(self.length.map(|length| ("LENGTH", length)));
         command.arg(self.encoding.as_ref().map(|encoding| ("ENCODING", encoding)));
-        self.rules.add_set(&mut command);
-        Ok(command)
+        Ok(command.arg(Vec::from_iter(self.rules.setting())).take())
     }
 }
 
@@ -79,11 +78,16 @@ impl LinkChange {
         self.url.is_none() && self.disabled.is_none() && self.rules.0.is_empty()
     }
 
-    pub(super) fn add_to(&self, command: &mut Cmd) {
-        command.arg(self.url.as_ref().map(|url| ("URL", url)));
-        command.arg(self.disabled.map(|disabled| if disabled { "DISABLE" } else { "ENABLE" }));
-        command.arg(self.force.then_some("FORCE"));
-        self.rules.add_cleared(command);
-        self.rules.add_set(command);
+    /// Those of SHORTEN.EDIT.
+    pub fn options(&self) -> AdminResult<Vec<String>> {
+        if self.is_empty() {
+            return Err(Problem::bad_input("nothing to change; give url, disabled or a rule"));
+        }
+        let words = (self.url.iter().flat_map(|url| ["URL", url]))
+            .chain(self.disabled.map(|disabled| if disabled { "DISABLE" } else { "ENABLE" }))
+            .chain(self.force.then_some("FORCE"))
+            .chain(self.rules.clearing())
+            .chain(self.rules.setting());
+        Ok(words.map(String::from).collect())
     }
 }

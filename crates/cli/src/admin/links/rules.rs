@@ -1,10 +1,11 @@
 //! Rules in a request. Their JSON and its schema follow from each rule's type.
 
-use redis::Cmd;
+use std::iter::once;
+
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use serde_json::{Map, Value, from_value};
-use shorten_core::arguments::{Keyword, MAX_NUMBER};
+use shorten_core::arguments::MAX_NUMBER;
 use shorten_core::link::{
     MAX_TAG_BYTES, MAX_TAGS, MAX_TARGETS, MAX_TIME, MAX_TITLE_BYTES, Rule, RuleType,
 };
@@ -14,6 +15,7 @@ use utoipa::openapi::{
 };
 use utoipa::{PartialSchema, ToSchema};
 
+use crate::links::link::keyword_of;
 use crate::text::terminal::quoted;
 
 /// For each rule that is named, the words of its value. No words clear it.
@@ -32,24 +34,19 @@ struct TargetInput {
 }
 
 impl RuleChanges {
-    /// Every time is in Unix seconds.
-    pub fn keyword(rule: Rule) -> Keyword {
-        if rule.value_type() == RuleType::KeyExpiry { Keyword::ExAt } else { rule.keywords()[0] }
+    /// The words of a command that clear rules.
+    pub(super) fn clearing(&self) -> impl Iterator<Item = &str> {
+        let cleared = self.0.iter().filter(|(_, words)| words.is_empty());
+        cleared.flat_map(|(rule, _)| ["CLEAR", keyword_of(*rule).token()])
     }
 
-    pub(super) fn add_cleared(&self, command: &mut Cmd) {
-        for (rule, _) in self.0.iter().filter(|(_, words)| words.is_empty()) {
-            command.arg("CLEAR").arg(Self::keyword(*rule).token());
-        }
-    }
-
-    pub(super) fn add_set(&self, command: &mut Cmd) {
-        for (rule, words) in &self.0 {
-            let keyword = Self::keyword(*rule);
-            for value in words.chunks(keyword.value().words()) {
-                command.arg(keyword.token()).arg(value);
-            }
-        }
+    /// Those that set the others.
+    pub(super) fn setting(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().flat_map(|(rule, words)| {
+            let keyword = keyword_of(*rule);
+            let values = words.chunks(keyword.value().words());
+            values.flat_map(move |value| once(keyword.token()).chain(value.iter().map(|it| &**it)))
+        })
     }
 }
 

@@ -8,8 +8,10 @@ use anyhow::{Context, Result, bail};
 use redis::cmd;
 use shorten_core::url::{check_stored, host_entry, host_of};
 
-use super::delete::{Deleted, delete_all};
+use super::bulk::{Changed, change_all};
 use crate::connection::{Connector, QueryResult, Redis};
+use crate::links::bulk::{BulkChange, Deletion, NO_CODE};
+use crate::links::filter::Filter;
 use crate::links::listed::ListedLink;
 use crate::links::namespace;
 use crate::text::terminal::{counted, report};
@@ -31,8 +33,8 @@ struct Erasure {
     wanted: NormalizedUrl,
     /// It narrows the scan, if SHORTEN.SCAN takes it.
     host: Option<String>,
-    how: Option<&'static str>,
-    deleted: Deleted,
+    is_real: bool,
+    deleted: Changed,
     near_matches: Vec<String>,
     near_count: u64,
 }
@@ -47,8 +49,8 @@ pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
     let mut erasure = Erasure {
         wanted: NormalizedUrl::parse(url).context("the URL is not valid")?,
         host: Some(similarity::site(&host).into()).filter(|site: &String| host_entry(site).is_ok()),
-        how: args.yes.then_some("ERASE"),
-        deleted: Deleted::default(),
+        is_real: args.yes,
+        deleted: Changed::default(),
         near_matches: Vec::new(),
         near_count: 0,
     };
@@ -83,9 +85,8 @@ pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
     Ok(erasure.deleted.refused)
 }
 
-/// With its colon, the probe can be no link's code, so nothing is deleted.
 async fn is_confined(redis: &Redis) -> bool {
-    let probe = namespace::command("SHORTEN.DEL", "erase:probe", "any-other-namespace");
+    let probe = namespace::command("SHORTEN.DEL", NO_CODE, "any-other-namespace");
     redis.query::<u64>(&probe).await.is_err_and(|failure| failure.is_forbidden_key())
 }
 
@@ -102,8 +103,8 @@ async fn databases(redis: &Redis) -> QueryResult<BTreeSet<i64>> {
 
 impl Erasure {
     async fn search(&mut self, redis: &Redis, database: i64) -> Result<()> {
-        let mut options = vec!["ALLNS"];
-        options.extend(self.host.iter().flat_map(|host| ["HOST", host]));
+        let filter = Filter { all_ns: true, host: self.host.clone(), ..Filter::default() };
+        let change = BulkChange::delete(Deletion::Erase, true);
         let is_wanted = |link: &ListedLink| {
             let compared = link.urls().into_iter().map(|url| (self.wanted.compare(&url), url));
             let Some((similarity, url)) = compared.max() else { return false };
@@ -116,7 +117,8 @@ impl Erasure {
             }
             similarity == Similarity::Same
         };
-        let Deleted { links, refused } = delete_all(redis, &options, self.how, is_wanted).await?;
+        let Changed { links, refused } =
+            change_all(redis, &filter, &change, self.is_real, is_wanted).await?;
         self.deleted.links += links;
         self.deleted.refused += refused;
         Ok(())

@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use redis::{InfoDict, cmd};
 use shorten_core::arguments::MAX_NUMBER;
 use shorten_core::host::policy::{ListName, Policy};
+use shorten_core::link::Measure;
 use shorten_core::url::BaseUrls;
 
 use crate::connection::Connector;
@@ -18,7 +19,8 @@ use crate::text::terminal::{counted, report};
 /// tenants' names and caps.
 const COMMANDS: &str = "+@connection -@dangerous +multi +exec +discard +shorten +expand \
     +shorten.lookup +shorten.find +shorten.create +shorten.alias +shorten.visit +shorten.info +shorten.stats \
-    +shorten.edit +shorten.del +shorten.scan +shorten.lease +shorten.redirect +shorten.redirect_ro";
+    +shorten.edit +shorten.del +shorten.scan +shorten.list +shorten.totals +shorten.sumstats +shorten.tags \
+    +shorten.namespaces +shorten.lease +shorten.redirect +shorten.redirect_ro";
 const CLUSTER_COMMANDS: &str = " +cluster|info +cluster|slots +cluster|shards +cluster|nodes";
 
 #[derive(clap::Args)]
@@ -33,6 +35,10 @@ pub struct Args {
     /// The most links that it may have, on all primaries together
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(..=MAX_NUMBER))]
     max_links: Option<u64>,
+
+    /// The most bytes that its links may take, such as 100mb, on all primaries together
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_bytes: Option<u64>,
 
     /// The only hosts that its links may lead to
     #[arg(long, alias = "allow-host", value_name = "HOST,…", value_delimiter = ',')]
@@ -76,9 +82,11 @@ pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
         return Ok(missed);
     }
     report(format_args!("The namespace {} is ready.", args.name));
-    if let Some(cap) = args.max_links.filter(|_| shares > 1) {
-        let share = counted(cap.div_ceil(shares), "link");
-        report(format_args!("Each of the {shares} primaries allows it {share}."));
+    for (cap, unit) in [(args.max_links, "link"), (args.max_bytes, "byte")] {
+        if let Some(cap) = cap.filter(|_| shares > 1) {
+            let share = counted(cap.div_ceil(shares), unit);
+            report(format_args!("Each of the {shares} primaries allows it {share}."));
+        }
     }
     report("Give its user this ACL rule, on every primary and replica:");
     let mut output = Output::open(None)?;
@@ -88,11 +96,13 @@ pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
 
 impl Args {
     fn add_to(&self, policy: &Policy, shares: u64) -> Result<Policy> {
-        let cap = self.max_links.map(|cap| cap.div_ceil(shares).to_string());
+        let [links, bytes] = [self.max_links, self.max_bytes]
+            .map(|cap| cap.map(|cap| cap.div_ceil(shares).to_string()));
         let mut policy = policy.clone();
         for (list, values) in [
             (ListName::BaseUrl, self.base_url.as_slice()),
-            (ListName::MaxLinks, cap.as_slice()),
+            (ListName::MaxLinks, links.as_slice()),
+            (ListName::MaxBytes, bytes.as_slice()),
             (ListName::NsAllowHosts, &self.allow_hosts),
             (ListName::NsDenyHosts, &self.deny_hosts),
         ] {
@@ -135,6 +145,10 @@ impl Args {
         }
         Ok(())
     }
+}
+
+fn parse_size(text: &str) -> Result<u64, String> {
+    Measure::Bytes.parse_cap(text).map_err(|error| error.message)
 }
 
 /// Once a tenant has a base URL, a click on a site without one finds no link.

@@ -7,10 +7,12 @@ use shorten_core::mint::id_record::IdRecord;
 use shorten_core::stats::{STATS_MARKER, hyperloglog};
 
 use crate::connection::{QueryResult, Redis, next_reply};
+use crate::links::bulk::{BulkChange, Deletion};
+use crate::links::filter::Filter;
 use crate::links::keys::{KeyKind, ModuleKey};
 use crate::links::namespace;
 use crate::links::pages::PagedScan;
-use crate::manage::delete::{Deleted, delete_all};
+use crate::manage::bulk::{Changed, change_all};
 use crate::text::terminal::{counted, quoted, report};
 
 /// No counter or id's value is longer.
@@ -33,9 +35,9 @@ pub struct Args {
 /// Returns how many keys it had to leave.
 pub async fn run(Args { name, purge, yes }: Args, redis: &Redis) -> Result<u64> {
     let prefix = redis.prefix().await?;
-    let (how, verb) = if purge { ("PURGE", "Purged") } else { ("ERASE", "Erased") };
-    let Deleted { links, refused } =
-        delete_all(redis, &["NS", &name, "WITHINFO"], yes.then_some(how), |_| true).await?;
+    let (how, verb) = if purge { (Deletion::Purge, "Purged") } else { (Deletion::Erase, "Erased") };
+    let (filter, change) = (Filter::of(&name, None), BulkChange::delete(how, true));
+    let Changed { links, refused } = change_all(redis, &filter, &change, yes, |_| true).await?;
     let links = counted(links, "link");
     if !yes {
         bail!("this would drop the {links} of {name} for good; add --yes to do it");

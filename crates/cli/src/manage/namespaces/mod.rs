@@ -9,7 +9,6 @@ use anyhow::Result;
 use redis::cmd;
 use serde::Serialize;
 use shorten_core::key;
-use shorten_core::link::Status;
 
 use crate::connection::{Connector, Redis};
 use crate::links::keys::ModuleKey;
@@ -29,7 +28,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum NamespacesAction {
-    /// Give a namespace its base URL, cap and hosts, and print the ACL rule for its user
+    /// Give a namespace its base URL, caps and hosts, and print the ACL rule for its user
     Add(add::Args),
     /// Erase every link of a namespace, keeping their codes retired
     Drop(drop::Args),
@@ -63,9 +62,8 @@ async fn measure(redis: &Redis) -> Result<Vec<Usage>> {
         for link in links {
             let usage = all.entry(link.text("namespace")).or_default();
             usage.links += 1;
-            usage.retired += u64::from(link.text("status") == Status::Deleted.name());
-            usage.visits =
-                usage.visits.saturating_add(link.number("visits").unwrap_or(0).unsigned_abs());
+            usage.retired += u64::from(link.is_retired());
+            usage.visits = usage.visits.saturating_add(link.visits());
         }
     }
 
