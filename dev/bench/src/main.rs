@@ -3,6 +3,7 @@
 mod basics;
 mod bloom;
 mod host;
+mod index;
 mod latency;
 mod limits;
 mod loading;
@@ -13,6 +14,7 @@ mod stall;
 mod starting;
 mod takedown;
 mod throughput;
+mod upkeep;
 mod urls;
 mod wire;
 mod workbench;
@@ -58,6 +60,10 @@ enum Part {
     Strategies,
     /// Server CPU and bytes of owned links and their visits, beside the same job done by hand
     Owned,
+    /// Building an index, and lists, totals and searches from it, on one server and on a cluster
+    Index,
+    /// Server CPU of creates and visits with an index and without
+    Upkeep,
     /// Server CPU with the Bloom filter on and off
     Bloom,
     /// Round trips without pipelining
@@ -98,7 +104,21 @@ fn main() -> ExitCode {
     if wants(Part::Bloom) {
         bloom::run(links as usize, rounds);
     }
-    let with_own_servers = [Part::Spread, Part::Limits, Part::Takedown, Part::Owned, Part::Bloom];
+    if wants(Part::Index) {
+        index::run(&urls, links as usize, rounds);
+    }
+    if wants(Part::Upkeep) {
+        upkeep::run(links as usize, rounds);
+    }
+    let with_own_servers = [
+        Part::Index,
+        Part::Upkeep,
+        Part::Spread,
+        Part::Limits,
+        Part::Takedown,
+        Part::Owned,
+        Part::Bloom,
+    ];
     if parts.iter().all(|part| with_own_servers.contains(part)) {
         return ExitCode::SUCCESS;
     }

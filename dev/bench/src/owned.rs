@@ -72,7 +72,7 @@ pub fn run(links: usize, rounds: u32) {
         let jobs: [Measurement; 4] = [
             ("EXPAND", |app| app.measure_expand()),
             ("CREATE", |app| app.measure_create()),
-            ("VISIT", |app| app.visit(BATCH, |bench, _| (bench.some_link(), 0))),
+            ("VISIT", |app| app.measure_visit()),
             ("hot VISIT", |app| app.visit(BATCH, |_, n| (0, n))),
         ];
         for (name, job) in jobs {
@@ -129,6 +129,10 @@ impl App<'_> {
 
     pub fn measure_expand(&mut self) -> Cost {
         self.bench.measure_read(if self.is_by_hand { "GET" } else { "EXPAND" }, true)
+    }
+
+    pub fn measure_visit(&mut self) -> Cost {
+        self.visit(BATCH, |bench, _| (bench.some_link(), 0))
     }
 
     pub fn measure_create(&mut self) -> Cost {

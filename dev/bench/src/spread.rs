@@ -10,12 +10,17 @@ use crate::wire::{self, EncodedPipeline};
 
 const NODES: usize = 3;
 
+/// In a new [`Cluster`].
+pub fn owner(slot: usize, nodes: usize) -> usize {
+    (1..nodes).filter(|node| slot >= node * slot::COUNT / nodes).count()
+}
+
 pub fn run(urls: &Urls, links: usize) {
     let cluster = Cluster::start(NODES);
     let mut batches: [EncodedPipeline; NODES] = Default::default();
-    let owner = |slot: usize| (1..NODES).filter(|node| slot >= node * slot::COUNT / NODES).count();
     for url in (0..links).map(|n| urls.nth(n)) {
-        batches[owner(slot::of(url.as_bytes()).into())].push(&["SHORTEN", &url, "LENGTH", "5"]);
+        batches[owner(slot::of(url.as_bytes()).into(), NODES)]
+            .push(&["SHORTEN", &url, "LENGTH", "5"]);
     }
 
     let mut collisions = 0;
@@ -27,7 +32,7 @@ pub fn run(urls: &Urls, links: usize) {
         let mut client = node.client();
         collisions += client.stat("collisions");
         per_node.push(client.number("DBSIZE"));
-        let own_slots = (0..slot::COUNT).filter(|&slot| owner(slot) == index);
+        let own_slots = (0..slot::COUNT).filter(|&slot| owner(slot, NODES) == index);
         per_slot.extend(
             client.batch::<f64>(own_slots.map(|slot| cmd!("CLUSTER", "COUNTKEYSINSLOT", slot))),
         );
