@@ -43,6 +43,15 @@ groups:
         annotations:
           summary: "The namespace '{{ $labels.namespace }}' has over 90% of its max-links."
 
+      - alert: ShortenNamespaceNearlyOutOfBytes
+        expr: >
+          label_replace(redis_script_values{key=~"shorten_quota_bytes:.*"}, "namespace", "$1", "key", ".*:(.*)")
+          > ignoring (key)
+          0.9 * label_replace(redis_script_values{key=~"shorten_quota_max_bytes:.*"}, "namespace", "$1", "key", ".*:(.*)")
+        for: 15m
+        annotations:
+          summary: "The namespace '{{ $labels.namespace }}' has over 90% of its max-bytes."
+
       - alert: ShortenVisitsUncounted
         expr: rate(shorten_gateway_uncounted_total[5m]) > 0
         for: 2m

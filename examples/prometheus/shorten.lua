@@ -9,11 +9,11 @@ end
 local info = redis.call('INFO', 'shorten')
 add('shorten_loaded', info:find('shorten_version:', 1, true) and 1 or 0)
 for name, value in info:gmatch('(shorten_[^:\r\n]*):([^\r\n]*)') do
-  local namespace = name:match('^shorten_quota_(.*)')
-  if namespace then
-    local links, max = value:match('links=(%d+),max=(%d+)')
-    add('shorten_quota_links:' .. namespace, links)
-    add('shorten_quota_max:' .. namespace, max)
+  local kind, namespace = name:match('^shorten_(%a+)_(.*)')
+  if kind == 'quota' or kind == 'usage' then
+    for field, number in value:gmatch('([%a_]+)=(%d+)') do
+      add('shorten_' .. kind .. '_' .. field .. ':' .. namespace, number)
+    end
   elseif name:find('fingerprint$') then
     -- Twelve hex digits fit in a Prometheus sample exactly.
     add(name, tonumber(value:sub(1, 6), 16) * 2 ^ 24 + (tonumber(value:sub(7, 12), 16) or 0))
