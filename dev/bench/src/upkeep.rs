@@ -14,6 +14,8 @@ const SERVERS: [(&str, Option<&str>); 3] =
 pub fn run(links: usize, rounds: u32) {
     let mut apps = SERVERS.map(|(name, asked)| {
         let mut app = App::start(Some(module()), links);
+        // With a limit, the module looks at the memory before every command.
+        app.bench.client.run("CONFIG SET maxmemory 100gb");
         app.fill(links);
         app.finish_filling();
         wait_for_ranking(&mut app, asked);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 
+use shorten_core::host::settings::Settings;
 use shorten_core::index::{Bounds, Census};
 use shorten_core::link::{MAX_CAPS, Measure};
 use shorten_core::{Result, quote, refuse};
@@ -56,11 +57,17 @@ pub(super) fn count_usage(namespace: &[u8], count: impl FnOnce(&mut Usage)) {
     let settings = settings::current();
     if settings.has_caps() && settings.is_capped(namespace) {
         let mut all = USAGE.borrow_mut();
-        match all.get_mut(namespace) {
-            Some(usage) => count(usage),
-            None => count(all.entry(namespace.into()).or_default()),
+        if let Some(usage) = all.get_mut(namespace) {
+            count(usage);
+        } else if has_room(&all, &settings, namespace) {
+            count(all.entry(namespace.into()).or_default());
         }
     }
+}
+
+/// `*` caps any number of namespaces, and their counters outlive their links.
+fn has_room(usage: &BTreeMap<Namespace, Usage>, settings: &Settings, namespace: &[u8]) -> bool {
+    usage.len() < MAX_CAPS || Measure::ALL.iter().any(|&it| settings.caps(it).names(namespace))
 }
 
 pub(super) fn report(inventory: &Inventory, section: &InfoSection) {
@@ -78,13 +85,13 @@ pub(super) fn report(inventory: &Inventory, section: &InfoSection) {
         let bytes =
             max_bytes.map(|cap| format!(",bytes={bytes},max_bytes={cap}")).unwrap_or_default();
         let is_counted = u8::from(used[0].is_known());
-        let Usage { created, visits } = usage.get(namespace).copied().unwrap_or_default();
-        for (start, value) in [
-            (b"quota_", format!("links={links}{max},counted={is_counted}{bytes}")),
-            (b"usage_", format!("created={created},visits={visits}")),
-        ] {
-            let field = CString::new([start, namespace].concat()).unwrap_or_default();
-            section.add(&field, value);
+        let add = |start: &[u8], value: String| {
+            section.add(&CString::new([start, namespace].concat()).unwrap_or_default(), value);
+        };
+        add(b"quota_", format!("links={links}{max},counted={is_counted}{bytes}"));
+        let unused = || has_room(&usage, &settings, namespace).then(Usage::default);
+        if let Some(Usage { created, visits }) = usage.get(namespace).copied().or_else(unused) {
+            add(b"usage_", format!("created={created},visits={visits}"));
         }
     }
 }

@@ -95,6 +95,11 @@ impl Caps {
         self.0.is_empty()
     }
 
+    /// Whether it has an entry of its own.
+    pub fn names(&self, namespace: &[u8]) -> bool {
+        self.0.contains_key(namespace)
+    }
+
     /// The namespaces with an entry of their own.
     pub fn named(&self) -> impl Iterator<Item = &[u8]> {
         self.0.keys().map(Vec::as_slice).filter(|&name| name != EVERY_NAMESPACE.as_bytes())
