@@ -35,8 +35,9 @@ pub fn on_visit(context: &Context, namespace: &[u8], code: &[u8], visit: &Visit)
 #[inline]
 pub fn on_statistics_stored(context: &Context, namespace: &[u8], code: &[u8], visits: u64) {
     with(|inventory| {
-        let database = inventory.databases.get_mut(&context.database())?;
-        database.update_index(namespace, inventory.scan, |index| index.count_visits(code, visits))
+        if let Some(database) = inventory.databases.get_mut(&context.database()) {
+            database.count_visits(namespace, inventory.scan, code, visits);
+        }
     });
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use shorten_core::index::{Census, Generation, Index, ScanState};
+use shorten_core::index::{Census, Generation, Index, RecentVisits, ScanState};
 
 use crate::redis;
 
@@ -21,6 +21,7 @@ pub struct KeptIndex {
     pub index: Index,
     /// The number of the survey that makes it complete.
     pub needs: u64,
+    recent: RecentVisits,
 }
 
 impl Default for Database {
@@ -37,7 +38,15 @@ impl Default for Database {
 impl Database {
     pub fn add_index(&mut self, namespace: &[u8], needs: u64) {
         let index = Index::new(Generation::MIN, secret());
-        self.indexes.insert(namespace.into(), KeptIndex { index, needs });
+        self.indexes
+            .insert(namespace.into(), KeptIndex { index, needs, recent: RecentVisits::default() });
+    }
+
+    #[inline]
+    pub fn count_visits(&mut self, namespace: &[u8], scan: ScanState, code: &[u8], visits: u64) {
+        if self.indexes.get_mut(namespace).is_some_and(|kept| kept.recent.add(code, visits)) {
+            self.update_index(namespace, scan, |_| {});
+        }
     }
 
     /// Does nothing if the namespace has none.
@@ -48,9 +57,10 @@ impl Database {
         scan: ScanState,
         update: impl FnOnce(&mut Index) -> T,
     ) -> Option<T> {
-        let index = &mut self.indexes.get_mut(namespace)?.index;
+        let KeptIndex { index, recent, .. } = self.indexes.get_mut(namespace)?;
         index.generation = Generation::MIN.saturating_add((scan.number % 255) as u8);
         let was_ranked = index.unranked() == 0;
+        recent.count_in(index);
         let outcome = update(index);
         if was_ranked && index.unranked() > 0 {
             self.unranked.push_back(namespace.into());

@@ -1,4 +1,5 @@
-//! The links of one namespace in order, their totals, and a census of all namespaces. docs/design.md explains the choices.
+//! The links of one namespace in order, their totals, and a census of all namespaces.
+//! docs/design.md explains the choices.
 //!
 //! No operation touches more than a few hundred links, so none stalls the server.
 
@@ -10,6 +11,7 @@ mod order;
 mod page;
 mod paged;
 mod place;
+mod recent;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -24,6 +26,7 @@ use group::{Groups, Ranking};
 pub use page::{Page, Selection};
 use paged::Paged;
 pub use place::{Place, SortBy};
+pub use recent::RecentVisits;
 use table::{Id, Table};
 
 /// What a link with one tag usually takes.

@@ -56,31 +56,39 @@ pub fn run(mut site: Site, rounds: u32) {
 
 fn build(site: &mut Site) {
     let links = site.codes.len() as f64;
-    let (bytes, cpu) = (site.total("memory", "used_memory"), site.cpu_seconds());
-    let (start, mut waits) = (Instant::now(), Vec::new());
-    let question = format!("SHORTEN.LIST NS {NAMESPACE} BY visits");
-    let is_ready = |client: &mut Client| client.try_query::<Value>(&*question).is_ok();
-    // Every node is asked, so that they build at once. Not often, because that takes CPU too.
-    while Vec::from_iter(site.clients.iter_mut().map(is_ready)).contains(&false) {
-        assert!(start.elapsed() < Duration::from_secs(1200), "the index was not built");
-        thread::sleep(Duration::from_millis(5));
-        let sent = Instant::now();
-        site.clients[0].run("PING");
-        waits.push(sent.elapsed().as_secs_f64() * 1e3);
-    }
-    let seconds = start.elapsed().as_secs_f64();
-    let micros = (site.cpu_seconds() - cpu) * 1e6 / links;
-    let bytes = (site.total("memory", "used_memory") - bytes) / links;
+    let (_, cpu, _) = wait_for(site, "SHORTEN.NAMESPACES");
+    println!(
+        "  a background scan that builds no index: {:.1} µs of CPU for each link",
+        cpu * 1e6 / links
+    );
+
+    let bytes = site.total("memory", "used_memory");
+    let (seconds, cpu, waits) = wait_for(site, &format!("SHORTEN.LIST NS {NAMESPACE} BY visits"));
+    let (micros, bytes) =
+        (cpu * 1e6 / links, (site.total("memory", "used_memory") - bytes) / links);
     println!(
         "  building: {seconds:.1} s; for each link {micros:.1} µs of CPU and {bytes:.0} bytes"
     );
-    if !waits.is_empty() {
-        let [p99, worst] = [0.99, 1.0].map(|share| quantile(&waits, share));
-        println!("    another client's round trip: p99 {p99:.2} ms, worst {worst:.2} ms");
+    let [p99, worst] = [0.99, 1.0].map(|share| quantile(&waits, share));
+    println!("    another client's round trip: p99 {p99:.2} ms, worst {worst:.2} ms");
+}
+
+/// Returns the seconds until every node answers, those of CPU, and the milliseconds of each PING.
+fn wait_for(site: &mut Site, question: &str) -> (f64, f64, Vec<f64>) {
+    let (cpu, start, mut waits) = (site.cpu_seconds(), Instant::now(), Vec::new());
+    let is_ready = |client: &mut Client| client.try_query::<Value>(question).is_ok();
+    // Every node is asked, so that they work at once. Not often, because that takes CPU too.
+    while Vec::from_iter(site.clients.iter_mut().map(is_ready)).contains(&false) || waits.is_empty()
+    {
+        assert!(start.elapsed() < Duration::from_secs(3600), "{question} got no answer");
+        for _ in 0..5 {
+            thread::sleep(Duration::from_millis(17));
+            let sent = Instant::now();
+            site.clients[0].run("PING");
+            waits.push(sent.elapsed().as_secs_f64() * 1e3);
+        }
     }
-    let [index, bloom] =
-        ["index", "bloom"].map(|it| site.clients[0].stat(&format!("{it}_longest_slice_us")));
-    println!("    the longest slice, by the wall clock: {index} µs; the Bloom filter's {bloom} µs");
+    (start.elapsed().as_secs_f64(), site.cpu_seconds() - cpu, waits)
 }
 
 fn totals(site: &mut Site, tag: &str) -> HashMap<String, usize> {
