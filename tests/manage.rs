@@ -31,7 +31,7 @@ fn an_alias_is_claimed_once_and_a_repeat_changes_nothing() {
         "docs"
     );
     client.refuses(format!("SHORTEN.ALIAS docs {E}"), "TAKEN", "leads elsewhere");
-    for code in ["a?b", ".", "healthz", "", "a b", "a/b", "{a}", &"a".repeat(65)] {
+    for code in ["a?b", ".", "healthz", "", "a b", "a//b", "{a}", &"a".repeat(65)] {
         client.refuses(cmd!("SHORTEN.ALIAS", code, E), "BADCODE", "code");
     }
     assert_eq!(client.text("DEBUG DIGEST"), digest);

@@ -29,7 +29,8 @@ const BAD: &str = "https://bad.example/";
 impl Model {
     fn code(&mut self) -> String {
         if self.codes.is_empty() || self.random.bool() {
-            self.codes.push(format!("c{}", self.codes.len()));
+            let start = if self.codes.len().is_multiple_of(3) { "c/" } else { "c" };
+            self.codes.push(format!("{start}{}", self.codes.len()));
             return self.codes[self.codes.len() - 1].clone();
         }
         self.codes[self.random.usize(..self.codes.len())].clone()

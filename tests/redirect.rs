@@ -220,7 +220,8 @@ fn the_next_spelling_is_named_only_for_a_free_code() {
         ("Docs. TYPED Docs.) LOWERCASE", "Docs"),
         ("Docs TYPED Docs.) LOWERCASE", "docs."),
         ("docs. TYPED Docs.) LOWERCASE", "docs"),
-        ("Docs", "-"),
+        ("Docs", "docs"),
+        ("docs TYPED Docs", "-"),
         ("O1AB2CDL BASE32", "01ab2cd1"),
         ("other. TYPED Docs.)", "-"),
     ] {

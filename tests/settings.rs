@@ -62,7 +62,7 @@ fn a_bad_value_is_refused_and_changes_nothing() {
         ("base-url", "https://a.example/ https://b.example/", "second URL"),
         ("base-url", "a/b=https://a.example/", "namespace"),
         ("deny-hosts", "https://bad.example/", "not a host name"),
-        ("reserved", "a/b", "not a code"),
+        ("reserved", "a//b", "not a code"),
         ("bloom-error-rate", "NaN", "0.000001 to 0.5"),
         ("worker-id", "1024", "1023"),
     ] {

@@ -27,6 +27,23 @@ pub fn answer(client: &mut Client, command: impl IntoCommand) -> String {
     Vec::from_iter(words.iter().map(|word| word.as_deref().unwrap_or("-"))).join(" ")
 }
 
+/// Tries each spelling of `path` as a handler does. Returns the last status and Location.
+#[track_caller]
+pub fn click(redis: &mut dyn redis::ConnectionLike, path: &str, options: &str) -> String {
+    let mut code = path.to_owned();
+    loop {
+        let command = format!("SHORTEN.REDIRECT {code} TYPED {path} {options}").into_command();
+        let reply: (u16, Option<String>, Value, Value, Option<String>) =
+            command.query(redis).unwrap();
+        match reply {
+            (.., Some(next)) => code = next,
+            (status, location, ..) => {
+                return format!("{status} {}", location.unwrap_or("-".into()));
+            }
+        }
+    }
+}
+
 pub fn url(number: impl std::fmt::Display) -> String {
     format!("{E}/page/{number}")
 }
@@ -169,6 +186,8 @@ pub fn writes() -> Vec<String> {
         format!("SHORTEN.ALIAS sale {E}/sale TARGET device:ios {E}/app TARGET language:fr {E}/fr"),
         "SHORTEN.VISIT sale DEVICE ios LANGUAGE fr WITHSTATUS".into(),
         format!("SHORTEN.EDIT sale NOTAFTER 1000 FALLBACK {E}/over"),
+        format!("SHORTEN.ALIAS a/b {E}/a NOCASE EXACT PASSWORD sesame TARGET share:50 {E}/b"),
+        "SHORTEN.REDIRECT a/b TYPED A/B PASSWORD sesame DEVICE linux".into(),
         "SHORTEN.LEASE 10".into(),
     ]);
     lines.extend(outgrowing_visits("a+b="));
@@ -186,7 +205,7 @@ pub fn outgrowing_visits(code: &str) -> [String; 3] {
 }
 
 /// How many codes [`writes`] leaves.
-pub const WRITTEN_CODES: usize = 21;
+pub const WRITTEN_CODES: usize = 22;
 
 /// Links of every kind, and what each reading command says of them.
 pub struct Specimens {

@@ -46,7 +46,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
     let Ok(options) = Options::parse(GRAMMAR, &words[1..]) else { return };
     assert_eq!(options.get(Ns), lenient.get(Ns));
-    let _ = (Rules::parse(&options, 1_800_000_000_000, Ok), cleared_rules(&options));
+    let _ = (Rules::parse(&options, 1_800_000_000_000, || 0, Ok), cleared_rules(&options));
     let (Ok(plan), Ok(scope)) =
         (Plan::new(url, &options, &settings, true, None), Scope::new("link:", options.get(Ns)))
     else {

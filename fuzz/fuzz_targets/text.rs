@@ -21,8 +21,15 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert!(!quote(input).contains(char::is_control));
     assert!(ranking::name(input).len() <= 60);
 
-    let spellings = Spellings { typed: input, tries_lowercase: true, tries_base32: true };
-    assert!(spellings.after(input).is_none_or(|next| code::is_valid(next.as_bytes())));
+    let rest = &input[input.iter().position(|&byte| byte == b'/').unwrap_or(input.len())..];
+    for (path, is_loose) in [(&[][..], true), (rest, false)] {
+        let spellings =
+            Spellings { typed: input, path, tries_lowercase: is_loose, tries_base32: true };
+        for (next, reading) in spellings.after(input) {
+            assert!(code::is_valid(next.as_bytes()));
+            assert_eq!(spellings.reading_of(next.as_bytes()), reading);
+        }
+    }
     let _ = (click::referring_host(input), click::country(input));
     let (path, query) = input.split_at(input.len() / 2);
     for (stored, overrides) in [(input, false), (b"https://a/?b=1#c", false), (b"app:?b", true)] {

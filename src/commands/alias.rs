@@ -25,9 +25,10 @@ impl Command for Alias {
 
     fn run(call: &mut Call) -> Result<()> {
         let code = chosen_code::accept(call)?;
+        chosen_code::check_is_reachable(call, code)?;
         let url = call.accept_url(&call.positionals[0])?;
         let state = call.options.has(Disabled).then_some(StoredState::Disabled);
-        let fields = LinkFields { state, ..call.new_link(url)? };
+        let fields = LinkFields { state, ..call.new_link(Some(code), url)? };
         let base_url = call.base_url()?;
         chosen_code::create(call, code, &fields, &NewValue::Owned(&fields))?;
         call.reply_code(base_url, code);

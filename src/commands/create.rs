@@ -42,17 +42,17 @@ impl Command for Create {
             if is_retired {
                 refuse!(TAKEN, "the link of the id {} is retired; choose another id", quote(id));
             }
-            record.check_is_repeat(id, &request)?;
+            record.check_is_repeat(id, &request, &call.options)?;
             call.reply_code(base_url, record.code.as_bytes());
             return Ok(());
         }
         let url = call.accept_url(url)?;
         let plan = Plan::for_id(id, url, &call.options, &call.settings.mint, server::in_cluster())?;
-        let fields = LinkFields { id: Some(id), ..call.new_link(url)? };
+        let fields = LinkFields { id: Some(id), ..call.new_link(None, url)? };
         let content = Some(NewValue::Owned(&fields));
         let code =
             claim::shorten(&plan, &mut ServerStore::new(&mut call.keyspace, &plan, content))?;
-        key.write(&mut call.keyspace, &code, &request, fields.rules.number(Rule::Expiry));
+        key.write(&mut call.keyspace, &code, &request, &fields.rules);
         call.reply_code(base_url, &code);
         Ok(())
     }

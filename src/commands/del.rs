@@ -42,13 +42,14 @@ enum DeleteMode {
     Purge,
 }
 
-/// They let the link be found, exported and erased.
-const KEPT_WHEN_RETIRED: [u8; 5] = [
+/// They let the link be found, exported and erased, and be gone in every spelling.
+const KEPT_WHEN_RETIRED: [u8; 6] = [
     Field::Url as u8,
     Field::Created as u8,
     Field::Creator as u8,
     Field::Id as u8,
     Rule::Tags.tag(),
+    Rule::NoCase.tag(),
 ];
 
 /// Returns whether there was anything to delete.

@@ -4,7 +4,7 @@ use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::{Clear, Disable, Enable, Force, Ns, Url};
 use shorten_core::key::Scope;
 use shorten_core::link::{
-    Availability, Condition, Field, LinkFields, Measure, Rule, RuleValue, Rules, StoredState,
+    Availability, Condition, Field, LinkFields, Measure, Rule, RuleValue, StoredState,
     check_window, cleared_rules,
 };
 use shorten_core::{Error, Result, refuse};
@@ -114,7 +114,8 @@ impl<'a> Changes<'a> {
         let set = LinkFields {
             url: options.get(Url).map(|url| call.accept_url(url)).transpose()?,
             state: options.has(Disable).then_some(StoredState::Disabled),
-            rules: Rules::parse(&options, redis::now_ms(), |url| call.accept_url(url))?,
+            rules: call
+                .rules(Some(call.code()?.unwrap_or_default()), |url| call.accept_url(url))?,
             ..LinkFields::default()
         };
         let cleared = cleared_rules(&options)?;
@@ -142,11 +143,13 @@ impl<'a> Changes<'a> {
         Ok(Some(link))
     }
 
-    /// A state, a time or a limit takes only a few bytes, and a full namespace must still be able to
+    /// A state, a flag, a time or a limit takes only a few bytes, and a full namespace must still be able to
     /// close its links.
     fn check_has_room(&self, link: &StoredLink, scope: Scope) -> Result<()> {
-        let is_number = |(_, value): (Rule, &RuleValue)| matches!(value, RuleValue::Number(_));
-        if self.set.url.is_none() && self.set.rules.iter().all(is_number) {
+        let is_small = |(_, value): (Rule, &RuleValue)| {
+            matches!(value, RuleValue::Number(_) | RuleValue::Flag)
+        };
+        if self.set.url.is_none() && self.set.rules.iter().all(is_small) {
             return Ok(());
         }
         let size = link.changed(&self.set, |tag| self.keeps(tag)).len() as u64;
@@ -186,7 +189,9 @@ impl<'a> Changes<'a> {
 
     fn availability_after(&self, link: &StoredLink) -> Availability {
         let state = self.set.state.or(link.state().filter(|_| !self.enables));
-        Availability::new(state, |rule| self.number_after(link, rule), || link.own_visits())
+        let has =
+            |rule| self.set.rules.get(rule).is_some() || (link.has(rule) && !self.touches(rule));
+        Availability::new(state, has, |rule| self.number_after(link, rule), || link.own_visits())
     }
 
     fn number_after(&self, link: &StoredLink, rule: Rule) -> Option<u64> {

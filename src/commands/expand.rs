@@ -1,9 +1,9 @@
-//! `EXPAND code [NS name] [DEVICE name] [LANGUAGE tag] [COUNTRY cc]`
+//! `EXPAND code [NS name] [DEVICE name] [LANGUAGE tag] [COUNTRY cc] [VISITOR id]`
 
 use shorten_core::Result;
 use shorten_core::arguments::Grammar;
-use shorten_core::arguments::Keyword::{Country, Device, Language, Ns};
-use shorten_core::link::{Audience, Purpose};
+use shorten_core::arguments::Keyword::{Country, Device, Language, Ns, Visitor};
+use shorten_core::link::{Audience, Lot, Purpose};
 
 use super::shared::{Call, Command, Route};
 use crate::links::StoredLink;
@@ -20,7 +20,7 @@ impl Command for Expand {
         access: KeyAccess::Read,
         is_fast: true,
         positionals: &["code"],
-        options: &Grammar::of(&[&[Ns], &[Device], &[Language], &[Country]]),
+        options: &Grammar::of(&[&[Ns], &[Device], &[Language], &[Country], &[Visitor]]),
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 
@@ -28,11 +28,15 @@ impl Command for Expand {
     fn run(call: &mut Call) -> Result<()> {
         let scope = call.keyspace.scope;
         let audience = Audience::of(&call.options)?;
-        if let Some((_, key)) = call.read_link()?
+        let visitor = call.options.visitor_detail(Visitor)?;
+        if let Some((code, key)) = call.read_link()?
             && let Some(link) = StoredLink::of(&key)
             && let Some(destination) =
                 link.availability(scope).decide(Purpose::Expand, redis::now_ms).destination
-            && let Some(url) = link.url_for(destination, audience)
+            && let Some(url) = link.url_for(
+                destination,
+                Audience { lot: visitor.map(|id| Lot::of(code, id)), ..audience },
+            )
         {
             key.context().reply_bytes(url);
             return Ok(());

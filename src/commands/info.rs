@@ -1,8 +1,9 @@
-//! `SHORTEN.INFO code [NS name] [FULL]`
+//! `SHORTEN.INFO code [NS name] [FULL] [WITHHASH]`
 
 use shorten_core::Result;
 use shorten_core::arguments::Grammar;
-use shorten_core::arguments::Keyword::{Full, Ns};
+use shorten_core::arguments::Keyword::{Full, Ns, WithHash};
+use shorten_core::link::password::PASSWORD_HASH;
 
 use super::shared::{Call, Command, Description, Route};
 use crate::links::{StoredLink, stats};
@@ -19,7 +20,7 @@ impl Command for Info {
         access: KeyAccess::Read,
         is_fast: true,
         positionals: &["code"],
-        options: &Grammar::of(&[&[Ns], &[Full]]),
+        options: &Grammar::of(&[&[Ns], &[Full], &[WithHash]]),
     };
     const ROUTE: Route = Route::CodeOrShortUrl;
 
@@ -36,6 +37,7 @@ fn describe(call: &mut Call) -> Result<Reply> {
     let Some(link) = StoredLink::of(&key) else { return Ok(Reply::Null) };
     link.check_is_whole()?;
     let description = Description::of(&link, scope);
+    let hash = link.password_hash().map(Reply::text);
     drop(key);
     let counted = stats::visits(&mut call.keyspace, scope, code)?;
     let mut entries = description.finish(code, counted);
@@ -44,5 +46,6 @@ fn describe(call: &mut Call) -> Result<Reply> {
     {
         entries.push(("short_url", Reply::text([base_url, code].concat())));
     }
+    entries.extend(hash.filter(|_| call.options.has(WithHash)).map(|hash| (PASSWORD_HASH, hash)));
     Ok(Reply::map(entries))
 }

@@ -5,7 +5,7 @@ use shorten_core::arguments::Keyword::*;
 use shorten_core::arguments::{MAX_NUMBER, Options};
 use shorten_core::key::{id, slot};
 use shorten_core::link::{
-    LinkFields, MAX_CREATOR_BYTES, MAX_TIME, RESTORE_GRAMMAR, Rule, Rules, StoredState,
+    LinkFields, MAX_CREATOR_BYTES, MAX_TIME, RESTORE_GRAMMAR, Rule, StoredState,
 };
 use shorten_core::mint::id_record::CreateRequest;
 use shorten_core::stats::{Statistics, day};
@@ -37,8 +37,12 @@ impl Command for Restore {
 
     fn run(call: &mut Call) -> Result<()> {
         let code = chosen_code::accept(call)?;
+        // A base URL may be newer than the link.
+        if call.options.has(CheckHosts) {
+            chosen_code::check_is_reachable(call, code)?;
+        }
         let url = accept_url(call, &call.positionals[0])?;
-        let mut fields = fields(call, url)?;
+        let mut fields = fields(call, code, url)?;
         if fields.state.is_none() && would_pass_host_lists(call, &fields) {
             fields.state = Some(StoredState::Disabled);
             fields.is_shared |= call.options.has(Plain);
@@ -71,7 +75,7 @@ impl Command for Restore {
                 inventory::on_statistics_stored(call.context(), namespace, code, statistics.visits);
             }
             if let Some((key, request)) = id_key {
-                key.write(&mut call.keyspace, code, &request, expires_ms);
+                key.write(&mut call.keyspace, code, &request, &fields.rules);
             }
         }
         call.reply_code(base_url, code);
@@ -98,7 +102,7 @@ fn would_pass_host_lists(call: &Call, fields: &LinkFields) -> bool {
         && !urls().any(|url| hosts.blocks(namespace, url))
 }
 
-fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<LinkFields<'a>> {
+fn fields<'a>(call: &Call<'a>, code: &[u8], url: &'a [u8]) -> Result<LinkFields<'a>> {
     let options = &call.options;
     let extras = Rule::GRAMMAR.keywords().chain([Created, CreatedUs, Creator, Id]);
     options.reject_together(Plain, extras, "a plain link holds only its URL")?;
@@ -120,7 +124,7 @@ fn fields<'a>(call: &Call<'a>, url: &'a [u8]) -> Result<LinkFields<'a>> {
         state: options.first_of(&[Disabled, Retired]).map(|keyword| {
             if keyword == Retired { StoredState::Deleted } else { StoredState::Disabled }
         }),
-        rules: Rules::parse(options, now_us / 1000, |url| accept_url(call, url))?,
+        rules: call.rules(Some(code), |url| accept_url(call, url))?,
         created_us: match created_us {
             None => is_new.then(|| links::creation_time_us(now_us)),
             // 0 says that the time is not known.

@@ -41,7 +41,7 @@ impl Command for Shorten {
 
         let (url, fields);
         let content = if plan.is_owned() {
-            fields = call.new_link(plan.url)?;
+            fields = call.new_link(None, plan.url)?;
             NewValue::Owned(&fields)
         } else {
             url = storable(plan.url, &call.positionals[0]);

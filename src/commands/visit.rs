@@ -6,7 +6,7 @@ use shorten_core::arguments::Grammar;
 use shorten_core::arguments::Keyword::*;
 use shorten_core::link::{Audience, Purpose};
 
-use super::shared::{Call, Command, Route, follow};
+use super::shared::{Call, Command, Route, follow, with_lot};
 use crate::redis::{self, KeyAccess, Syntax};
 
 pub struct Visit;
@@ -39,11 +39,14 @@ impl Command for Visit {
         let visit = shorten_core::stats::Visit::of(&call.options, now_ms)?;
         let purpose = if call.options.has(Bot) { Purpose::BotVisit } else { Purpose::Visit };
         let audience = Audience::of(&call.options)?;
-        let found = follow(call, Some(visit), None, |link, availability| {
-            let decision = availability.decide(purpose, || now_ms);
-            let url = decision.destination.and_then(|it| link.url_for(it, audience));
-            ((url.map(Vec::from), decision.status), decision.counts_as)
-        })?;
+        let visitor = visit.visitor;
+        let audience_at = |code: &[u8]| with_lot(audience, code, visitor);
+        let found =
+            follow(call, Some(visit), None, audience_at, |link, availability, audience| {
+                let decision = availability.decide(purpose, || now_ms);
+                let url = decision.destination.and_then(|it| link.url_for(it, audience));
+                ((url.map(Vec::from), decision.status), decision.counts_as)
+            })?;
         let (url, status) = found.unzip();
 
         let context = call.context();

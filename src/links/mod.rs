@@ -2,6 +2,7 @@
 //! docs/storage.md is the reference for the format.
 
 pub mod audit;
+pub mod guesses;
 pub mod inventory;
 pub mod keyspace;
 mod read;

@@ -143,6 +143,11 @@ impl<'k> StoredLink<'k> {
         self.record().map_or(0, Record::own_visits)
     }
 
+    #[inline]
+    pub fn password_hash(&self) -> Option<&[u8]> {
+        self.record().filter(|record| record.has(Rule::Password)).map(|it| it.text(Rule::Password))
+    }
+
     /// For a rule that the record holds.
     #[inline]
     pub fn has(&self, rule: Rule) -> bool {

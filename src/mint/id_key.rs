@@ -3,7 +3,7 @@
 //! Eviction or a raw DEL can leave it behind, so it counts only while the link has its id.
 
 use shorten_core::key::{id, slot};
-use shorten_core::link::Field;
+use shorten_core::link::{Field, Rule, Rules};
 use shorten_core::mint::id_record::{CreateRequest, IdRecord};
 use shorten_core::{Result, refuse};
 
@@ -73,12 +73,12 @@ impl<'a> IdKey<'a> {
         keyspace: &mut Keyspace,
         code: &[u8],
         request: &CreateRequest,
-        expires_ms: Option<u64>,
+        rules: &Rules,
     ) {
         let mut key = keyspace.reopen(&self.name);
         if matches!(key.kind(), KeyType::String | KeyType::Missing) {
-            key.set_string(&ServerString::new(&request.record(code)));
-            expires_ms.inspect(|&time| key.set_expiry(Some(time)));
+            key.set_string(&ServerString::new(&request.record(code, rules.password_hash())));
+            rules.number(Rule::Expiry).inspect(|&time| key.set_expiry(Some(time)));
         }
     }
 

@@ -40,6 +40,11 @@ impl PendingCommand {
         };
     }
 
+    pub fn delete(&mut self, position: usize) {
+        // SAFETY: the server checks the position.
+        unsafe { api!(RedisModule_CommandFilterArgDelete)(self.0, position as c_int) };
+    }
+
     #[inline]
     pub fn replace(&mut self, position: usize, word: ServerString) {
         // SAFETY: the server checks the position, and takes over the reference.

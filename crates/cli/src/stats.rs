@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
     days: u16,
 
-    /// How many referrers, browsers and countries to list
+    /// How many referrers, browsers, countries and so on to list
     #[arg(long, default_value_t = 10)]
     top: usize,
 
@@ -129,6 +129,8 @@ impl Args {
         lines.extend(chart("Referrers", &stats.referrers));
         lines.extend(chart("Browsers", &stats.browsers));
         lines.extend(chart("Countries", &stats.countries));
+        lines.extend(chart("Devices", &stats.devices));
+        lines.extend(chart("Targets", &stats.targets));
         Ok(lines.iter().map(|line| printable(line) + "\n").collect())
     }
 }

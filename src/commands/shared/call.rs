@@ -68,13 +68,23 @@ impl<'a> Call<'a> {
         self.settings.urls.accept(self.keyspace.scope.namespace(), given)
     }
 
-    /// An owned link to `url` that the caller makes now, with the rules among the options.
-    pub fn new_link(&self, url: &'a [u8]) -> Result<LinkFields<'a>> {
-        let now_us = redis::now_us();
+    /// The rules among the options. `code` is the link's, unless that is yet to be minted.
+    pub fn rules(
+        &self,
+        code: Option<&[u8]>,
+        accept_url: impl Fn(&'a [u8]) -> Result<&'a [u8]>,
+    ) -> Result<Rules> {
+        let new_salt = || u128::from_le_bytes(redis::random_bytes());
+        let rules = Rules::parse(&self.options, redis::now_ms(), new_salt, accept_url)?;
+        rules.check_code(code).map(|()| rules)
+    }
+
+    /// An owned link to `url` that the caller makes now, with those rules.
+    pub fn new_link(&self, code: Option<&[u8]>, url: &'a [u8]) -> Result<LinkFields<'a>> {
         Ok(LinkFields {
             url: Some(url),
-            rules: Rules::parse(&self.options, now_us / 1000, |url| self.accept_url(url))?,
-            created_us: Some(links::creation_time_us(now_us)),
+            rules: self.rules(code, |url| self.accept_url(url))?,
+            created_us: Some(links::creation_time_us(redis::now_us())),
             creator: self.creator(),
             ..LinkFields::default()
         })

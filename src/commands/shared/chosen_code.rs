@@ -3,7 +3,7 @@
 use shorten_core::arguments::Keyword::{Disabled, Ex, Nx, Px, Retired};
 use shorten_core::arguments::{Keyword, Options};
 use shorten_core::key::code;
-use shorten_core::link::{Condition, Field, LinkFields, Rule};
+use shorten_core::link::{Condition, Field, LinkFields, Rule, password};
 use shorten_core::{Result, quote, refuse};
 
 use super::call::Call;
@@ -17,6 +17,14 @@ pub fn accept<'a>(call: &Call<'a>) -> Result<&'a [u8]> {
         refuse!(BADCODE, "{} is in shorten.reserved; choose another code", quote(code));
     }
     Ok(code)
+}
+
+pub fn check_is_reachable(call: &Call, code: &[u8]) -> Result<()> {
+    let Some(base) = call.settings.urls.bases.other_over(call.keyspace.scope.namespace(), code)
+    else {
+        return Ok(());
+    };
+    refuse!(BADCODE, "{} would fall under {base}, the base-url of another namespace", quote(code))
 }
 
 /// Stores `content`, which means `fields`. Returns false if the code has that link already.
@@ -67,6 +75,8 @@ fn differences(link: &StoredLink, asked: &LinkFields, options: &Options) -> Vec<
     let differs = |rule: Rule| match options.first_of(rule.keywords()) {
         // A retry counts from a later moment.
         Some(Ex | Px) => link.rule(rule).is_none(),
+        // And has another salt.
+        _ if rule == Rule::Password => !password::is_set_by(link.password_hash(), options),
         _ => link.rule(rule).as_ref() != asked.rules.get(rule),
     };
     let keyword = |rule: Rule| options.first_of(rule.keywords()).unwrap_or(rule.keywords()[0]);

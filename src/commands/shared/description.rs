@@ -78,6 +78,8 @@ impl Description {
 
 fn entries(rule: Rule, value: RuleValue) -> MapEntries {
     let reply = match value {
+        _ if rule.value_type() == RuleType::Secret => Reply::Number(1),
+        RuleValue::Flag => Reply::Number(1),
         RuleValue::Number(ms) if rule.value_type() == RuleType::KeyExpiry => {
             return vec![
                 (rule.name(), Reply::Number(ms / 1000)),

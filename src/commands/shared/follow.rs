@@ -1,31 +1,41 @@
 //! Following a link and counting the visit, for `SHORTEN.VISIT` and `SHORTEN.REDIRECT`.
 
 use shorten_core::Result;
-use shorten_core::link::{Availability, CountAs, Field, LinkFields, Token};
-use shorten_core::stats::Visit;
+use shorten_core::link::{Audience, Availability, CountAs, Field, LinkFields, Lot, Rule, Token};
+use shorten_core::stats::{Dimension, Visit};
 
 use super::call::Call;
 use crate::links::stats::{self, VisitCounter};
 use crate::links::{StoredLink, inventory};
+use crate::redis;
 
 /// What a caller gets for a link, and what that counts as.
 pub type Verdict<T> = (T, Option<CountAs>);
 
 /// Returns what `judge` makes of the link, or `None` if there is none. Without a `visit`, it only
-/// reads. A limited visit is recorded together with its `token`.
+/// reads. A limited visit is recorded together with its `token`. Only for a link with targets is
+/// `audience_at` asked, and given the code.
 #[inline]
-pub fn follow<T>(
+pub fn follow<'v, T>(
     call: &mut Call,
-    visit: Option<Visit>,
+    mut visit: Option<Visit>,
     token: Option<Token>,
-    judge: impl Fn(&StoredLink, Availability) -> Verdict<T>,
+    audience_at: impl Fn(&[u8]) -> Audience<'v>,
+    judge: impl Fn(&StoredLink, Availability, Audience) -> Verdict<T>,
 ) -> Result<Option<T>> {
     let scope = call.keyspace.scope;
     let Some((code, key)) = call.read_link()? else { return Ok(None) };
     let Some(link) = StoredLink::of(&key) else { return Ok(None) };
     let availability = link.availability(scope);
     let expires_ms = key.expires_ms();
-    let mut verdict = judge(&link, availability);
+    let mut audience = Audience::default();
+    if let Some(record) = link.record().filter(|record| record.has(Rule::Targets)) {
+        audience = audience_at(code);
+        if let Some(visit) = &mut visit {
+            visit.names[Dimension::Target as usize] = record.target_name(audience);
+        }
+    }
+    let mut verdict = judge(&link, availability, audience);
     drop(key);
 
     // Visits from before the limit was set count against it too.
@@ -37,7 +47,8 @@ pub fn follow<T>(
             visits => visits?,
         };
     }
-    let judge = |link: &StoredLink| judge(link, link.availability(scope).after_visits(earlier));
+    let judge =
+        |link: &StoredLink| judge(link, link.availability(scope).after_visits(earlier), audience);
     if earlier > 0 {
         let key = call.keyspace.read(call.key)?;
         let Some(link) = StoredLink::of(&key) else { return Ok(None) };
@@ -64,6 +75,12 @@ pub fn follow<T>(
     let event = if visit.is_bot { c"shorten.bot" } else { c"shorten.visit" };
     call.keyspace.context.announce(event, call.key);
     Ok(Some(answer))
+}
+
+/// A visitor who cannot be told from others is drawn anew each time, so that the shares still hold.
+pub fn with_lot<'v>(audience: Audience<'v>, code: &[u8], visitor: Option<&[u8]>) -> Audience<'v> {
+    let at_random = || Lot::of(code, &redis::random_bytes::<8>());
+    Audience { lot: Some(visitor.map_or_else(at_random, |id| Lot::of(code, id))), ..audience }
 }
 
 /// Judges a visit-limited link again and spends a visit if it has one, with no event between the

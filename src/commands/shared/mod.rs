@@ -12,7 +12,7 @@ pub mod summary;
 
 pub use call::{Call, storable};
 pub use description::Description;
-pub use follow::follow;
+pub use follow::{follow, with_lot};
 pub use force::check_may_change;
 pub use routing::Route;
 pub use runner::{Command, Runner};

@@ -106,7 +106,9 @@ fn real_key(
             keeps_slot.then(|| link_key(scope, typed))
         }
         Route::CodeOrShortUrl
-            if typed.len() <= settings.urls.max_bytes && typed.contains(&b'/') =>
+            if typed.len() <= settings.urls.max_bytes
+                && typed.contains(&b'/')
+                && !code::is_valid(typed) =>
         {
             let chosen = options.get(Keyword::Ns);
             let Some((name, code)) = settings.urls.bases.resolve(typed, chosen) else {

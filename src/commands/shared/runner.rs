@@ -29,12 +29,11 @@ impl<C: Command> Handler for Runner<C> {
         words.extend(arguments.iter().skip(Self::OPTION_START).take(MAX_WORDS).map(|word| &**word));
         let result = Self::run(context, arguments, &words);
         // Last, because it allocates: that could make a server at `maxmemory` look full.
-        if C::SYNTAX.options.has(Keyword::Address) {
-            // Not by the parsed options, so that a command with a mistake hides it too.
-            let places = (Self::OPTION_START + 2..)
-                .zip(&words)
-                .filter(|(_, word)| Keyword::Address.is(word));
-            places.for_each(|(place, _)| context.redact_argument(place));
+        if Keyword::SECRET.iter().any(|&keyword| C::SYNTAX.options.has(keyword)) {
+            // Not by the parsed options, so that a command with a mistake hides them too.
+            let is_secret = |word: &[u8]| Keyword::SECRET.iter().any(|keyword| keyword.is(word));
+            let places = (2..).zip(arguments).filter(|(_, word)| is_secret(word));
+            places.take(MAX_WORDS).for_each(|(place, _)| context.redact_argument(place));
         }
         result
     }

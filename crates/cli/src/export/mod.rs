@@ -119,7 +119,7 @@ impl Export {
     }
 
     async fn link_records(&mut self, links: &[LinkId]) -> Result<Vec<Record>> {
-        let describe = |link: &LinkId| link.command("SHORTEN.INFO");
+        let describe = |link: &LinkId| link.command("SHORTEN.INFO").arg("WITHHASH").take();
         let replies =
             self.redis.batch::<Option<LinkInfo>>(links.iter().map(describe).collect()).await?;
         let mut records = Vec::new();

@@ -4,6 +4,7 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
+use shorten_core::link::password::PASSWORD_HASH;
 use shorten_core::link::{Rule, RuleType, RuleValue, Rules};
 use shorten_core::stats::Statistics;
 
@@ -37,6 +38,9 @@ const COLUMNS: [ExportColumn; 15 + Rule::ALL.len()] = [
     Own("creator"),
     Own("shared"),
     Own("stats"),
+    Of(Rule::NoCase),
+    Of(Rule::Exact),
+    Of(Rule::Password),
 ];
 
 #[derive(Clone, Copy)]
@@ -48,6 +52,7 @@ enum ExportColumn {
 fn names() -> [&'static str; COLUMNS.len()] {
     COLUMNS.map(|column| match column {
         Own(name) => name,
+        Of(Rule::Password) => PASSWORD_HASH,
         Of(rule) => rule.name(),
     })
 }
@@ -132,6 +137,7 @@ fn exported(form: RuleType, value: Option<&RuleValue>) -> Value {
     match (value, form) {
         (None, RuleType::List | RuleType::Targets) => Value::Array(Vec::new()),
         (None, _) => Value::Null,
+        (Some(RuleValue::Flag), _) => true.into(),
         (Some(RuleValue::Text(value)), _) => text(value),
         (Some(RuleValue::List(items)), _) => items.iter().map(text).collect(),
         (Some(RuleValue::Targets(targets)), _) => targets_as_json(targets.iter()),

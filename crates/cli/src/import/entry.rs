@@ -67,7 +67,7 @@ pub struct ImportLink {
 #[derive(Clone, Copy, PartialEq)]
 pub enum HostCheck {
     Strict,
-    /// A link of our own export keeps its code even if the host lists refuse it.
+    /// A link of our own export keeps its code even if the host lists or base URLs refuse it.
     MayBeWaived,
     /// They have, so the server closes it.
     Waived,
@@ -84,7 +84,11 @@ pub struct AliasOptions {
 impl ImportLink {
     /// Asks what its code leads to now.
     pub fn request(&self) -> Option<Cmd> {
-        Some(namespace::command("SHORTEN.INFO", self.code.as_ref()?, &self.namespace))
+        Some(
+            namespace::command("SHORTEN.INFO", self.code.as_ref()?, &self.namespace)
+                .arg("WITHHASH")
+                .take(),
+        )
     }
 
     /// Whether `stored` has its URL, and is retired only if this is.
@@ -103,7 +107,7 @@ impl ImportLink {
     pub fn wanted(&self, now_ms: u64) -> shorten_core::Result<AliasOptions> {
         let words: Vec<&[u8]> = words(&self.command).skip(3).collect();
         let options = Options::parse(RESTORE_GRAMMAR, &words)?;
-        let rules = Rules::parse(&options, now_ms, |url| Ok(url.trim_ascii()))?;
+        let rules = Rules::parse(&options, now_ms, || 0, |url| Ok(url.trim_ascii()))?;
         let visits = options.get(Keyword::Visits).and_then(parse_number).unwrap_or(0);
         Ok(AliasOptions {
             is_used_up: is_used_up(&rules, visits),
@@ -125,7 +129,7 @@ pub fn command(code: &str, url: &str, options: &Cmd, is_backup: bool) -> Cmd {
 }
 
 pub fn is_used_up(rules: &Rules, visits: u64) -> bool {
-    Availability::new(None, |rule| rules.number(rule), || visits).visits_left == Some(0)
+    Availability::new(None, |_| false, |rule| rules.number(rule), || visits).visits_left == Some(0)
 }
 
 /// A link's code or its refusal, and the link that had that code before.

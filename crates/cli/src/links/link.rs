@@ -8,6 +8,7 @@ use percent_encoding::percent_decode_str;
 use redis::{FromRedisValue, ParsingError, Value};
 use serde_json::json;
 use shorten_core::arguments::Keyword;
+use shorten_core::link::password::PASSWORD_HASH;
 use shorten_core::link::{
     Availability, Destination, EXACT_EXPIRY, Purpose, Rule, RuleType, RuleValue, Rules, Status,
     Tags,
@@ -72,7 +73,12 @@ impl LinkInfo {
     }
 
     fn availability(&self) -> Availability {
-        Availability::new(None, |rule| self.rules.number(rule), || self.visits)
+        Availability::new(
+            None,
+            |rule| self.rules.get(rule).is_some(),
+            |rule| self.rules.number(rule),
+            || self.visits,
+        )
     }
 }
 
@@ -92,9 +98,8 @@ pub fn moment(form: RuleType, number: u64) -> Option<DateTime> {
     let since_epoch = match form {
         RuleType::KeyExpiry => SignedDuration::from_millis(number.cast_signed()),
         RuleType::Time => SignedDuration::from_secs(number.cast_signed()),
-        RuleType::Count | RuleType::Text | RuleType::List | RuleType::Url | RuleType::Targets => {
-            return None;
-        }
+        RuleType::Count | RuleType::Text | RuleType::List | RuleType::Url => return None,
+        RuleType::Targets | RuleType::Flag | RuleType::Secret => return None,
     };
     Some(EPOCH.saturating_add(since_epoch))
 }
@@ -113,6 +118,10 @@ impl ReplyFields {
         T::from_redis_value(self.0.remove(name).unwrap_or(Value::Nil))
     }
 
+    fn take_flag(&mut self, rule: Rule) -> Result<Option<RuleValue>, ParsingError> {
+        Ok(self.take::<Option<u8>>(rule.name())?.map(|_| RuleValue::Flag))
+    }
+
     fn take_rule(&mut self, rule: Rule) -> Result<Option<RuleValue>, ParsingError> {
         let text = |text: String| RuleValue::Text(text.into());
         let list = |items: Vec<String>| RuleValue::List(Tags(items.join("\n").into()));
@@ -128,6 +137,11 @@ impl ReplyFields {
             }
             RuleType::Targets => self.take::<Option<_>>(rule.name())?.map(targets),
             RuleType::Text | RuleType::Url => self.take::<Option<_>>(rule.name())?.map(text),
+            RuleType::Flag => self.take_flag(rule)?,
+            // Without WITHHASH, only that there is one.
+            RuleType::Secret => {
+                self.take::<Option<_>>(PASSWORD_HASH)?.map(text).or(self.take_flag(rule)?)
+            }
             RuleType::List => self.take::<Option<_>>(rule.name())?.map(list),
         })
     }

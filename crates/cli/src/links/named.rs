@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::Result;
+use percent_encoding::percent_decode_str;
 use redis::Cmd;
 use shorten_core::host::policy::ListName;
 use shorten_core::key::code;
@@ -49,6 +50,18 @@ impl LinkRef {
         namespace::command(name, &self.subject, &self.namespace)
     }
 
+    /// `v1.2/notes` could as well be a host and a code.
+    async fn is_a_code(&self, redis: &Redis) -> Result<bool> {
+        if !code::is_valid(self.subject.as_bytes()) {
+            return Ok(false);
+        }
+        match redis.query::<Option<LinkInfo>>(&self.command("SHORTEN.INFO")).await {
+            // As a short URL, it may name a namespace that this user can read.
+            Err(failure) if failure.is_forbidden_key() => Ok(false),
+            link => Ok(link?.is_some()),
+        }
+    }
+
     pub fn missing(&self) -> NoSuchLink {
         let place = match &*self.namespace {
             "" => "the default namespace".into(),
@@ -72,9 +85,14 @@ impl LinkArgs {
 
     /// A cluster takes no whole short URL, so it is resolved here if the base URLs can be read.
     async fn resolve(&self, redis: &Redis) -> Result<LinkRef> {
-        let ShortLink { host, code, .. } = ShortLink::split(&self.typed);
-        let mut name = LinkRef { subject: code, namespace: self.ns.clone().unwrap_or_default() };
-        if !host.is_empty() {
+        let namespace = self.ns.clone().unwrap_or_default();
+        let mut name = LinkRef { subject: self.typed.clone(), namespace };
+        let ShortLink { host, path_prefix, code } = ShortLink::split(&self.typed);
+        if host.is_empty() {
+            let path = percent_decode_str(path_prefix).decode_utf8_lossy();
+            name.subject = if path.is_empty() { code } else { format!("{path}/{code}") };
+        } else if !name.is_a_code(redis).await? {
+            name.subject = code;
             let scheme = if self.typed.contains("://") { "" } else { "https://" };
             let url = format!("{scheme}{}", self.typed);
             let request = ServerList::request(ListName::BaseUrl);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use redis::{FromRedisValue, ParsingError, Value};
 use serde::{Serialize, Serializer};
+use shorten_core::stats::Dimension;
 use utoipa::ToSchema;
 
 use super::days::NamedCounts;
@@ -29,6 +30,13 @@ pub struct Stats {
     #[serde(serialize_with = "as_object")]
     #[schema(value_type = HashMap<String, u64>)]
     pub countries: NamedCounts,
+    #[serde(serialize_with = "as_object")]
+    #[schema(value_type = HashMap<String, u64>)]
+    pub devices: NamedCounts,
+    /// By the condition that the visitors met, or `default`.
+    #[serde(serialize_with = "as_object")]
+    #[schema(value_type = HashMap<String, u64>)]
+    pub targets: NamedCounts,
 }
 
 impl FromRedisValue for Stats {
@@ -45,6 +53,8 @@ impl FromRedisValue for Stats {
             referrers: series("referrers")?,
             browsers: series("browsers")?,
             countries: series("countries")?,
+            devices: series("devices")?,
+            targets: series("targets")?,
             visits: fields.take("visits")?,
             visitors: fields.take("visitors")?,
             bots: fields.take("bots")?,
@@ -56,17 +66,27 @@ impl FromRedisValue for Stats {
 pub struct StatsSum {
     totals: [u64; 3],
     days: BTreeMap<String, u64>,
-    lists: [BTreeMap<String, u64>; 3],
+    lists: [BTreeMap<String, u64>; Dimension::COUNT],
 }
 
 impl StatsSum {
     pub fn add(&mut self, stats: Stats) {
-        let Stats { visits, visitors, bots, days, referrers, browsers, countries } = stats;
+        let Stats {
+            visits,
+            visitors,
+            bots,
+            days,
+            referrers,
+            browsers,
+            countries,
+            devices,
+            targets,
+        } = stats;
         let add = |sum: &mut u64, count| *sum = sum.saturating_add(count);
         for (sum, count) in self.totals.iter_mut().zip([visits, visitors, bots]) {
             add(sum, count);
         }
-        let lists = self.lists.iter_mut().zip([referrers, browsers, countries]);
+        let lists = self.lists.iter_mut().zip([referrers, browsers, countries, devices, targets]);
         for (sums, series) in lists.chain([(&mut self.days, days)]) {
             for (name, count) in series {
                 add(sums.entry(name).or_default(), count);
@@ -77,14 +97,14 @@ impl StatsSum {
     /// With the `top` largest entries of each list.
     pub fn finish(self, top: usize) -> Stats {
         let [visits, visitors, bots] = self.totals;
-        let [referrers, browsers, countries] = self.lists.map(|list| {
+        let [referrers, browsers, countries, devices, targets] = self.lists.map(|list| {
             let mut list = Vec::from_iter(list);
             list.sort_by_key(|(_, count)| Reverse(*count));
             list.truncate(top);
             list
         });
         let days = Vec::from_iter(self.days);
-        Stats { visits, visitors, bots, days, referrers, browsers, countries }
+        Stats { visits, visitors, bots, days, referrers, browsers, countries, devices, targets }
     }
 }
 

@@ -24,14 +24,16 @@ const BROWSERS: &[(&str, &str)] = &[
 ];
 
 /// The first match wins, because Android also names Linux, and iOS names Mac OS.
-const DEVICES: &[(&str, &str)] = &[
-    ("Android", "android"),
-    ("iPhone", "ios"),
-    ("iPad", "ios"),
-    ("iPod", "ios"),
-    ("Windows NT", "desktop"),
-    ("Macintosh", "desktop"),
-    ("X11", "desktop"),
+const DEVICES: &[(&[&str], &str)] = &[
+    (&["Android"], "android"),
+    (&["iPhone"], "ios"),
+    (&["iPad"], "ios"),
+    (&["iPod"], "ios"),
+    (&["Windows NT"], "windows"),
+    (&["Macintosh"], "macos"),
+    // Televisions name only Linux, and ChromeOS and the BSDs only X11.
+    (&["X11", "Linux"], "linux"),
+    (&["X11"], "desktop"),
 ];
 
 #[derive(Clone, Copy)]
@@ -43,13 +45,12 @@ pub struct UserAgent {
 
 impl UserAgent {
     fn parse(text: &str) -> Self {
-        let first_in = |table: &[(&str, &'static str)]| {
-            table.iter().find(|(token, _)| text.contains(token)).map(|(_, name)| *name)
-        };
+        let browser = BROWSERS.iter().find(|(token, _)| text.contains(token));
+        let device = DEVICES.iter().find(|(tokens, _)| tokens.iter().all(|it| text.contains(it)));
         Self {
             is_bot: bots::is_bot(text),
-            browser: first_in(BROWSERS).unwrap_or("Other"),
-            device: first_in(DEVICES),
+            browser: browser.map_or("Other", |(_, name)| name),
+            device: device.map(|(_, name)| *name),
         }
     }
 }

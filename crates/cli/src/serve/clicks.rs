@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use redis::{Cmd, cmd};
 use shorten_core::click;
+use shorten_core::link::device_family;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::task::{JoinHandle, spawn_local};
 
@@ -50,7 +51,7 @@ impl ClickStream {
             ("referrer", &referrer.to_ascii_lowercase()),
             ("browser", visitor.browser.as_bytes()),
             ("country", &country.to_ascii_uppercase()),
-            ("device", visitor.device.unwrap_or_default().as_bytes()),
+            ("device", device_family(visitor.device.unwrap_or_default()).as_bytes()),
             ("id", answer.id.as_deref().unwrap_or_default()),
         ]);
         if self.queue.try_send(entry).is_err() {

@@ -1,4 +1,4 @@
-//! The token that a confirmation carries, so that sending it again spends no second visit.
+//! What the page before a link posts.
 
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
@@ -8,13 +8,25 @@ use crate::http::random_hex;
 
 const MAX_FORM_BYTES: usize = 64 * 1024;
 
-pub fn random() -> String {
+#[derive(Default)]
+pub struct Form {
+    /// With it, sending the form again spends no second visit.
+    pub token: Option<String>,
+    pub password: Option<String>,
+}
+
+pub fn new_token() -> String {
     random_hex::<16>()
 }
 
-/// `Err` if the form is too long, or did not arrive whole.
-pub async fn in_form(body: Incoming) -> Result<Option<String>, ()> {
-    let form = Limited::new(body, MAX_FORM_BYTES).collect().await.map_err(drop)?.to_bytes();
-    let mut fields = form_urlencoded::parse(&form);
-    Ok(fields.find(|(name, value)| name == "token" && !value.is_empty()).map(|it| it.1.into()))
+impl Form {
+    /// `None` if it is too long, or did not arrive whole.
+    pub async fn read(body: Incoming) -> Option<Self> {
+        let form = Limited::new(body, MAX_FORM_BYTES).collect().await.ok()?.to_bytes();
+        let field = |wanted| {
+            let mut fields = form_urlencoded::parse(&form);
+            fields.find(|(name, value)| name == wanted && !value.is_empty()).map(|it| it.1.into())
+        };
+        Some(Self { token: field("token"), password: field("password") })
+    }
 }

@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
-use hyper::Method;
 use hyper::body::Bytes;
 use hyper::header::{
-    ACCEPT, CONTENT_SECURITY_POLICY, HeaderValue, REFERRER_POLICY, X_FRAME_OPTIONS,
+    ACCEPT, CONTENT_SECURITY_POLICY, HeaderValue, REFERRER_POLICY, RETRY_AFTER, X_FRAME_OPTIONS,
 };
 use hyper::http::request::Parts as Request;
+use hyper::{Method, StatusCode};
 use regex::Regex;
 
 use super::pages::{self, Refusal, Response};
@@ -41,6 +41,7 @@ struct FormPage {
     title: &'static str,
     advice: &'static str,
     button: &'static str,
+    has_password: bool,
 }
 
 const CONFIRM_PAGE: FormPage = FormPage {
@@ -48,12 +49,21 @@ const CONFIRM_PAGE: FormPage = FormPage {
     advice: "It can be opened only a limited number of times, perhaps just once. \
              The button uses one of them.",
     button: "Open the link",
+    has_password: false,
+};
+
+const PASSWORD_PAGE: FormPage = FormPage {
+    title: "This link needs a password",
+    advice: "Whoever sent you the link can tell you its password.",
+    button: "Open the link",
+    has_password: true,
 };
 
 const RETRY_PAGE: FormPage = FormPage {
     title: "The link cannot be opened right now",
     advice: "Keep this page open, and try again in a moment. That uses no further visit.",
     button: "Try again",
+    has_password: false,
 };
 
 struct StaticPage {
@@ -68,6 +78,7 @@ pub struct HtmlPages {
     refusals: Vec<(Refusal, StaticPage)>,
     confirm: StaticPage,
     retry: StaticPage,
+    password: StaticPage,
 }
 
 impl HtmlPages {
@@ -80,19 +91,20 @@ impl HtmlPages {
         }
         let confirm = StaticPage::load(folder, "confirm", CONFIRM_PAGE)?;
         let retry = StaticPage::load(folder, "retry", RETRY_PAGE)?;
+        let password = StaticPage::load(folder, "password", PASSWORD_PAGE)?;
         if let Some(folder) = folder {
             fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
             ensure!(
                 refusals
                     .iter()
                     .map(|(_, page)| page)
-                    .chain([&confirm, &retry])
+                    .chain([&confirm, &retry, &password])
                     .any(|it| !it.is_built_in),
                 "{} has no page such as 404.html, 410.html or confirm.html",
                 folder.display()
             );
         }
-        Ok(Self { refusals, confirm, retry })
+        Ok(Self { refusals, confirm, retry, password })
     }
 
     /// HTML for a browser, and a line of text for any other client.
@@ -102,7 +114,21 @@ impl HtmlPages {
     }
 
     pub fn confirm(&self, token: &str) -> Response {
-        self.confirm.form(token)
+        self.confirm.form(token, "")
+    }
+
+    /// `status` says what became of the password that was sent, if any was.
+    pub fn password(&self, status: u16, token: &str) -> Response {
+        let (notice, retry_seconds) = match status {
+            403 => ("That is not the password. Capital letters matter.", None),
+            429 => ("Too many wrong passwords have been tried. Wait a minute.", Some(60)),
+            503 => ("The link cannot be opened right now. Try again in a moment.", Some(1)),
+            _ => ("", None),
+        };
+        let mut response = self.password.form(token, notice);
+        *response.status_mut() = StatusCode::from_u16(status).unwrap_or_default();
+        response.headers_mut().extend(retry_seconds.map(|it: u16| (RETRY_AFTER, it.into())));
+        response
     }
 
     /// A visit may have been spent on `token`, so the page lets its sender use it again.
@@ -114,7 +140,7 @@ impl HtmlPages {
         match token
             .filter(|_| request.method == Method::POST || (suits_get && accepts_html(request)))
         {
-            Some(token) => Refusal::Unavailable.response(Some(self.retry.form(token))),
+            Some(token) => Refusal::Unavailable.response(Some(self.retry.form(token, ""))),
             None => self.refusal(Refusal::Unavailable, request),
         }
     }
@@ -136,9 +162,12 @@ impl StaticPage {
         Self { form_end: form.map(|form| form.end()), body: body.into(), is_built_in }
     }
 
-    fn form(&self, token: &str) -> Response {
+    fn form(&self, token: &str, notice: &'static str) -> Response {
         let Ok(token) = askama::filters::escape(token, askama::filters::Html);
-        let field = format!(r#"<input type="hidden" name="token" value="{token}">"#);
+        let mut field = format!(r#"<input type="hidden" name="token" value="{token}">"#);
+        if !notice.is_empty() {
+            field += &format!(r#"<p role="alert">{notice}</p>"#);
+        }
         let (before, after) = self.body.split_at(self.form_end.unwrap_or(self.body.len()));
         let page = [before, self.form_end.map_or(b"", |_| field.as_bytes()), after].concat();
         let mut response = self.response();
@@ -197,8 +226,8 @@ impl RefusalPage {
             ),
             Refusal::Withheld => (
                 "This link was not opened",
-                "It allows a limited number of visits, and this request does not count as one. \
-                 Try it in another browser, or ask its sender.",
+                "It allows a limited number of visits or has a password, and this request cannot \
+                 open it. Try it in another browser, or ask its sender.",
             ),
             Refusal::Unsafe => (
                 "This link does not lead to a safe address",

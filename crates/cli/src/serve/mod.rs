@@ -4,6 +4,7 @@ mod agent;
 mod args;
 mod bots;
 mod clicks;
+mod form;
 mod gateway;
 mod health;
 mod html;
@@ -14,7 +15,6 @@ mod question;
 mod resolve;
 mod routes;
 mod shared;
-mod token;
 mod visitor;
 
 use std::convert::Infallible;

@@ -16,7 +16,7 @@ pub type Response = hyper::Response<Full<Bytes>>;
 pub enum Refusal {
     Unknown,
     Gone,
-    /// A visit-limited link, asked for in a way that counts no visit.
+    /// A link with a visit limit or a password, asked for in a way that counts no visit.
     Withheld,
     Unsafe,
     Unavailable,
@@ -43,7 +43,7 @@ impl Refusal {
             Self::Unknown => "There is no such link.\n",
             Self::Gone => "This link is no longer available.\n",
             Self::Withheld => {
-                "This link allows a limited number of visits, and this request does not count as one.\n"
+                "This link allows a limited number of visits or has a password, and this request cannot open it.\n"
             }
             Self::Unsafe => "This link does not lead to a safe address.\n",
             Self::Unavailable => "Links cannot be looked up right now. Please try again shortly.\n",

@@ -15,11 +15,13 @@ pub struct Question<'a> {
     pub host: &'a str,
     /// What stood in place of a code.
     pub typed: Cow<'a, [u8]>,
+    /// What follows its first segment, if that is to be forwarded.
     pub path: Option<&'a str>,
     pub query: Option<&'a str>,
     pub visitor: Visitor<'a>,
     /// With it, a visit-limited link opens, and spends one visit however often it is asked.
     pub token: Option<&'a str>,
+    pub password: Option<&'a str>,
 }
 
 impl Question<'_> {
@@ -27,6 +29,7 @@ impl Question<'_> {
         let mut command = self.command("SHORTEN.REDIRECT", code);
         self.visitor.add_counts(&mut command);
         add_option(&mut command, "CONFIRM", self.token.map(str::as_bytes));
+        add_option(&mut command, "PASSWORD", self.password.map(str::as_bytes));
         command
     }
 
@@ -34,6 +37,10 @@ impl Question<'_> {
         let mut command = self.command("SHORTEN.REDIRECT_RO", code);
         add_option(&mut command, "TOKEN", self.token.map(str::as_bytes));
         command
+    }
+
+    pub fn for_qr_code(&self, code: &[u8]) -> Cmd {
+        self.command("SHORTEN.REDIRECT_RO", code).arg("QR").take()
     }
 
     fn command(&self, name: &str, code: &[u8]) -> Cmd {

@@ -59,7 +59,8 @@ impl Gateway {
         let answer = unpack(self.upstream.query(&question.reading(code)).await?)?;
         if is_reply_lost {
             self.log_failure("A visit may not have been counted", &failure);
-            if answer.outcome == "busy" {
+            // A read is busy for every password, so it does not tell whether that was counted.
+            if answer.outcome == "busy" && question.password.is_none() {
                 return unpack(self.upstream.query_at_most_once(&question.counting(code)).await?);
             }
         } else {

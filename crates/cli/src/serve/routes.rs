@@ -7,6 +7,7 @@ use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
 use hyper::http::request::Parts as Request;
 use hyper::{Method, StatusCode};
+use shorten_core::key::code::QR_SUFFIX;
 
 use super::gateway::Gateway;
 use super::health::{self, Health};
@@ -108,7 +109,7 @@ impl Gateway {
 fn route_pattern(path: &str) -> &str {
     match path {
         _ if path == "/" || OWN_PATHS.contains(&path) => path,
-        _ if path.ends_with("/qr.svg") => "/{code}/qr.svg",
+        _ if path.ends_with(QR_SUFFIX) => "/{code}/qr.svg",
         _ => "/{code}",
     }
 }

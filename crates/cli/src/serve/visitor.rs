@@ -47,6 +47,8 @@ impl<'a> Visitor<'a> {
 
     /// The options that choose a target.
     pub fn add_audience(&self, command: &mut Cmd) {
+        command.arg("ADDRESS").write_arg_fmt(self.address);
+        command.arg("AGENT").arg(self.agent);
         add_option(command, "DEVICE", self.device.map(str::as_bytes));
         add_option(command, "LANGUAGES", self.languages);
         add_option(command, "COUNTRY", self.country);
@@ -54,8 +56,7 @@ impl<'a> Visitor<'a> {
 
     /// The options that only count.
     pub fn add_counts(&self, command: &mut Cmd) {
-        command.arg("ADDRESS").write_arg_fmt(self.address);
-        command.arg("AGENT").arg(self.agent).arg("BROWSER").arg(self.browser);
+        command.arg("BROWSER").arg(self.browser);
         add_option(command, "REFERER", self.referer);
         command.arg(self.is_bot.then_some("BOT"));
     }

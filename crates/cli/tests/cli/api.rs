@@ -239,7 +239,7 @@ fn the_openapi_document_has_every_route_and_every_field_of_a_link() {
 
     let mut client = server.client();
     client.run("CONFIG SET shorten.base-url https://s.example.com/");
-    client.run(format!("SHORTEN.RESTORE a {E} ID a CREATOR ann SHARED EX 900 NOTBEFORE 1 NOTAFTER 2 MAXVISITS 3 TITLE t TAG t FALLBACK {E} TARGET device:ios {E}"));
+    client.run(format!("SHORTEN.RESTORE a {E} ID a CREATOR ann SHARED EX 900 NOTBEFORE 1 NOTAFTER 2 MAXVISITS 3 TITLE t TAG t FALLBACK {E} TARGET device:ios {E} NOCASE EXACT PASSWORD p"));
     let schemas = &document["components"]["schemas"];
     let described =
         [keys(&schemas["Link"]["allOf"][1]["properties"]), keys(&schemas["Rules"]["properties"])]
@@ -292,6 +292,9 @@ fn the_limits_in_the_openapi_document_are_the_modules() {
             let Some(limit) = schema[bound].as_i64().map(i128::from) else { continue };
             let status = |size: i128| {
                 let value = match bound {
+                    "maxLength" if name == "code" => {
+                        json!("a".repeat(size as usize - 200) + &"/a".repeat(100))
+                    }
                     "maxLength" => json!("a".repeat(size as usize)),
                     "maxItems" => (0..size).map(item).collect(),
                     _ => json!(size),
@@ -304,7 +307,7 @@ fn the_limits_in_the_openapi_document_are_the_modules() {
             checked += 1;
         }
     }
-    assert_eq!(checked, 15);
+    assert_eq!(checked, 16);
     assert_eq!(schemas["NewLink"]["unevaluatedProperties"], false);
 }
 

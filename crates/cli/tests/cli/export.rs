@@ -30,6 +30,8 @@ fn fill(redis: &mut dyn ConnectionLike) -> Vec<String> {
         "SHORTEN.ALIAS soon URL NOTBEFORE 4000000000 PXAT 253402300799000 TAG a TAG b",
         "SHORTEN.RESTORE used URL MAXVISITS 2 VISITS 2",
         "SHORTEN.RESTORE off URL MAXVISITS 5 VISITS 1 DISABLED",
+        "SHORTEN.ALIAS v1.2/é URL NOCASE EXACT PASSWORD sesame TARGET share:9 URL TARGET share:9 URL",
+        "SHORTEN.RESTORE a/b URL RETIRED NOCASE",
         "SHORTEN.RESTORE gone URL TITLE old VISITS 3 EX 1000",
     ] {
         let code: String = redis::from_redis_value(send(line)).unwrap();
@@ -37,6 +39,7 @@ fn fill(redis: &mut dyn ConnectionLike) -> Vec<String> {
     }
     send(&format!("SHORTEN.VISIT {}", names[0]));
     send(&format!("SHORTEN.DEL {} FORCE", names[1]));
+    send("SHORTEN.REDIRECT v1.2/é PASSWORD sesame DEVICE linux");
     send("SHORTEN.DEL gone");
     // Plain links have no creation time, and gain none by being retired or edited.
     send(&format!("SHORTEN.DEL {} FORCE", names[2]));
@@ -50,7 +53,7 @@ fn fill(redis: &mut dyn ConnectionLike) -> Vec<String> {
 }
 
 fn describe(redis: &mut dyn ConnectionLike, names: &[String]) -> Vec<BTreeMap<String, Value>> {
-    let info = |name| format!("SHORTEN.INFO {name}").into_command().query(redis).unwrap();
+    let info = |name| format!("SHORTEN.INFO {name} WITHHASH").into_command().query(redis).unwrap();
     names.iter().map(info).collect()
 }
 
@@ -63,7 +66,7 @@ fn import_restores_every_link_rule_total_and_counter() {
     for (file, start) in [("links.csv", "kind,"), ("links.jsonl", "{")] {
         let path = folder.path().join(file);
         let path = path.to_str().unwrap();
-        run(&source.url(), &["export", "-o", path]).ends(0, &["16 links and 3 id counters"]);
+        run(&source.url(), &["export", "-o", path]).ends(0, &["18 links and 3 id counters"]);
         assert!(fs::read_to_string(path).unwrap().starts_with(start));
 
         let target = Server::with(&["shorten.prefix s[1]*"]);
@@ -126,7 +129,7 @@ fn links_move_out_of_a_cluster_and_into_one_that_is_resharding() {
     import(&url, &list, &["--dry-run"]).ends(0, &["Would import 2,000 links"]);
     import(&url, &list, &[]).ends(0, &["Imported 2,000 links"]);
     let before = contents(&url);
-    assert_eq!(before.len(), 2000 + 16 + 3);
+    assert_eq!(before.len(), 2000 + 18 + 3);
     let export = run(&url, &["export"]).ends(0, &[]).out;
 
     let standalone = Server::start();

@@ -277,7 +277,7 @@ fn an_exact_code_takes_one_command_and_needs_no_other() {
     let gateway = Gateway::start(&url, &["--threads", "1", "--forward-path"]);
     gateway.get("/docs");
     for (method, target, status) in [
-        ("GET", "/docs/a?b=1", 302),
+        ("GET", "/docs?b=1", 302),
         ("HEAD", "/docs", 302),
         ("GET", "/docs/qr.svg", 200),
         ("GET", "/nothing", 404),

@@ -119,7 +119,7 @@ fn each_refused_row_is_reported_and_a_dry_run_foretells_it() {
         ("b,https://bad.example/,1,", "DENIED"),
         ("\u{1b}[2J,https://example.com/,1,", "BADCODE \"\\u{1b}[2J\""),
         ("healthz,https://example.com/,1,", "BADCODE"),
-        ("c/d,https://example.com/,1,", "cannot hold a '/'"),
+        ("c//d,https://example.com/,1,", "BADCODE"),
         ("d,https://example.com/a,b,1,t", "in quotes"),
         ("e,https://exam", "cut short"),
         ("f,,1,", "no destination"),

@@ -34,8 +34,8 @@ fn codes_keep_their_signs_and_digits() {
     }
     server.client().run("FLUSHALL");
     for (file, cause) in [
-        (csv("code", "ab/cd"), "cannot hold a '/'"),
-        (csv("short url", "https://s.example.com/ab%2Fcd"), "cannot hold a '/'"),
+        (csv("code", "ab/../cd"), "BADCODE"),
+        (csv("short url", "https://s.example.com/ab%2F%2Fcd"), "BADCODE"),
         (csv("code", "1.23457E+11"), "lost digits"),
     ] {
         import(&server.url(), file, &[]).ends(1, &[cause]);
@@ -58,8 +58,7 @@ fn only_the_last_row_may_show_that_a_path_prefix_is_not_shared() {
     let padding = "p".repeat(2000);
     let rows: String =
         (0..600).map(|n| format!("s.example.com/go/a/c{n},{E}{padding}\n")).collect();
-    for (last, exit_code, links) in [("go/a/last", 0, 601), ("go/last", 1, 1), ("else/last", 1, 0)]
-    {
+    for (last, first_code) in [("go/a/last", "c0"), ("go/last", "a/c0"), ("else/last", "go/a/c0")] {
         let file = format!("short url,url\n{rows}s.example.com/{last},{E}\n");
         let from_stream = || {
             let mut command = cli(&server.url(), &["import", "-"]);
@@ -71,7 +70,8 @@ fn only_the_last_row_may_show_that_a_path_prefix_is_not_shared() {
             [&from_stream, &|| import(&server.url(), &file, &[]).code];
         for way in ways {
             server.client().run("FLUSHALL");
-            assert_eq!((way(), server.client().number("DBSIZE")), (exit_code, links), "{last}");
+            assert_eq!((way(), server.client().number("DBSIZE")), (0, 601), "{last}");
+            assert!(server.client().text(cmd!("EXPAND", first_code)).starts_with(E));
         }
     }
 }

@@ -111,9 +111,11 @@ fn an_unknown_key_is_named_and_an_unknown_limit_closes_the_link() {
 
 #[test]
 fn path_prefixes_that_differ_are_part_of_the_code() {
-    let server =
-        imported("nested.csv", 1, &["\"2024/report\": a code cannot hold a '/'", "2 rows refused"]);
-    assert_leads(&server, &[("report", "latest")]);
+    let server = imported("nested.csv", 0, &["3 links"]);
+    assert_leads(
+        &server,
+        &[("report", "latest"), ("2024/report", "r2024"), ("2025/report", "r2025")],
+    );
 }
 
 #[test]

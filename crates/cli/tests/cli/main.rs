@@ -20,6 +20,7 @@ mod gateway_bots;
 mod gateway_confirm;
 mod gateway_connections;
 mod gateway_flags;
+mod gateway_kinds;
 mod gateway_lost_replies;
 mod gateway_outages;
 mod import;

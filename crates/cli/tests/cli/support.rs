@@ -107,7 +107,10 @@ impl Gateway {
 
     /// Presses the button of a form that has `token`.
     pub fn submit(&self, target: &str, token: &str) -> Answer {
-        let form = format!("token={token}");
+        self.post(target, &format!("token={token}"))
+    }
+
+    pub fn post(&self, target: &str, form: &str) -> Answer {
         let length = format!("Content-Length: {}", form.len());
         let mut stream = ask(&self.address, "POST", target, &[BROWSER, &length]);
         stream.write_all(form.as_bytes()).unwrap();

@@ -27,7 +27,7 @@ impl ValueSpec {
     }
 }
 
-const LONGEST_TOKEN: usize = 10;
+const LONGEST_TOKEN: usize = 13;
 
 macro_rules! keywords {
     ($($keyword:ident $token:literal $value:expr;)+) => {
@@ -76,6 +76,10 @@ keywords! {
     NotAfter "NOTAFTER" Time("unix-time-seconds");
     Fallback "FALLBACK" Text("fallback-url");
     Target "TARGET" RepeatablePair("condition", "target-url");
+    NoCase "NOCASE" Nothing;
+    Exact "EXACT" Nothing;
+    Password "PASSWORD" Text("password");
+    PasswordHash "PASSWORD_HASH" Text("hash");
     Nx "NX" Nothing;
     Id "ID" Text("id");
     Created "CREATED" Time("unix-time-seconds");
@@ -119,6 +123,7 @@ keywords! {
     Qr "QR" Nothing;
     Verbose "VERBOSE" Nothing;
     Packed "PACKED" Nothing;
+    WithHash "WITHHASH" Nothing;
     Days "DAYS" Integer("days");
     Dump "DUMP" Nothing;
     Match "MATCH" Text("pattern");
@@ -138,6 +143,9 @@ impl Keyword {
         use Keyword::*;
         &[Created, CreatedUs, Creator, Visits, Stats, Id, Shared, Retired, Plain]
     };
+
+    /// MONITOR and the slow log must not show what follows them.
+    pub const SECRET: &[Self] = &[Self::Address, Self::Password, Self::PasswordHash];
 
     #[inline]
     pub(crate) fn parse(word: &[u8]) -> Option<Self> {

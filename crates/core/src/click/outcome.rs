@@ -10,7 +10,11 @@ pub enum Outcome {
     Uncounted,
     /// The link has a visit limit, so a person must ask for it again, with a token.
     Confirm,
-    /// A limited visit cannot be recorded now.
+    /// The link has a password, which the click lacks.
+    Password,
+    WrongPassword,
+    TooManyTries,
+    /// A limited visit cannot be recorded now, or a password cannot be checked.
     Busy,
     /// The link is worth a QR code.
     Qr,
@@ -27,6 +31,7 @@ impl Outcome {
             Self::Fallback => "fallback",
             Self::Uncounted => "uncounted",
             Self::Confirm => "confirm",
+            Self::Password | Self::WrongPassword | Self::TooManyTries => "password",
             Self::Busy => "busy",
             Self::Qr => "qr",
             Self::Closed(status) => status.name(),
@@ -39,7 +44,9 @@ impl Outcome {
         match self {
             Self::Counted | Self::Bot | Self::Fallback | Self::Uncounted if is_confirmed => 303,
             Self::Counted | Self::Bot | Self::Fallback | Self::Uncounted => 302,
-            Self::Confirm | Self::Qr => 200,
+            Self::Confirm | Self::Password | Self::Qr => 200,
+            Self::WrongPassword => 403,
+            Self::TooManyTries => 429,
             Self::Missing | Self::Closed(Status::Pending) => 404,
             Self::Closed(_) => 410,
             Self::Unsafe => 502,
@@ -66,11 +73,23 @@ impl Outcome {
     }
 }
 
+/// What a click has sent for a link's password.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PasswordTry {
+    Nothing,
+    /// A form was posted to a command that takes no password.
+    Unchecked,
+    Right,
+    Wrong,
+    TooMany,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Click {
     pub may_count: bool,
     pub is_bot: bool,
     pub is_confirmed: bool,
+    pub password: PasswordTry,
 }
 
 impl Click {
@@ -87,14 +106,22 @@ impl Click {
             link.visits_left = None;
         }
         let is_limited = link.visits_left.is_some();
-        // The button is also the way in for a person who is taken for a bot.
-        let is_bot = self.is_bot && !(self.is_confirmed && is_limited);
+        let has_unlocked = link.is_locked && self.password == PasswordTry::Right;
+        link.is_locked &= !has_unlocked;
+        // The form is also the way in for a person who is taken for a bot.
+        let is_bot = self.is_bot && !(self.is_confirmed && is_limited) && !has_unlocked;
         let purpose = if is_bot { Purpose::BotVisit } else { Purpose::Visit };
         let decision = link.decide(purpose, || now_ms);
         let counts_as = decision.counts_as.filter(|_| self.may_count && !is_repeat);
         match (decision.destination, counts_as) {
             (Some(Destination::Fallback), _) if has_fallback => (Outcome::Fallback, None),
             _ if decision.status != Status::Active => (Outcome::Closed(decision.status), None),
+            _ if link.is_locked => match self.password {
+                PasswordTry::Nothing | PasswordTry::Right => (Outcome::Password, counts_as),
+                PasswordTry::Unchecked => (Outcome::Busy, None),
+                PasswordTry::Wrong => (Outcome::WrongPassword, None),
+                PasswordTry::TooMany => (Outcome::TooManyTries, None),
+            },
             _ if is_limited && !self.is_confirmed => {
                 (Outcome::Confirm, counts_as.filter(|_| is_bot))
             }
@@ -112,7 +139,9 @@ mod tests {
     use crate::link::StoredState;
 
     fn every_click() -> impl Iterator<Item = Click> {
-        (0..8).map(|bits| Click {
+        use PasswordTry::*;
+        (0..40).map(|bits| Click {
+            password: [Nothing, Unchecked, Right, Wrong, TooMany][bits / 8],
             may_count: bits & 1 != 0,
             is_bot: bits & 2 != 0,
             is_confirmed: bits & 4 != 0,
@@ -127,6 +156,24 @@ mod tests {
             let spends = click.may_count && click.is_confirmed;
             assert_eq!(outcome.destination().is_some(), spends, "{click:?}");
             assert_eq!(counts_as == Some(CountAs::LimitedVisit), spends, "{click:?}");
+        }
+    }
+
+    #[test]
+    fn without_the_right_password_nothing_is_shown_or_spent() {
+        for (visits_left, is_repeat) in [(None, false), (Some(1), false), (Some(0), true)] {
+            let open = Availability { visits_left, ..Availability::default() };
+            for click in every_click() {
+                let locked = Availability { is_locked: true, ..open };
+                let (outcome, counts_as) = click.decide(locked, true, is_repeat, 0);
+                if click.password == PasswordTry::Right {
+                    let person = Click { is_bot: false, ..click };
+                    assert_eq!((outcome, counts_as), person.decide(open, true, is_repeat, 0));
+                } else {
+                    assert_eq!(outcome.destination(), None, "{click:?}");
+                    assert!(matches!(counts_as, None | Some(CountAs::Bot)), "{click:?}");
+                }
+            }
         }
     }
 

@@ -24,10 +24,15 @@ impl<'a> Visitor<'a> {
         Self { options }
     }
 
+    #[inline]
+    pub fn network(&self) -> Option<u64> {
+        self.header(Keyword::Address).and_then(network)
+    }
+
     /// It has only the address's network, so trying all addresses cannot find one behind it.
     #[inline]
     pub fn id(&self) -> Option<[u8; 16]> {
-        let network = self.header(Keyword::Address).and_then(network);
+        let network = self.network();
         let agent = self.header(Keyword::Agent);
         let seed = murmur3::murmur3_32_of_slice(&network.unwrap_or(0).to_le_bytes(), 0);
         (network.is_some() || agent.is_some()).then(|| {
@@ -44,6 +49,8 @@ impl<'a> Visitor<'a> {
                 referrer,
                 self.header(Keyword::Browser),
                 self.header(Keyword::Country).and_then(country),
+                self.header(Keyword::Device),
+                None,
             ],
             now_ms,
         )
@@ -54,6 +61,7 @@ impl<'a> Visitor<'a> {
             device: self.header(Keyword::Device),
             language: self.header(Keyword::Languages).and_then(preferred_language),
             country: self.header(Keyword::Country).and_then(country),
+            lot: None,
         }
     }
 

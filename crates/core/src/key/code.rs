@@ -6,11 +6,14 @@ use arrayvec::ArrayVec;
 use icu_properties::CodePointMapData;
 use icu_properties::props::{GeneralCategory, GeneralCategoryGroup, Script};
 
+/// In each segment.
 const MAX_CHARACTERS: usize = 64;
 pub const MAX_BYTES: usize = 4 * MAX_CHARACTERS;
+/// After a code, it asks the gateway for the link's QR code.
+pub const QR_SUFFIX: &str = "/qr.svg";
 
-pub const RULE: &str =
-    "a code is 1 to 64 letters, digits, '_', '-', '.', '~', '+' or '=', and not dots alone";
+pub const RULE: &str = "a code is 1 to 64 letters, digits, '_', '-', '.', '~', '+' or '=', and not dots \
+    alone; or several of those with '/' between them, in at most 256 bytes that do not end in /qr.svg";
 
 /// A minted code. The longest is 20 decimal digits and a steering tail.
 pub type Code = ArrayVec<u8, 24>;
@@ -20,10 +23,16 @@ pub fn is_valid(code: &[u8]) -> bool {
     if code.len() <= MAX_CHARACTERS && code.iter().all(u8::is_ascii_alphanumeric) {
         return !code.is_empty();
     }
-    code.len() <= MAX_BYTES && str::from_utf8(code).is_ok_and(is_valid_text)
+    let is_path = |code: &str| code.split('/').all(is_valid_segment) && !code.ends_with(QR_SUFFIX);
+    code.len() <= MAX_BYTES && str::from_utf8(code).is_ok_and(is_path)
 }
 
-fn is_valid_text(code: &str) -> bool {
+/// Whether a `NOCASE` link may have it.
+pub fn is_lowercase(code: &[u8]) -> bool {
+    str::from_utf8(code).is_ok_and(|code| code.to_lowercase() == code)
+}
+
+fn is_valid_segment(code: &str) -> bool {
     let is_allowed = |c: char| c.is_alphanumeric() || "_-.~+=".contains(c) || is_script_mark(c);
     code.chars().count() <= MAX_CHARACTERS
         && code.chars().all(is_allowed)
@@ -57,9 +66,22 @@ mod tests {
 
     #[test]
     fn codes_of_any_script_are_valid() {
-        let longest = "é".repeat(64);
-        for code in ["a", "A-b_c.d~9", "a+Q==", "café", "短链", "हिन्दी", "ที่นี่", ".a", &longest]
-        {
+        let (longest, path) = ("é".repeat(64), vec!["a".repeat(63); 4].join("/"));
+        for code in [
+            "a",
+            "a/b.c/.d",
+            "qr.svg",
+            "qr.svg/a",
+            &path,
+            "A-b_c.d~9",
+            "a+Q==",
+            "café",
+            "短链",
+            "हिन्दी",
+            "ที่นี่",
+            ".a",
+            &longest,
+        ] {
             assert!(is_valid(code.as_bytes()), "{code}");
         }
     }
@@ -72,7 +94,12 @@ mod tests {
             ".",
             "..",
             "a?b",
-            "a/b",
+            "/a",
+            "a/",
+            "a//b",
+            "a/../b",
+            "a/qr.svg",
+            &["a"; 129].join("/"),
             "a b",
             "a}",
             "a:b",

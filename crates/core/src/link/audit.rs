@@ -1,11 +1,12 @@
 //! The line that `shorten.audit` writes for a change to a link.
 
+use super::password;
 use super::rule::{Rule, RuleValue};
 use super::rules::Rules;
 use crate::url::host_of;
 
 /// The server cuts a line at 1,024 bytes. The changed values share this much of it.
-const VALUE_BYTES: usize = 490;
+const VALUE_BYTES: usize = 440;
 /// Numbers and states are short, so no other value is cut shorter than this.
 const HOST_BYTES: usize = 30;
 const NAME_BYTES: usize = 80;
@@ -71,9 +72,13 @@ fn fair_share(mut lengths: Vec<usize>) -> Option<usize> {
 
 impl AuditSnapshot {
     fn values(&self) -> impl Iterator<Item = (&'static str, Option<Vec<u8>>)> {
-        let rules = Rule::ALL
-            .iter()
-            .map(move |&rule| (rule.name(), self.rules.get(rule).map(RuleValue::to_bytes)));
+        let rules = Rule::ALL.iter().map(move |&rule| {
+            let value = match rule {
+                Rule::Password => self.rules.password_hash().map(password::label),
+                _ => self.rules.get(rule).map(RuleValue::to_bytes),
+            };
+            (rule.name(), value)
+        });
         // A URL that is cut can hide where it leads, and the end of a host says most.
         let host = self.url.as_deref().map(|url| {
             let host = host_of(url);
@@ -136,7 +141,7 @@ mod tests {
             AuditEntry { command: "", user: None, namespace: b"", code: b"", before, after };
         let line = change.line().unwrap();
         assert!(
-            line.ends_with(r#""... host="a.example"->"evil.example""#) && line.len() > 500,
+            line.ends_with(r#""... host="a.example"->"evil.example""#) && line.len() > VALUE_BYTES,
             "{line}"
         );
     }

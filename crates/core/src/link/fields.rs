@@ -70,6 +70,7 @@ impl LinkFields<'_> {
             match value {
                 _ if rule.value_type() == RuleType::KeyExpiry => continue,
                 RuleValue::Number(number) => packer.number(rule.tag(), *number, b""),
+                RuleValue::Flag => packer.field(rule.tag(), b""),
                 RuleValue::Text(text)
                 | RuleValue::List(Tags(text))
                 | RuleValue::Targets(Targets(text)) => {

@@ -4,6 +4,7 @@ mod audit;
 mod caps;
 mod fields;
 pub mod legacy;
+pub mod password;
 mod record;
 mod rule;
 mod rules;
@@ -25,5 +26,5 @@ pub use rules::{ALIAS_GRAMMAR, RESTORE_GRAMMAR, Rules, check_window, cleared_rul
 pub use search::Search;
 pub use status::{Availability, CountAs, Decision, Destination, Purpose, Status, StoredState};
 pub use tags::{MAX_TAG_BYTES, MAX_TAGS, Tags};
-pub use targets::{Audience, MAX_TARGETS, Targets};
+pub use targets::{Audience, Lot, MAX_TARGETS, Targets, device_family};
 pub use tokens::Token;

@@ -7,6 +7,7 @@ use super::status::{Availability, Destination, StoredState};
 use super::tags::Tags;
 use super::targets::{self, Audience, Targets};
 use crate::packed::{self, Marker};
+use crate::stats::ranking::Name;
 
 pub const RECORD_MARKER: Marker = b"\0L3\0";
 
@@ -152,7 +153,8 @@ impl<'a> Record<'a> {
         Some(match rule.value_type() {
             RuleType::KeyExpiry => return None,
             RuleType::Time | RuleType::Count => RuleValue::Number(self.number(rule)?),
-            RuleType::Text | RuleType::Url => RuleValue::Text(value.into()),
+            RuleType::Flag => RuleValue::Flag,
+            RuleType::Text | RuleType::Url | RuleType::Secret => RuleValue::Text(value.into()),
             RuleType::Targets => RuleValue::Targets(Targets(value.into())),
             RuleType::List => RuleValue::List(Tags(value.into())),
         })
@@ -161,7 +163,12 @@ impl<'a> Record<'a> {
     /// Neither the deny lists nor the visits in its statistics are taken into account.
     #[inline]
     pub fn availability(&self) -> Availability {
-        Availability::new(self.state(), |rule| self.number(rule), || self.own_visits())
+        Availability::new(
+            self.state(),
+            |rule| self.has(rule),
+            |rule| self.number(rule),
+            || self.own_visits(),
+        )
     }
 
     #[inline]
@@ -171,6 +178,12 @@ impl<'a> Record<'a> {
         }
         let targets = self.tagged(Rule::Targets.tag());
         targets.and_then(|stored| targets::url_for(stored, audience)).or(Some(self.url()))
+    }
+
+    /// What its statistics call the target that `audience` gets. Empty if it has no targets.
+    pub fn target_name(&self, audience: Audience) -> Name {
+        let targets = self.tagged(Rule::Targets.tag());
+        targets.map(|stored| targets::name_for(stored, audience)).unwrap_or_default()
     }
 
     /// Its own URL, its fallback and its targets.

@@ -3,6 +3,7 @@
 //! Storage, INFO, EDIT, export and import all go through [`Rule::ALL`] and a rule's [`RuleType`].
 //! To add a rule, add its variant. The compiler then lists every match that has to decide about it.
 
+use super::password;
 use super::tags::Tags;
 use super::targets::Targets;
 use crate::arguments::Keyword::{Ex, ExAt, Px, PxAt};
@@ -27,6 +28,9 @@ pub enum Rule {
     NotAfter,
     Fallback,
     Targets,
+    NoCase,
+    Exact,
+    Password,
 }
 
 /// What kind of value a rule has. That decides how it is stored, shown, exported and imported.
@@ -42,6 +46,10 @@ pub enum RuleType {
     List,
     Url,
     Targets,
+    /// It is there or not.
+    Flag,
+    /// Text of which only a hash is kept, and which INFO shows as a flag.
+    Secret,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,16 +58,18 @@ pub enum RuleValue {
     Text(Vec<u8>),
     List(Tags),
     Targets(Targets),
+    Flag,
 }
 
 impl RuleValue {
-    /// As text. Anything but a number is stored like that.
+    /// As text. Anything but a number or a flag is stored like that.
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Number(number) => number.to_string().into(),
             Self::Text(bytes) | Self::List(Tags(bytes)) | Self::Targets(Targets(bytes)) => {
                 bytes.clone()
             }
+            Self::Flag => "yes".into(),
         }
     }
 }
@@ -89,6 +99,9 @@ impl Rule {
             Self::NotAfter => &[Keyword::NotAfter],
             Self::Fallback => &[Keyword::Fallback],
             Self::Targets => &[Keyword::Target],
+            Self::NoCase => &[Keyword::NoCase],
+            Self::Exact => &[Keyword::Exact],
+            Self::Password => &[Keyword::Password, Keyword::PasswordHash],
         }
     }
 
@@ -107,6 +120,9 @@ impl Rule {
             Self::NotAfter => "notafter",
             Self::Fallback => "fallback",
             Self::Targets => "targets",
+            Self::NoCase => "nocase",
+            Self::Exact => "exact",
+            Self::Password => "password",
         }
     }
 
@@ -119,6 +135,8 @@ impl Rule {
             Self::Tags => RuleType::List,
             Self::Fallback => RuleType::Url,
             Self::Targets => RuleType::Targets,
+            Self::NoCase | Self::Exact => RuleType::Flag,
+            Self::Password => RuleType::Secret,
         }
     }
 
@@ -133,6 +151,9 @@ impl Rule {
             Self::NotAfter => b'A',
             Self::Fallback => b'F',
             Self::Targets => b'T',
+            Self::NoCase => b'N',
+            Self::Exact => b'X',
+            Self::Password => b'P',
         }
     }
 
@@ -141,7 +162,9 @@ impl Rule {
         match value {
             RuleValue::Text(url) if self.value_type() == RuleType::Url => vec![url],
             RuleValue::Targets(targets) => targets.iter().map(|(_, url)| url).collect(),
-            RuleValue::Number(_) | RuleValue::Text(_) | RuleValue::List(_) => Vec::new(),
+            RuleValue::Number(_) | RuleValue::Text(_) | RuleValue::List(_) | RuleValue::Flag => {
+                Vec::new()
+            }
         }
     }
 
@@ -151,6 +174,7 @@ impl Rule {
             Self::Title | Self::Tags => true,
             Self::Expiry | Self::NotBefore | Self::MaxVisits => false,
             Self::NotAfter | Self::Fallback | Self::Targets => false,
+            Self::NoCase | Self::Exact | Self::Password => false,
         }
     }
 
@@ -158,9 +182,9 @@ impl Rule {
     /// random.
     pub const fn needs_secret_code(self) -> bool {
         match self {
-            Self::MaxVisits => true,
+            Self::MaxVisits | Self::Password => true,
             Self::Expiry | Self::NotBefore | Self::Title | Self::Tags => false,
-            Self::NotAfter | Self::Fallback | Self::Targets => false,
+            Self::NotAfter | Self::Fallback | Self::Targets | Self::NoCase | Self::Exact => false,
         }
     }
 
@@ -171,6 +195,7 @@ impl Rule {
             Self::NotBefore => u64::MAX,
             Self::MaxVisits | Self::NotAfter => 0,
             Self::Expiry | Self::Title | Self::Tags | Self::Fallback | Self::Targets => 0,
+            Self::NoCase | Self::Exact | Self::Password => 0,
         }
     }
 
@@ -179,6 +204,7 @@ impl Rule {
         self,
         options: &Options<'a>,
         now_ms: u64,
+        new_salt: fn() -> u128,
         accept_url: impl Fn(&'a [u8]) -> Result<&'a [u8]>,
     ) -> Result<Option<RuleValue>> {
         let Some(keyword) = options.first_of(self.keywords()) else { return Ok(None) };
@@ -197,6 +223,8 @@ impl Rule {
             Self::Tags => RuleValue::List(Tags::parse(options.all(keyword))?),
             Self::Fallback => RuleValue::Text(accept(text())?.into()),
             Self::Targets => RuleValue::Targets(Targets::parse(options, accept)?),
+            Self::NoCase | Self::Exact => RuleValue::Flag,
+            Self::Password => RuleValue::Text(password::parse(keyword, text(), new_salt)?),
         }))
     }
 }

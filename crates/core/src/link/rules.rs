@@ -3,6 +3,7 @@
 use super::rule::{Rule, RuleValue};
 use crate::arguments::Keyword::*;
 use crate::arguments::{Grammar, Keyword, Options};
+use crate::key::code;
 use crate::{Result, quote, refuse};
 
 pub const ALIAS_GRAMMAR: &Grammar = &CHOSEN_CODE.and(&[&[Disabled]]);
@@ -40,9 +41,10 @@ impl Rules {
     pub fn parse<'a>(
         options: &Options<'a>,
         now_ms: u64,
+        new_salt: fn() -> u128,
         accept_url: impl Fn(&'a [u8]) -> Result<&'a [u8]>,
     ) -> Result<Self> {
-        let rules = Self::collect(|rule| rule.parse(options, now_ms, &accept_url))?;
+        let rules = Self::collect(|rule| rule.parse(options, now_ms, new_salt, &accept_url))?;
         let window = rules.number(Rule::NotBefore).zip(rules.number(Rule::NotAfter));
         // An edit may end a link that has not started, and an import must restore that link.
         if window.is_some_and(|(start, end)| start >= end)
@@ -60,7 +62,24 @@ impl Rules {
     pub fn number(&self, rule: Rule) -> Option<u64> {
         match self.get(rule)? {
             RuleValue::Number(number) => Some(*number),
-            RuleValue::Text(_) | RuleValue::List(_) | RuleValue::Targets(_) => None,
+            RuleValue::Text(_) | RuleValue::List(_) | RuleValue::Targets(_) | RuleValue::Flag => {
+                None
+            }
+        }
+    }
+
+    pub fn password_hash(&self) -> Option<&[u8]> {
+        let Some(RuleValue::Text(hash)) = self.get(Rule::Password) else { return None };
+        Some(hash)
+    }
+
+    /// Refuses a rule that the link's code cannot have. `None` is a code that is yet to be minted.
+    pub fn check_code(&self, code: Option<&[u8]>) -> Result<()> {
+        match code {
+            _ if self.get(Rule::NoCase).is_none() => Ok(()),
+            Some(code) if code::is_lowercase(code) => Ok(()),
+            Some(code) => refuse!(ERR, "NOCASE needs a code in lower case, not {}", quote(code)),
+            None => refuse!(ERR, "NOCASE needs a code of your own; use SHORTEN.ALIAS"),
         }
     }
 
@@ -99,18 +118,22 @@ fn rule_with_keyword(word: &[u8]) -> Result<Rule> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::{RuleType, Tags, Targets};
+    use crate::link::{RuleType, Tags, Targets, password};
 
     #[test]
     fn every_rule_parses_to_the_value_that_its_type_promises() {
         for &rule in Rule::ALL {
             for keyword in rule.keywords() {
                 let mut words = vec![keyword.token().as_bytes(), b"7"];
-                if rule.value_type() == RuleType::Targets {
-                    words.insert(1, b"device:ios");
+                let hash = password::parse(Password, b"7", || 0).unwrap();
+                match keyword {
+                    Target => words.insert(1, b"device:ios"),
+                    PasswordHash => words[1] = &hash,
+                    _ => words.truncate(1 + keyword.value().words()),
                 }
                 let rules =
-                    Rules::parse(&Options::parse(ALIAS_GRAMMAR, &words).unwrap(), 0, Ok).unwrap();
+                    Rules::parse(&Options::parse(ALIAS_GRAMMAR, &words).unwrap(), 0, || 0, Ok)
+                        .unwrap();
                 let [(parsed, value)] = rules.iter().collect::<Vec<_>>()[..] else { panic!() };
                 let fits = match rule.value_type() {
                     RuleType::KeyExpiry => matches!(value, RuleValue::Number(7 | 7000)),
@@ -120,6 +143,8 @@ mod tests {
                     }
                     RuleType::Text | RuleType::Url => *value == RuleValue::Text("7".into()),
                     RuleType::List => *value == RuleValue::List(Tags("7".into())),
+                    RuleType::Flag => *value == RuleValue::Flag,
+                    RuleType::Secret => *value == RuleValue::Text(hash.clone()),
                 };
                 assert!(parsed == rule && fits, "{keyword:?} gave {value:?}");
                 assert_eq!(rule_with_keyword(words[0]).unwrap(), rule);

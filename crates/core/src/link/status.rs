@@ -59,6 +59,8 @@ pub struct Availability {
     pub not_after: Option<u64>,
     /// `None` if the link has no visit limit.
     pub visits_left: Option<u64>,
+    /// Whether it has a password that the caller has not given.
+    pub is_locked: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,6 +98,7 @@ impl Availability {
     #[inline]
     pub fn new(
         state: Option<StoredState>,
+        has: impl Fn(Rule) -> bool,
         number_of: impl Fn(Rule) -> Option<u64>,
         own_visits: impl Fn() -> u64,
     ) -> Self {
@@ -108,8 +111,10 @@ impl Availability {
                     availability.visits_left =
                         number_of(rule).map(|limit| limit.saturating_sub(own_visits()));
                 }
+                Rule::Password => availability.is_locked = has(rule),
                 // The server removes a link that has expired.
                 Rule::Expiry | Rule::Title | Rule::Tags | Rule::Fallback | Rule::Targets => {}
+                Rule::NoCase | Rule::Exact => {}
             }
         }
         availability
@@ -127,12 +132,13 @@ impl Availability {
 
     /// Whether this lets anyone through, now or later, whom `old` would have turned away.
     pub fn is_looser_than(self, old: Self, now_ms: u64) -> bool {
-        let Self { state, is_blocked: _, not_before, not_after, visits_left } = self;
+        let Self { state, is_blocked: _, not_before, not_after, visits_left, is_locked } = self;
         let start = |not_before: Option<u64>| not_before.unwrap_or(0).max(now_ms / 1000);
         let end = |not_after: Option<u64>| not_after.unwrap_or(u64::MAX).max(now_ms / 1000);
         let left = |visits_left: Option<u64>| visits_left.unwrap_or(u64::MAX);
         state.is_none()
             && (old.state.is_some()
+                || (old.is_locked && !is_locked)
                 || start(not_before) < start(old.not_before)
                 || end(not_after) > end(old.not_after)
                 || left(visits_left) > left(old.visits_left))
@@ -172,10 +178,12 @@ impl Availability {
         let counts_as = match purpose {
             Purpose::Expand => None,
             Purpose::BotVisit => Some(CountAs::Bot),
+            Purpose::Visit if self.is_locked => None,
             Purpose::Visit if is_limited => Some(CountAs::LimitedVisit),
             Purpose::Visit => Some(CountAs::Visit),
         };
-        let destination = (!is_limited || purpose == Purpose::Visit).then_some(Destination::Own);
+        let is_open = !self.is_locked && (!is_limited || purpose == Purpose::Visit);
+        let destination = is_open.then_some(Destination::Own);
         Decision { status, destination, counts_as }
     }
 }
@@ -185,6 +193,7 @@ mod tests {
     use super::*;
 
     const OPEN: Availability = Availability {
+        is_locked: false,
         state: None,
         is_blocked: false,
         not_before: None,

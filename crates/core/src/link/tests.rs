@@ -15,7 +15,8 @@ fn any_rules(random: &mut Rng) -> Rules {
             RuleType::Time | RuleType::Count => {
                 RuleValue::Number(random.u64(..) >> random.u8(..64))
             }
-            RuleType::Text | RuleType::Url => RuleValue::Text(text(random)),
+            RuleType::Flag => RuleValue::Flag,
+            RuleType::Text | RuleType::Url | RuleType::Secret => RuleValue::Text(text(random)),
             RuleType::List => RuleValue::List(Tags(text(random))),
             RuleType::Targets => RuleValue::Targets(Targets(text(random))),
         };

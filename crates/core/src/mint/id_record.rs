@@ -5,7 +5,7 @@ use arrayvec::ArrayVec;
 use crate::arguments::{Keyword, MAX_NUMBER, Options};
 use crate::key::code;
 use crate::key::encoding::Encoding;
-use crate::link::Rule;
+use crate::link::{Rule, password};
 use crate::{Result, quote, refuse};
 
 /// The parts of a call that a repeat must have in common with it. An edit does not change them.
@@ -41,7 +41,7 @@ impl CreateRequest {
     }
 
     /// The value to store for the link that this request has made.
-    pub fn record(&self, code: &[u8]) -> ArrayVec<u8, 192> {
+    pub fn record(&self, code: &[u8], password_hash: Option<&[u8]>) -> ArrayVec<u8, 512> {
         let mut record = ArrayVec::new();
         let mut add = |word: &[u8]| {
             record.try_extend_from_slice(word).expect("every word is bounded");
@@ -54,6 +54,7 @@ impl CreateRequest {
             add(if tags.is_empty() { NO_TAGS.as_bytes() } else { tags });
             add(&Encoding::Decimal.write(*urls_digest));
         }
+        password_hash.inspect(|hash| add(hash));
         record.pop();
         record
     }
@@ -79,6 +80,7 @@ fn urls_digest(options: &Options) -> u64 {
 pub struct IdRecord {
     pub code: String,
     request: CreateRequest,
+    password_hash: Option<Vec<u8>>,
 }
 
 impl IdRecord {
@@ -93,11 +95,21 @@ impl IdRecord {
             }),
             None => None,
         };
-        Some(Self { code, request: CreateRequest { limit, url_digest, rules } })
+        let password_hash = words.next().map(Vec::from);
+        Some(Self { code, request: CreateRequest { limit, url_digest, rules }, password_hash })
     }
 
-    pub fn check_is_repeat(&self, id: &[u8], request: &CreateRequest) -> Result<()> {
-        let Some(difference) = difference(&self.request, request) else { return Ok(()) };
+    pub fn check_is_repeat(
+        &self,
+        id: &[u8],
+        request: &CreateRequest,
+        options: &Options,
+    ) -> Result<()> {
+        let has_same_password = password::is_set_by(self.password_hash.as_deref(), options);
+        let of_password = || (!has_same_password).then(|| "with another PASSWORD".into());
+        let Some(difference) = difference(&self.request, request).or_else(of_password) else {
+            return Ok(());
+        };
         refuse!(TAKEN, "the id {} was first used {difference}; choose another", quote(id))
     }
 }

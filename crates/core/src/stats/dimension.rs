@@ -7,6 +7,9 @@ pub enum Dimension {
     Referrer,
     Browser,
     Country,
+    Device,
+    /// Which of a link's targets the visitors got.
+    Target,
 }
 
 impl Dimension {
@@ -19,6 +22,8 @@ impl Dimension {
             Self::Referrer => b'r',
             Self::Browser => b'b',
             Self::Country => b'c',
+            Self::Device => b'd',
+            Self::Target => b't',
         }
     }
 
@@ -28,11 +33,13 @@ impl Dimension {
     }
 
     /// The option of `SHORTEN.VISIT` that gives a name.
-    pub const fn keyword(self) -> Keyword {
+    pub const fn keyword(self) -> Option<Keyword> {
         match self {
-            Self::Referrer => Keyword::Referrer,
-            Self::Browser => Keyword::Browser,
-            Self::Country => Keyword::Country,
+            Self::Referrer => Some(Keyword::Referrer),
+            Self::Browser => Some(Keyword::Browser),
+            Self::Country => Some(Keyword::Country),
+            Self::Device => Some(Keyword::Device),
+            Self::Target => None,
         }
     }
 
@@ -42,6 +49,8 @@ impl Dimension {
             Self::Referrer => "referrers",
             Self::Browser => "browsers",
             Self::Country => "countries",
+            Self::Device => "devices",
+            Self::Target => "targets",
         }
     }
 }

@@ -30,9 +30,9 @@ impl<'a> Visit<'a> {
             let Some(sent) = sent else { continue };
             *name = ranking::name(sent);
             match dimension {
-                Dimension::Referrer => name.make_ascii_lowercase(),
+                Dimension::Referrer | Dimension::Device => name.make_ascii_lowercase(),
                 Dimension::Country => name.make_ascii_uppercase(),
-                Dimension::Browser => {}
+                Dimension::Browser | Dimension::Target => {}
             }
         }
         visit
@@ -44,7 +44,8 @@ impl<'a> Visit<'a> {
         let visitor = options.visitor_detail(Keyword::Visitor)?;
         let mut sent = [None; Dimension::COUNT];
         for (dimension, name) in Dimension::ALL.iter().zip(&mut sent) {
-            *name = options.visitor_detail(dimension.keyword())?;
+            let Some(keyword) = dimension.keyword() else { continue };
+            *name = options.visitor_detail(keyword)?;
         }
         Ok(Self::new(visitor, sent, now_ms))
     }

@@ -126,6 +126,18 @@ impl BaseUrls {
         choose(at_port.or_else(|| longest_base(places, None, &path))?.0, None)
     }
 
+    /// The base URL of another namespace, if the short URL of this code would fall under it.
+    #[inline]
+    pub fn other_over(&self, namespace: &[u8], code: &[u8]) -> Option<&str> {
+        if self.by_namespace.len() < 2 || !code.contains(&b'/') {
+            return None;
+        }
+        let url =
+            parse::strict(&[self.by_namespace.get(namespace)?.as_bytes(), code].concat()).ok()?;
+        let (namespaces, _) = self.longest_match(&url, &host::normalised(&url))?;
+        self.of(&namespaces[0]).ok().filter(|_| namespaces.iter().all(|it| it != namespace))
+    }
+
     pub(super) fn refuse_loop(&self, url: &Url, host: &str) -> Result<()> {
         let Some((namespaces, _)) = self.longest_match(url, host) else { return Ok(()) };
         refuse!(

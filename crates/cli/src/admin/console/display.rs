@@ -15,6 +15,9 @@ pub fn label(rule: Rule) -> &'static str {
         Rule::MaxVisits => "Visit limit",
         Rule::Fallback => "Fallback URL",
         Rule::Targets => "Targets",
+        Rule::NoCase => "Any letter case",
+        Rule::Exact => "Exact URL",
+        Rule::Password => "Password",
     }
 }
 
@@ -61,6 +64,7 @@ impl LinkInfo {
                 moment(rule.value_type(), *count)
                     .map_or_else(|| number(count), |time| time.strftime("%F %T UTC").to_string()),
             ],
+            Some(RuleValue::Flag) => vec!["Yes".into()],
             Some(RuleValue::Text(bytes)) => vec![text(bytes)],
             Some(RuleValue::List(items)) => items.iter().map(text).collect(),
             Some(RuleValue::Targets(targets)) => targets

@@ -44,6 +44,7 @@ impl LinkForm {
         };
         let values = Rule::ALL
             .iter()
+            .filter(|&&rule| hint(rule).is_some())
             .map(|&rule| (rule.name(), text(rule)))
             .chain([("url", link.url_text())]);
         Self(
@@ -88,7 +89,7 @@ impl LinkForm {
 
     fn rules(&self) -> AdminResult<RuleChanges> {
         let mut changes = RuleChanges::default();
-        for &rule in Rule::ALL {
+        for &rule in Rule::ALL.iter().filter(|&&rule| hint(rule).is_some()) {
             let typed = words(rule, self.get(rule.name()))?;
             if words(rule, self.get(&format!("{WAS}{}", rule.name()))).ok().as_ref() != Some(&typed)
             {
@@ -118,23 +119,22 @@ impl LinkForm {
 
     pub fn rule_fields(&self, refusal: Option<&Problem>) -> Vec<FormField> {
         let field = |&rule: &Rule| {
+            let (place, hint) = hint(rule)?;
             let kind = match rule.value_type() {
                 RuleType::KeyExpiry | RuleType::Time => "datetime-local",
                 RuleType::Targets => "textarea",
-                RuleType::Count | RuleType::Text | RuleType::List | RuleType::Url => "text",
+                _ => "text",
             };
-            (
-                hint(rule).0,
-                FormField { kind, ..self.field(rule.name(), label(rule), hint(rule).1, refusal) },
-            )
+            Some((place, FormField { kind, ..self.field(rule.name(), label(rule), hint, refusal) }))
         };
-        BTreeMap::from_iter(Rule::ALL.iter().map(field)).into_values().collect()
+        BTreeMap::from_iter(Rule::ALL.iter().filter_map(field)).into_values().collect()
     }
 }
 
-/// Its place in the form, and what the form says of it.
-fn hint(rule: Rule) -> (u8, &'static str) {
-    match rule {
+/// Its place in the form, and what the form says of it. An edit leaves the other rules as they are.
+fn hint(rule: Rule) -> Option<(u8, &'static str)> {
+    Some(match rule {
+        Rule::NoCase | Rule::Exact | Rule::Password => return None,
         Rule::Title => (0, "For you. Visitors never see it."),
         Rule::Tags => (1, "Separate them with commas."),
         Rule::NotBefore => (2, "In UTC."),
@@ -144,9 +144,9 @@ fn hint(rule: Rule) -> (u8, &'static str) {
         Rule::Fallback => (6, "Where it leads after its end or its last visit."),
         Rule::Targets => (
             7,
-            "One a line, like: device:ios https://example.com/app. Also language:fr or country:FR.",
+            "One a line, like: device:ios https://example.com/app. Also language:fr, country:FR or share:30.",
         ),
-    }
+    })
 }
 
 fn words(rule: Rule, typed: &str) -> AdminResult<Vec<String>> {
@@ -158,7 +158,9 @@ fn words(rule: Rule, typed: &str) -> AdminResult<Vec<String>> {
             let time = typed.parse::<DateTime>().map_err(|_| refuse("give a date and a time"))?;
             vec![time.duration_since(date(1970, 1, 1).into()).as_secs().to_string()]
         }
-        RuleType::Count | RuleType::Text | RuleType::Url => vec![typed.into()],
+        RuleType::Count | RuleType::Text | RuleType::Url | RuleType::Flag | RuleType::Secret => {
+            vec![typed.into()]
+        }
         RuleType::List => items(',').map(String::from).collect(),
         RuleType::Targets => {
             let pair = |line: &str| match line.split_once(char::is_whitespace) {

@@ -3,6 +3,7 @@
 use redis::{Cmd, cmd};
 use serde::{Deserialize, Deserializer};
 use shorten_core::key::code;
+use shorten_core::link::Rule;
 use utoipa::ToSchema;
 
 use super::rules::RuleChanges;
@@ -15,7 +16,8 @@ pub struct NewLink {
     #[schema(format = "iri", min_length = 1, example = "https://example.com/offer")]
     pub url: String,
     /// A code of your own, which must be free: letters, digits, `_`, `-`, `.`, `~`, `+` or `=`.
-    #[schema(min_length = 1, max_length = 64)]
+    /// It may have `/` between segments of up to 64 of those. With `nocase` it is put in lower case.
+    #[schema(min_length = 1, max_length = 256)]
     pub code: Option<String>,
     /// Your own name for the link. A repeat gives the same link, as with SHORTEN.CREATE.
     /// The limit is in bytes.
@@ -55,7 +57,10 @@ impl NewLink {
     pub(super) fn command(&self) -> AdminResult<Cmd> {
         // A cluster refuses the whitespace that a single server trims.
         let url = self.url.trim();
-        let mut command = match (&self.code, &self.id) {
+        let ignores_case = self.rules.sets(Rule::NoCase);
+        let code =
+            self.code.as_ref().map(|it| if ignores_case { it.to_lowercase() } else { it.clone() });
+        let mut command = match (&code, &self.id) {
             (Some(_), Some(_)) => return Err(Problem::bad_input("give a code or an id, not both")),
             (Some(code), _) if !code::is_valid(code.as_bytes()) => {
                 return Err(Problem::new("BADCODE", code::RULE));

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use serde_json::{Map, Value, from_value};
 use shorten_core::arguments::MAX_NUMBER;
+use shorten_core::link::password::MAX_PASSWORD_BYTES;
 use shorten_core::link::{
     MAX_TAG_BYTES, MAX_TAGS, MAX_TARGETS, MAX_TIME, MAX_TITLE_BYTES, Rule, RuleType,
 };
@@ -16,9 +17,11 @@ use utoipa::openapi::{
 use utoipa::{PartialSchema, ToSchema};
 
 use crate::links::link::keyword_of;
+use crate::links::time;
 use crate::text::terminal::quoted;
 
-/// For each rule that is named, the words of its value. No words clear it.
+/// For each rule that is named, the words of its value. No words clear it, and a flag has one that is
+/// not sent.
 #[derive(Default)]
 pub struct RuleChanges(pub Vec<(Rule, Vec<String>)>);
 
@@ -26,7 +29,8 @@ pub struct RuleChanges(pub Vec<(Rule, Vec<String>)>);
 #[schema(as = Target)]
 #[serde(deny_unknown_fields)]
 struct TargetInput {
-    /// `device:ios`, `device:android`, `device:desktop`, or one like `language:fr` or `country:FR`.
+    /// One like `device:ios`, `language:fr`, `country:FR` or `share:30`. The other devices are
+    /// `android`, `desktop`, `windows`, `macos` and `linux`.
     #[schema(example = "device:ios")]
     condition: String,
     #[schema(format = "iri", min_length = 1)]
@@ -34,6 +38,10 @@ struct TargetInput {
 }
 
 impl RuleChanges {
+    pub(super) fn sets(&self, rule: Rule) -> bool {
+        self.0.iter().any(|(named, words)| *named == rule && !words.is_empty())
+    }
+
     /// The words of a command that clear rules.
     pub(super) fn clearing(&self) -> impl Iterator<Item = &str> {
         let cleared = self.0.iter().filter(|(_, words)| words.is_empty());
@@ -44,8 +52,10 @@ impl RuleChanges {
     pub(super) fn setting(&self) -> impl Iterator<Item = &str> {
         self.0.iter().flat_map(|(rule, words)| {
             let keyword = keyword_of(*rule);
-            let values = words.chunks(keyword.value().words());
-            values.flat_map(move |value| once(keyword.token()).chain(value.iter().map(|it| &**it)))
+            let length = keyword.value().words();
+            let values =
+                words.chunks(length.max(1)).map(move |it| it[..length].iter().map(|it| &**it));
+            values.flat_map(move |value| once(keyword.token()).chain(value))
         })
     }
 }
@@ -67,10 +77,18 @@ impl<'de> Deserialize<'de> for RuleChanges {
 fn words(form: RuleType, value: Value) -> serde_json::Result<Vec<String>> {
     Ok(match form {
         _ if value.is_null() => Vec::new(),
+        RuleType::KeyExpiry | RuleType::Time if value.is_string() => {
+            vec![time::parse(&from_value::<String>(value)?).map_err(Error::custom)?.to_string()]
+        }
+        RuleType::Flag => {
+            // An answer has 1, as the module gives it.
+            let is_set = value == 1 || (value != 0 && from_value(value)?);
+            Vec::from_iter(is_set.then(String::new))
+        }
         RuleType::KeyExpiry | RuleType::Time | RuleType::Count => {
             vec![from_value::<u64>(value)?.to_string()]
         }
-        RuleType::Text | RuleType::Url => vec![from_value(value)?],
+        RuleType::Text | RuleType::Url | RuleType::Secret => vec![from_value(value)?],
         RuleType::List => from_value(value)?,
         RuleType::Targets => {
             let targets: Vec<TargetInput> = from_value(value)?;
@@ -84,15 +102,19 @@ impl PartialSchema for RuleChanges {
         let property =
             |object: ObjectBuilder, &rule: &Rule| object.property(rule.name(), schema_of(rule));
         let rules = Rule::ALL.iter().fold(ObjectBuilder::new(), property);
-        rules.description(Some("The rules of a link. Times are Unix seconds, and lengths are in bytes. `expires` must be to come, and `notbefore` before it and before `notafter`.")).into()
+        rules.description(Some("The rules of a link. Times are Unix seconds, or in a request also ISO 8601 with an offset. Lengths are in bytes. `expires` must be to come, and `notbefore` before it and before `notafter`.")).into()
     }
 }
 
 /// With the limits that the module holds the rule to.
 fn schema_of(rule: Rule) -> Schema {
     let or_null = |kind| SchemaType::from_iter([kind, Type::Null]);
+    let either = |one, other| SchemaType::from_iter([one, other, Type::Null]);
     let number = |least: u64, most: u64| {
-        let number = ObjectBuilder::new().schema_type(or_null(Type::Integer));
+        let number = ObjectBuilder::new().schema_type(match rule.value_type() {
+            RuleType::Count => or_null(Type::Integer),
+            _ => either(Type::Integer, Type::String),
+        });
         number
             .format(Some(SchemaFormat::KnownFormat(KnownFormat::Int64)))
             .minimum(Some(least))
@@ -120,6 +142,15 @@ fn schema_of(rule: Rule) -> Schema {
             list(tag.max_length(Some(MAX_TAG_BYTES)).into(), MAX_TAGS)
         }
         Rule::Targets => list(TargetInput::schema(), MAX_TARGETS),
+        Rule::NoCase | Rule::Exact => {
+            let flag = ObjectBuilder::new().schema_type(either(Type::Boolean, Type::Integer));
+            flag.description(Some("True or false in a request, and 1 in an answer.")).into()
+        }
+        Rule::Password => {
+            let secret = ObjectBuilder::new().schema_type(either(Type::String, Type::Integer));
+            let secret = secret.description(Some("Text in a request, and 1 in an answer."));
+            secret.min_length(Some(1)).max_length(Some(MAX_PASSWORD_BYTES)).into()
+        }
     }
 }
 

@@ -96,6 +96,9 @@ fn names_of(rule: Rule) -> ColumnNames {
         Rule::NotAfter => ["", "notafter"],
         Rule::Fallback => ["", "fallback"],
         Rule::Targets => ["", "targets"],
+        Rule::NoCase => ["", "nocase"],
+        Rule::Exact => ["", "exact"],
+        Rule::Password => ["", "passwordhash"],
     }
 }
 
@@ -188,6 +191,7 @@ impl Dialect {
         match key {
             "kind" | "owned" | "lastid" | "id" | "idhex" => self == Self::OwnExport,
             "createdus" | "creator" | "shared" | "stats" => self == Self::OwnExport,
+            "nocase" | "exact" | "passwordhash" => self == Self::OwnExport,
             "notes" => self == Self::Chhoto,
             "short" | "long" => self == Self::Golink,
             "path" | "ttl" => self == Self::ShortIo,

@@ -70,6 +70,7 @@ fn text(bytes: &[u8]) -> String {
 fn shown(rule: Rule, rules: &Rules) -> String {
     match rules.get(rule) {
         None => "unset".into(),
+        Some(_) if rule == Rule::Password => "set".into(),
         Some(&RuleValue::Number(number)) => {
             link::time_of(rule.value_type(), number).unwrap_or(number.to_string())
         }

@@ -179,7 +179,8 @@ fn report_link(
                 report.note(origin, &format!("{}: {}", quoted(&code), difference.text));
             }
             if link.host_check == HostCheck::Waived {
-                let fate = "arrives blocked or disabled: the host lists here refuse it";
+                let fate =
+                    "arrives blocked or disabled: the host lists or base URLs here refuse it";
                 report.note(origin, &format!("{} {fate}", quoted(&code)));
             }
             report.imported(origin, link, &code)?;

@@ -15,7 +15,7 @@ pub async fn send_with_retry(
     let mut answers = loader.answer(links.iter().map(|link| &**link).collect()).await?;
     let mut again = Vec::new();
     for (link, answer) in links.iter_mut().zip(&mut answers) {
-        let is_denied = answer.0.as_ref().is_err_and(|failure| failure.is_one_of(&["DENIED"]));
+        let is_denied = answer.0.as_ref().is_err_and(|it| it.is_one_of(&["DENIED", "BADCODE"]));
         if is_denied && link.host_check == HostCheck::MayBeWaived {
             link.waive_host_check();
             again.push((&**link, answer));

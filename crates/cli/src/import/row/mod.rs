@@ -75,11 +75,14 @@ impl RowParser<'_> {
             add(ImportAction::Link(content.under_new_code(&released, namespace)?));
         }
         let mut first_code: Option<String> = None;
-        for name in names {
-            if let Err(reason) = names::check(&name, self.shared_prefix, cells) {
-                add(ImportAction::Refuse(reason));
-                continue;
-            }
+        for mut name in names {
+            name.code = match names::code_of(&name, self.shared_prefix, cells) {
+                Ok(code) => code,
+                Err(reason) => {
+                    add(ImportAction::Refuse(reason));
+                    continue;
+                }
+            };
             let mut visits = content.visits;
             if let Some(first) = &first_code {
                 let first = quoted(first);

@@ -51,23 +51,22 @@ fn unmarked(cell: &str) -> &str {
     formula.or(cell.strip_prefix('\'')).unwrap_or(cell)
 }
 
-/// `shared_prefix` is no part of any code.
-pub fn check(name: &ShortLink, shared_prefix: &str, cells: &Cells) -> Result<(), Reason> {
-    let path_prefix = name.path_prefix.strip_prefix(shared_prefix).unwrap_or(name.path_prefix);
+/// `shared_prefix` is no part of any code, and any other path is.
+pub fn code_of(name: &ShortLink, shared_prefix: &str, cells: &Cells) -> Result<String, Reason> {
+    let path = name.path_prefix.strip_prefix(shared_prefix).unwrap_or(name.path_prefix);
+    let code = match &*percent_decode_str(path.trim_start_matches('/')).decode_utf8_lossy() {
+        "" => name.code.clone(),
+        path => format!("{path}/{}", name.code),
+    };
     // A spreadsheet that saves an export again writes TRUE and FALSE.
     let is_exact = cells.columns.is_own_export()
         && (!cells.is_csv || matches!(cells.raw(Field::Owned), "true" | "false"));
-    let (code, fault) = if !path_prefix.is_empty() {
-        let code = format!("{}/{}", path_prefix.trim_start_matches('/'), name.code);
-        (code, "a code cannot hold a '/', and a path prefix is dropped only if all rows share it")
-    } else if name.code.contains('/') {
-        (name.code.clone(), "a code cannot hold a '/'")
-    } else if !code::is_valid(name.code.as_bytes()) {
-        (name.code.clone(), code::RULE)
-    } else if is_rounded_number(&name.code) && !is_exact {
-        (name.code.clone(), "this is a number that has lost digits, as in a spreadsheet")
+    let fault = if !code::is_valid(code.as_bytes()) {
+        code::RULE
+    } else if is_rounded_number(&code) && !is_exact {
+        "this is a number that has lost digits, as in a spreadsheet"
     } else {
-        return Ok(());
+        return Ok(code);
     };
     Err(format!("BADCODE {}: {fault}", quoted(&code)))
 }

@@ -8,7 +8,7 @@ use super::dates::DateParser;
 use super::details::Details;
 use super::hints;
 use super::targets::{self, RowTarget};
-use crate::import::cells::{Cells, Reason};
+use crate::import::cells::{Cells, Reason, yes_or_no};
 use crate::import::columns::{Column, Dialect, Field, means_no_rule};
 
 /// The rules that decide who gets through, and where to.
@@ -20,6 +20,9 @@ pub struct RowRules<'a> {
     fallback: Option<&'a str>,
     /// Or why they cannot be kept.
     targets: Result<Vec<RowTarget>, Reason>,
+    ignores_case: bool,
+    is_exact: bool,
+    password_hash: Option<&'a str>,
 }
 
 impl<'a> RowRules<'a> {
@@ -37,6 +40,9 @@ impl<'a> RowRules<'a> {
             max_visits: max_visits(cells)?,
             fallback: filled(cells.text(Rule::Fallback)),
             targets: targets::read(cells, warnings),
+            ignores_case: cells.parse(Rule::NoCase, yes_or_no)?.unwrap_or(false),
+            is_exact: cells.parse(Rule::Exact, yes_or_no)?.unwrap_or(false),
+            password_hash: Some(cells.text(Rule::Password)).filter(|hash| !hash.is_empty()),
         };
         if let (Err(reason), true) = (&rules.targets, cells.columns.is_own_export()) {
             return Err(reason.clone());
@@ -107,6 +113,9 @@ impl<'a> RowRules<'a> {
                 Rule::Tags => add(options, keyword, &details.tags),
                 Rule::NotAfter => add(options, keyword, seconds(self.not_after_ms)),
                 Rule::Fallback => add(options, keyword, self.fallback),
+                Rule::NoCase => _ = options.arg(self.ignores_case.then_some(keyword.token())),
+                Rule::Exact => _ = options.arg(self.is_exact.then_some(keyword.token())),
+                Rule::Password => add(options, Keyword::PasswordHash, self.password_hash),
                 Rule::Targets => {
                     let targets = self.targets.iter().flatten();
                     add(options, keyword, targets.map(|target| (&target.condition, &target.url)));
@@ -116,10 +125,12 @@ impl<'a> RowRules<'a> {
     }
 
     pub fn restrict(&self) -> bool {
-        let Self { expires_ms, not_before_ms, not_after_ms, max_visits, fallback: _, targets: _ } =
-            self;
-        [expires_ms, not_before_ms, not_after_ms, max_visits].iter().any(|rule| rule.is_some())
+        let numbers = [self.expires_ms, self.not_before_ms, self.not_after_ms, self.max_visits];
+        numbers.iter().any(Option::is_some)
             || self.have_urls()
+            || self.ignores_case
+            || self.is_exact
+            || self.password_hash.is_some()
     }
 }
 
