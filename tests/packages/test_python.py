@@ -2,14 +2,21 @@
 
 import asyncio
 import os
+from dataclasses import replace
 from datetime import date, datetime, timedelta, timezone
+from io import BytesIO
 from threading import current_thread
 from uuid import uuid4
 
 import pytest
 import redis
 import redis.asyncio
-from redis.exceptions import NoPermissionError, OutOfMemoryError, TryAgainError
+from redis.exceptions import (
+    NoPermissionError,
+    OutOfMemoryError,
+    RedisClusterException,
+    TryAgainError,
+)
 
 import redis_shorten
 from redis_shorten import (
@@ -75,13 +82,14 @@ def test_a_link_comes_back_with_all_that_it_was_given(links, servers):
         "title": "Grüße",
         "tags": ["a", "b"],
     }
+    no_flags = {"nocase": False, "exact": False, "password": False}
     link_id = b"order-\xff".decode(errors="surrogateescape")
     code = links.create(link_id, f"{E}/é", length=16, **rules)
     link = links.info(code)
     assert abs(link.created - datetime.now(timezone.utc)) < timedelta(minutes=5)
     assert link == Link(
         code, f"{E}/é", "pending", 0, f"https://go.example/{code}", False, link_id, link.created,
-        None, **rules,
+        None, **rules, **no_flags,
     )  # fmt: skip
     assert (len(code), list(link.targets)) == (16, list(rules["targets"]))
     assert (links.find(link_id, full=True), links.find("other")) == (link.short_url, None)
@@ -90,7 +98,7 @@ def test_a_link_comes_back_with_all_that_it_was_given(links, servers):
     assert links.edit(code, url=E, disabled=True, **dict.fromkeys(rules) | {"tags": []})
     assert links.info(code) == Link(
         code, E, "disabled", 0, link.short_url, False, link_id, link.created, None,
-        **dict.fromkeys(rules) | {"tags": [], "targets": {}},
+        **dict.fromkeys(rules) | {"tags": [], "targets": {}}, **no_flags,
     )  # fmt: skip
     assert links.edit(code, disabled=False, expires=timedelta(hours=1), tags="one")
     link = links.info(code)
@@ -122,6 +130,36 @@ def test_visits_are_counted_and_reported(links):
         {"9": 1},
         {"FR": 1},
     )
+
+
+def test_a_path_in_any_case_with_a_password_and_an_exact_url(links):
+    def flags():
+        link = links.info(code)
+        assert list(links.list(search="team/")) == [link]
+        return link.nocase, link.exact, link.password
+
+    code = links.alias("Team/ÉTÉ", E, nocase=True, exact=True, password="sésame")
+    assert (code, links.alias("Other", E, nocase=False)) == ("team/été", "Other")
+    assert (flags(), links.expand(code), links.visit(code)) == ((True, True, True), None, None)
+    assert links.redirect(code, password="guess").status == 403
+    assert links.redirect(code, password="sésame", count=False).outcome == "password"
+    assert links.redirect(code, password="sésame", query="a=1").location == E
+
+    assert links.edit(code, exact=False, password="new")
+    assert (flags(), links.redirect(code, password="new").location) == ((True, False, True), E)
+    assert links.edit(code, nocase=None, exact=True, password=None)
+    assert (flags(), links.expand(code)) == ((False, True, False), E)
+    assert (links.stats(code).visits, links.delete(code)) == (2, True)
+
+
+def test_a_split_keeps_its_visitors_and_counts_its_variants(links):
+    codes = [links.alias(f"ab/{n}", E, targets={"share:50": f"{E}/b"}) for n in range(6)]
+    visitors = [(code, str(n)) for code in codes for n in range(40)]
+    urls = links.bulk(commands.visit(code, visitor=it, device="linux") for code, it in visitors)
+    assert links.bulk(commands.expand(code, visitor=it) for code, it in visitors) == urls
+    for stats, seen in [(links.stats(codes[0]), urls[:40]), (links.sum_stats(), urls)]:
+        assert stats.targets == {"default": seen.count(E), "share:50": seen.count(f"{E}/b")}
+        assert stats.devices == {"linux": len(seen)}
 
 
 def test_each_refusal_has_its_class(links, servers):
@@ -356,9 +394,10 @@ def test_it_works_behind_sentinel():
 
 def test_a_handler_takes_its_own_pages_and_flags(shorten_links):
     shorten_links.alias("pay", f"{E}?to=acme")
+    shorten_links.alias("locked", E, password="sesame")
     app = WsgiRedirects(
         shorten_links,
-        render=lambda status, token: f"our {status}",
+        render=lambda status, token, asks_password: f"our {status} {asks_password}",
         override_query=True,
         lowercase_fallback=True,
     )
@@ -374,7 +413,25 @@ def test_a_handler_takes_its_own_pages_and_flags(shorten_links):
         body = b"".join(app(environ, lambda _, headers: started.extend(headers)))
         return dict(started).get("Location", body)
 
-    assert [get("/PAY"), get("/other")] == [f"{E}?to=b", b"our 404"]
+    assert [get("/PAY"), get("/other")] == [f"{E}?to=b", b"our 404 False"]
+    assert get("/locked") == b"our 200 True"
+
+
+def test_a_password_is_in_no_error_or_log(shorten_links, monkeypatch, caplog):
+    command = commands.alias("a", E, password="sesame")
+    # As on a server without the module.
+    with pytest.raises(redis_shorten.ShortenError, match="unknown command") as raised:
+        shorten_links.run(replace(command, name="ABSENT"))
+    assert "sesame" not in f"{raised.value!r} {command!r}"
+
+    def fail(*words, **_):
+        raise RedisClusterException(f"No way to dispatch {words}")
+
+    monkeypatch.setattr(shorten_links.client, "execute_command", fail)
+    environ = {"REQUEST_METHOD": "POST", "PATH_INFO": "/a", "HTTP_HOST": "s"}
+    environ |= {"CONTENT_LENGTH": "15", "wsgi.input": BytesIO(b"password=sesame")}
+    WsgiRedirects(shorten_links)(environ, lambda *_: None)
+    assert "RedisClusterException" in caplog.text and "sesame" not in caplog.text
 
 
 def test_asgi_takes_a_burst_under_a_stripped_root_and_runs_a_plain_hook_aside(shorten_url):

@@ -28,7 +28,15 @@ _BROWSERS = {
     "curl/": "curl",
     "Wget/": "Wget",
 }
-_DEVICES = {"Android": "android", "iPhone|iPad|iPod": "ios", "Windows NT|Macintosh|X11": "desktop"}
+_DEVICES = {
+    "Android": "android",
+    "iPhone|iPad|iPod": "ios",
+    "Windows NT": "windows",
+    "Macintosh": "macos",
+    # Televisions name only Linux, and ChromeOS and the BSDs only X11.
+    "X11.*Linux|Linux.*X11": "linux",
+    "X11": "desktop",
+}
 
 
 class Agent(NamedTuple):

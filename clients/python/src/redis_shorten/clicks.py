@@ -23,6 +23,11 @@ MAX_FORM_BYTES = 64 * 1024
 MOST_CONNECTIONS = 32
 _LOG_PAUSE_SECONDS = 10
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
+_HEADERS_BY_STATUS = {
+    405: {"Allow": "GET, HEAD, POST"},
+    429: {"Retry-After": "60"},
+    503: {"Retry-After": "1"},
+}
 
 logger = logging.getLogger("redis_shorten")
 
@@ -56,7 +61,7 @@ class Request:
     headers: dict[str, str]
     """Repeated ones are joined with commas."""
     address: str | None
-    form: bytes | None
+    form: bytes | None = field(repr=False)
     """None if it did not arrive whole."""
 
 
@@ -75,11 +80,18 @@ class Question:
     agent: Agent
     options: RedirectOptions
     token: str | None
+    password: str | None = field(repr=False)
     code: str
     counts: bool
 
     def command(self) -> Command[Redirect]:
-        return commands.redirect(self.code, token=self.token, count=self.counts, **self.options)
+        return commands.redirect(
+            self.code, token=self.token, password=self.password, count=self.counts, **self.options
+        )
+
+    def loggable(self, failure: Exception) -> object:
+        """A client's error may quote the command, and with it the password."""
+        return type(failure).__name__ if self.password else failure
 
     def follow(self, answer: Redirect) -> bool:
         """Goes on to the spelling that the module names, if there is one."""
@@ -108,7 +120,7 @@ class Handler(Generic[L, App]):
     on_click: Callable[[Click], object] | None = None
     country_header: str | None = None
     client_ip_header: str | None = None
-    render: Callable[[int, str | None], str] = pages.render
+    render: Callable[[int, str | None, bool], str] = pages.render
     override_query: bool = False
     lowercase_fallback: bool = False
     base32_fallback: bool = False
@@ -154,16 +166,19 @@ class Handler(Generic[L, App]):
             device=agent.device,
             bot=agent.is_bot,
         )
-        token = None
+        token = password = None
         if request.method == "POST":
-            token = parse_qs(form.decode("latin-1")).get("token", [_new_token()])[0]
-        return Question(request, agent, options, token, code, counts=request.method != "HEAD")
+            fields = parse_qs(form.decode(errors="replace"))
+            token = fields.get("token", [_new_token()])[0]
+            password = fields["password"][0] if "password" in fields else None
+        counts = request.method != "HEAD"
+        return Question(request, agent, options, token, password, code, counts)
 
     def _stop_counting(self, question: Question, refusal: Exception) -> None:
         """A server that refuses writes may still answer a read."""
         if not question.counts:
             raise refusal
-        self._log("Cannot count visits: %r", refusal)
+        self._log("Cannot count visits: %r", question.loggable(refusal))
         question.counts = False
 
     def _respond(self, question: Question, answer: Redirect) -> Response:
@@ -176,17 +191,27 @@ class Handler(Generic[L, App]):
             return Response(answer.status, headers, b"")
         if answer.namespace is None:
             self._log("Answering 404: no base-url is at %.300r", question.options["site"])
+        if answer.outcome == "password":
+            # A visit may have been spent on the token before the password was mistyped.
+            token = question.token or _new_token()
+            return self._page(question.request, answer.status, token, asks_password=True)
         if answer.status == 200:
             return self._page(question.request, 200, _new_token())
-        token = question.token if answer.status == 503 else None
-        return self._page(question.request, answer.status, token)
+        if answer.status == 503:
+            return self._retry_page(question)
+        return self._page(question.request, answer.status)
 
     def _unavailable(self, question: Question, failure: Exception) -> Response:
-        self._log("Answering 503: %r", failure)
-        return self._page(question.request, 503, question.token)
+        self._log("Answering 503: %r", question.loggable(failure))
+        return self._retry_page(question)
 
-    def _page(self, request: Request, status: int, token: str | None = None) -> Response:
-        body = self.render(status, token).encode()
+    def _retry_page(self, question: Question) -> Response:
+        return self._page(question.request, 503, question.token, bool(question.password))
+
+    def _page(
+        self, request: Request, status: int, token: str | None = None, asks_password: bool = False
+    ) -> Response:
+        body = self.render(status, token, asks_password).encode()
         headers = {
             "Content-Type": "text/html; charset=utf-8",
             "Content-Length": str(len(body)),
@@ -195,7 +220,7 @@ class Handler(Generic[L, App]):
             # This site would be counted as the visit's referrer, and named to the destination.
             "Referrer-Policy": "no-referrer",
         }
-        headers |= {405: {"Allow": "GET, HEAD, POST"}, 503: {"Retry-After": "1"}}.get(status, {})
+        headers |= _HEADERS_BY_STATUS.get(status, {})
         return Response(status, headers, b"" if request.method == "HEAD" else body)
 
     def _log(self, message: str, detail: object) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from redis.client import NEVER_DECODE
@@ -36,7 +36,8 @@ RAW: dict[str, Any] = {NEVER_DECODE: True}
 @dataclass(frozen=True)
 class Command(Generic[T]):
     name: str
-    arguments: list[Word]
+    arguments: list[Word] = field(repr=False)
+    """They may hold a password."""
     parse: Callable[[Any], T]
 
     def words(self, namespace: str | None) -> list[Word]:
@@ -58,12 +59,13 @@ def create(id: str, url: str | bytes, **options: Unpack[CreateOptions]) -> Comma
 
 
 def alias(code: str, url: str | bytes, **options: Unpack[AliasOptions]) -> Command[str]:
-    """Creates a link under a code that you choose."""
+    """Creates a link under a code that you choose, which `nocase` puts in lower case."""
+    code = code.lower() if options.get("nocase") else code
     return Command("SHORTEN.ALIAS", [code, url, *words(options, AliasOptions)], text)
 
 
 def expand(code: str, **audience: Unpack[Audience]) -> Command[str | None]:
-    """The URL of an active link without a visit limit. It counts nothing."""
+    """The URL of an active link without a visit limit or a password. It counts nothing."""
     return Command("EXPAND", [code, *words(audience, Audience)], maybe_text)
 
 
@@ -112,12 +114,15 @@ def redirect(
     code: str | bytes,
     *,
     token: str | None = None,
+    password: str | None = None,
     count: bool = True,
     **options: Unpack[RedirectOptions],
 ) -> Command[Redirect]:
-    """The answer to one click. A visit-limited link opens only with a `token`."""
-    name, confirmation = (
-        ("SHORTEN.REDIRECT", "confirm") if count else ("SHORTEN.REDIRECT_RO", "token")
-    )
-    arguments = [code, *words(options, RedirectOptions), *words({confirmation: token}), "VERBOSE"]
+    """The answer to one click. A visit-limited link opens only with a `token`.
+
+    Without `count`, the `password` is not checked, so a link that has one stays closed.
+    """
+    name = "SHORTEN.REDIRECT" if count else "SHORTEN.REDIRECT_RO"
+    form = {"confirm": token, "password": password} if count else {"token": token}
+    arguments = [code, *words(options, RedirectOptions), *words(form), "VERBOSE"]
     return Command(name, arguments, results.redirect)

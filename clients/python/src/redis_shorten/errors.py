@@ -54,4 +54,6 @@ def classified(error: ResponseError) -> ResponseError:
     # Older releases of redis-py use this class only in a cluster.
     if first_word == "TRYAGAIN":
         return TryAgainError(rest)
-    return _BY_FIRST_WORD.get(first_word, ShortenError)(str(error))
+    # A server without the module quotes the arguments, which may hold a password.
+    message = str(error).partition(", with args beginning with")[0]
+    return _BY_FIRST_WORD.get(first_word, ShortenError)(message)

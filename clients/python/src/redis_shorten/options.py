@@ -18,6 +18,9 @@ class Rules(TypedDict, total=False):
     targets: Mapping[str, str] | None
     title: str | None
     tags: Iterable[str] | None
+    nocase: bool | None
+    exact: bool | None
+    password: str | None
 
 
 class CodeOptions(TypedDict, total=False):
@@ -53,10 +56,10 @@ class Audience(TypedDict, total=False):
     device: str | None
     language: str | None
     country: str | None
+    visitor: str | None
 
 
 class VisitOptions(Audience, total=False):
-    visitor: str | None
     referrer: str | None
     browser: str | None
     bot: bool
@@ -81,8 +84,8 @@ class RedirectOptions(TypedDict, total=False):
 
 
 _FLAGS = {
-    *("base32", "bot", "dedupe", "disabled", "erase", "force", "fresh"),
-    *("full", "lowercase", "nx", "override", "purge", "unvisited"),
+    *("base32", "bot", "dedupe", "disabled", "erase", "exact", "force", "fresh"),
+    *("full", "lowercase", "nocase", "nx", "override", "purge", "unvisited"),
 }
 _KEYWORDS = {"expires": "PXAT", "tags": "TAG", "targets": "TARGET"}
 
@@ -97,7 +100,7 @@ def words(options: Mapping[str, Any], allowed: type | None = None) -> list[Word]
 
 
 def changes(options: Mapping[str, Any]) -> list[Word]:
-    """Like `words`, but a rule that is None or empty is removed."""
+    """Like `words`, but a rule that is None, False or empty is removed."""
     result: list[Word] = []
     for name, value in options.items():
         is_rule = name in Rules.__annotations__

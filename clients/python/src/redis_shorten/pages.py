@@ -12,6 +12,14 @@ _TEXTS = {
     503: ("The link cannot be opened right now", "Keep this page open, and try again in a moment."),
 }
 
+_PASSWORD_TITLE = "This link needs a password"
+_PASSWORD_ADVICE = {
+    200: "Whoever sent you the link can tell you its password.",
+    403: "That is not the password. Capital letters matter.",
+    429: "Too many wrong passwords have been tried. Wait a minute.",
+    503: "The link cannot be opened right now. Try again in a moment.",
+}
+
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -26,13 +34,19 @@ _PAGE = """<!doctype html>
 
 _FORM = """<form method="post">
 <input type="hidden" name="token" value="{token}">
-<button style="font:inherit;padding:.6rem 1.5rem">Open the link</button>
+{field}<button style="font:inherit;padding:.6rem 1.5rem">Open the link</button>
 </form>
 """
 
+_PASSWORD_FIELD = """<p><label>Password
+<input type="password" name="password" required autofocus autocomplete="off" style="font:inherit">
+</label></p>
+"""
 
-def render(status: int, token: str | None) -> str:
+
+def render(status: int, token: str | None, asks_password: bool) -> str:
     """A page with a `token` has a form that sends it."""
-    title, advice = _TEXTS[status]
-    form = _FORM.format(token=escape(token)) if token else ""
+    title, advice = (_PASSWORD_TITLE, _PASSWORD_ADVICE[status]) if asks_password else _TEXTS[status]
+    field = _PASSWORD_FIELD if asks_password else ""
+    form = _FORM.format(token=escape(token), field=field) if token else ""
     return _PAGE.format(title=title, advice=advice, form=form)

@@ -125,6 +125,8 @@ async def sum_stats(
         referrers=_top_list(page.referrers for page in pages),
         browsers=_top_list(page.browsers for page in pages),
         countries=_top_list(page.countries for page in pages),
+        devices=_top_list(page.devices for page in pages),
+        targets=_top_list(page.targets for page in pages),
     )
 
 

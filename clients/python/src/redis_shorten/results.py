@@ -37,6 +37,10 @@ class Link:
     targets: dict[str, str]
     title: str | None
     tags: list[str]
+    nocase: bool
+    exact: bool
+    password: bool
+    """Whether it has one."""
     error: str | None = None
     """In a list, what is damaged about the link."""
 
@@ -60,6 +64,9 @@ class Stats:
     referrers: dict[str, int]
     browsers: dict[str, int]
     countries: dict[str, int]
+    devices: dict[str, int]
+    targets: dict[str, int]
+    """By the condition that a visit met, or "default"."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +130,9 @@ def _link(fields: dict[str, Any]) -> Link:
         targets={name: text(url) for name, url in _mapping(fields.get("targets", [])).items()},
         title=maybe_text(fields.get("title")),
         tags=[text(tag) for tag in fields.get("tags", [])],
+        nocase="nocase" in fields,
+        exact="exact" in fields,
+        password="password" in fields,
         error=maybe_text(fields.get("error")),
     )
 
@@ -142,6 +152,8 @@ def stats(reply: object) -> Stats:
         referrers=_mapping(fields["referrers"]),
         browsers=_mapping(fields["browsers"]),
         countries=_mapping(fields["countries"]),
+        devices=_mapping(fields["devices"]),
+        targets=_mapping(fields["targets"]),
     )
 
 
