@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import net from "node:net";
 import { pipeline } from "node:stream";
 import { after, beforeEach, describe, test } from "node:test";
+import { inspect } from "node:util";
 import { Cluster, Redis } from "ioredis";
 import { createClient, createCluster, createSentinel, RESP_TYPES } from "redis";
 import * as shorten from "redis-shorten";
@@ -86,7 +87,10 @@ for (const { name, ports, connect } of setups) {
       const link = await links.info(code);
       assert.ok(link?.created && Math.abs(+link.created - Date.now()) < 300_000);
       const { created } = link;
-      const same = { code, visits: 0, shared: false, id: "order-é", created, creator: null, error: null };
+      const same = {
+        ...{ code, visits: 0, shared: false, id: "order-é", created, creator: null, error: null },
+        ...{ nocase: false, exact: false, password: false },
+      };
       const shortUrl = `https://go.example/${code}`;
       assert.deepEqual(link, { ...same, shortUrl, url: `${E}/é`, status: "pending", ...rules });
       assert.deepEqual([code.length, await links.find("order-é", { full: true })], [16, shortUrl]);
@@ -122,7 +126,43 @@ for (const { name, ports, connect } of setups) {
           { name: "9", visits: 1 },
         ],
         countries: [{ name: "FR", visits: 1 }],
+        devices: [],
+        targets: [],
       });
+    });
+
+    test("a path in any case, with a password and an exact URL", async () => {
+      const code = await links.alias("Team/ÉTÉ", E, { nocase: true, exact: true, password: "sésame" });
+      async function flags() {
+        const link = (await links.info(code)) ?? assert.fail();
+        assert.deepEqual(await all(links.list({ search: "team/" })), [link]);
+        return [link.nocase, link.exact, link.password];
+      }
+      assert.deepEqual([code, await links.alias("Other", E, { nocase: false })], ["team/été", "Other"]);
+      assert.deepEqual([await flags(), await links.expand(code), await links.visit(code)], [[true, true, true], null, null]);
+      assert.equal((await links.redirect(code, { password: "guess" })).status, 403);
+      assert.equal((await links.redirect(code, { password: "sésame", count: false })).outcome, "password");
+      assert.equal((await links.redirect(code, { password: "sésame", query: "a=1" })).location, E);
+
+      await links.edit(code, { exact: false, password: "new" });
+      assert.deepEqual([await flags(), (await links.redirect(code, { password: "new" })).location], [[true, false, true], E]);
+      await links.edit(code, { nocase: null, exact: true, password: null });
+      assert.deepEqual([await flags(), await links.expand(code)], [[false, true, false], E]);
+      assert.deepEqual([(await links.stats(code))?.visits, await links.delete(code)], [2, true]);
+    });
+
+    test("a split keeps its visitors, and counts its variants", async () => {
+      const targets = { "share:50": `${E}/b` };
+      const codes = await links.bulk([1, 2, 3, 4, 5, 6].map((n) => commands.alias(`ab/${n}`, E, { targets })));
+      const visitors = codes.flatMap((code) => Array.from({ length: 40 }, (_, n) => [code, `${n}`]));
+      const urls = await links.bulk(visitors.map(([code, visitor]) => commands.visit(code, { visitor, device: "linux" })));
+      assert.deepEqual(await links.bulk(visitors.map(([code, visitor]) => commands.expand(code, { visitor }))), urls);
+      for (const [stats, total] of /** @type {const} */ ([[await links.stats(codes[0]), 40], [await links.sumStats(), 240]])) {
+        const rest = urls.slice(0, total).filter((url) => url === E).length;
+        const variants = stats?.targets.map(Object.values).sort();
+        assert.deepEqual(variants, [["default", rest], ["share:50", total - rest]]);
+        assert.deepEqual(stats?.devices, [{ name: "linux", visits: total }]);
+      }
     });
 
     test("each refusal has its class", async () => {
@@ -314,10 +354,11 @@ test("a handler takes its own pages and flags, and outlives their mistakes", asy
   t.after(() => client.disconnect());
   const links = createLinks(client, { namespace: "" });
   await links.bulk([commands.alias("pay", `${E}?to=acme`), commands.alias("off", E, { disabled: true })]);
+  await links.alias("locked", E, { password: "sesame" });
   /** @type {string[]} */
   const logged = [];
   const handler = shorten.redirects(links, {
-    render: (status) => (status === 404 ? "our 404" : assert.fail()),
+    render: (status, _, asksPassword) => (status === 410 ? assert.fail() : `our ${status} ${asksPassword}`),
     overrideQuery: true,
     lowercaseFallback: true,
     onClick: () => Promise.reject(new Error("the hook's own")),
@@ -325,9 +366,29 @@ test("a handler takes its own pages and flags, and outlives their mistakes", asy
   });
   const port = await listen(t, createServer(handler));
   assert.equal((await get(port, "/PAY?to=b")).headers.get("location"), `${E}?to=b`);
-  assert.equal(await (await get(port, "/other")).text(), "our 404");
+  assert.equal(await (await get(port, "/other")).text(), "our 404 false");
+  assert.equal(await (await get(port, "/locked")).text(), "our 200 true");
   assert.equal((await get(port, "/off")).status, 500);
   assert.deepEqual(logged, ["onClick failed", "Answering 500"]);
+});
+
+test("a password is in no error or log", async (t) => {
+  const client = new Redis(url);
+  t.after(() => client.disconnect());
+  const links = createLinks(client);
+  const isClean = (/** @type {unknown} */ it) => !inspect(it, { depth: null }).includes("sesame");
+  // As on a server without the module.
+  await assert.rejects(links.run({ words: ["ABSENT", "a", "PASSWORD", "sesame"], parse: String }), isClean);
+  // @ts-expect-error
+  await assert.rejects(links.alias("a", E, { password: ["sesame"] }), isClean);
+
+  // ioredis does this to a command whose connection closes.
+  links.run = (command) => Promise.reject(Object.assign(new Error("Command aborted"), { command }));
+  /** @type {unknown[]} */
+  const logged = [];
+  const port = await listen(t, createServer(shorten.redirects(links, { log: (_, cause) => logged.push(cause) })));
+  await fetch(`http://127.0.0.1:${port}/a`, { method: "POST", body: "password=sesame" });
+  assert.deepEqual(logged.map(isClean), [true]);
 });
 
 for (const kind of ["node-redis", "ioredis"]) {

@@ -19,7 +19,15 @@ const BROWSERS = {
   curl: /curl\//,
   Wget: /Wget\//,
 };
-const DEVICES = { android: /Android/, ios: /iPhone|iPad|iPod/, desktop: /Windows NT|Macintosh|X11/ };
+const DEVICES = {
+  android: /Android/,
+  ios: /iPhone|iPad|iPod/,
+  windows: /Windows NT/,
+  macos: /Macintosh/,
+  // Televisions name only Linux, and ChromeOS and the BSDs only X11.
+  linux: /X11.*Linux|Linux.*X11/,
+  desktop: /X11/,
+};
 
 /** @param {import("node:http").IncomingHttpHeaders} headers */
 export function recognise(headers) {

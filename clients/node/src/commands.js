@@ -6,7 +6,7 @@ import { link, maybeText, optional, redirect, stats } from "./results.js";
 /** @import { Command, Commands } from "./types.js" */
 
 const CODE = ["length", "encoding"];
-const AUDIENCE = ["device", "language", "country"];
+const AUDIENCE = ["device", "language", "country", "visitor"];
 const REQUEST = [
   ...["site", "query", "override", "path", "typed", "lowercase", "base32"],
   ...["address", "agent", "referer", "languages", "country", "browser", "device", "bot"],
@@ -27,8 +27,10 @@ export const commands = {
     command("SHORTEN", [url], words(options, [...RULES, ...CODE, "full", "using", "fresh", "dedupe"]), String),
   create: (id, url, options = {}) =>
     command("SHORTEN.CREATE", [id, url], words(options, [...RULES, ...CODE, "full"]), String),
-  alias: (code, url, options = {}) =>
-    command("SHORTEN.ALIAS", [code, url], words(options, [...RULES, "full", "nx", "disabled"]), String),
+  alias(code, url, options = {}) {
+    const given = words(options, [...RULES, "full", "nx", "disabled"]);
+    return command("SHORTEN.ALIAS", [options.nocase ? code.toLowerCase() : code, url], given, String);
+  },
   expand: (code, audience = {}) => command("EXPAND", [code], words(audience, AUDIENCE), maybeText),
   lookup: (url, options = {}) => command("SHORTEN.LOOKUP", [url], words(options, [...CODE, "using"]), maybeText),
   find: (id, options = {}) => command("SHORTEN.FIND", [id], words(options, ["full"]), maybeText),
@@ -40,10 +42,11 @@ export const commands = {
   },
   delete: (code, options = {}) => command("SHORTEN.DEL", [code], words(options, ["erase", "purge", "force"]), isOne),
   visit: (code, options = {}) =>
-    command("SHORTEN.VISIT", [code], words(options, [...AUDIENCE, "visitor", "referrer", "browser", "bot"]), maybeText),
-  redirect(code, { token, count = true, ...options } = {}) {
-    const [name, confirmation] = count ? ["SHORTEN.REDIRECT", "confirm"] : ["SHORTEN.REDIRECT_RO", "token"];
-    const given = [...words(options, REQUEST), ...words({ [confirmation]: token }, [confirmation])];
+    command("SHORTEN.VISIT", [code], words(options, [...AUDIENCE, "referrer", "browser", "bot"]), maybeText),
+  redirect(code, { token, password, count = true, ...options } = {}) {
+    const name = count ? "SHORTEN.REDIRECT" : "SHORTEN.REDIRECT_RO";
+    const form = count ? { confirm: token, password } : { token };
+    const given = [...words(options, REQUEST), ...words(form, Object.keys(form))];
     return command(name, [code], [...given, "VERBOSE"], redirect);
   },
 };

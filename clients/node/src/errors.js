@@ -29,7 +29,10 @@ const BY_FIRST_WORD = {
  */
 export function classified(error) {
   const word = error instanceof Error && /^([A-Z]{3,}) /.exec(error.message)?.[1];
-  return word ? new (BY_FIRST_WORD[word] ?? ShortenError)(error.message) : error;
+  if (!word) return error;
+  // A server without the module quotes the arguments, which may hold a password.
+  const [message] = error.message.split(", with args beginning with");
+  return new (BY_FIRST_WORD[word] ?? ShortenError)(message);
 }
 
 /**

@@ -5,7 +5,7 @@ import { commands } from "./commands.js";
 import { ShortenError } from "./errors.js";
 import { checked } from "./options.js";
 import { renderPage } from "./pages.js";
-import { hostOf, newToken, targetOf, tokenOf } from "./request.js";
+import { formOf, hostOf, newToken, targetOf } from "./request.js";
 
 /** @import { ServerResponse } from "node:http" */
 /** @import { Request } from "./request.js" */
@@ -16,6 +16,13 @@ const OPTIONS = [
   ...["prefix", "timeout", "onClick", "log", "countryHeader", "clientIpHeader", "render"],
   ...["overrideQuery", "lowercaseFallback", "base32Fallback"],
 ];
+/** @type {Record<number, Record<string, string>>} */
+const HEADERS_BY_STATUS = {
+  400: { Connection: "close" },
+  405: { Allow: "GET, HEAD, POST" },
+  429: { "Retry-After": "60" },
+  503: { "Retry-After": "1" },
+};
 
 /** @type {typeof Types.redirects} */
 export function redirects(links, options = {}) {
@@ -23,9 +30,9 @@ export function redirects(links, options = {}) {
   const prefix = `/${options.prefix ?? ""}/`.replace(/\/+/g, "/");
   const log = throttled(options.log ?? console.warn);
 
-  /** @type {(response: ServerResponse, status: number, token?: string | null) => void} */
-  function sendPage(response, status, token = null) {
-    const page = render(status, token);
+  /** @type {(response: ServerResponse, status: number, token?: string | null, asksPassword?: boolean) => void} */
+  function sendPage(response, status, token = null, asksPassword = false) {
+    const page = render(status, token, asksPassword);
     response.writeHead(status, {
       "Content-Type": "text/html; charset=utf-8",
       "Content-Length": Buffer.byteLength(page),
@@ -33,7 +40,7 @@ export function redirects(links, options = {}) {
       "X-Frame-Options": "DENY",
       // This site would be counted as the visit's referrer, and named to the destination.
       "Referrer-Policy": "no-referrer",
-      ...{ 400: { Connection: "close" }, 405: { Allow: "GET, HEAD, POST" }, 503: { "Retry-After": "1" } }[status],
+      ...HEADERS_BY_STATUS[status],
     });
     response.end(page);
   }
@@ -46,7 +53,7 @@ export function redirects(links, options = {}) {
     } catch (error) {
       // A server that refuses writes may still answer a read.
       if (!(click.count && error instanceof ShortenError)) throw error;
-      log("Cannot count visits", error);
+      log("Cannot count visits", loggable(error, click));
       return ask(code, { ...click, count: false }, signal);
     }
   }
@@ -58,17 +65,19 @@ export function redirects(links, options = {}) {
     const code = path.startsWith(prefix) && path.slice(prefix.length);
     if (!code && next) return next();
     const host = hostOf(request);
-    const token = method === "POST" ? await tokenOf(request) : undefined;
-    if (!host || token === null) return sendPage(response, 400);
+    const form = await formOf(request);
+    if (!host || !form) return sendPage(response, 400);
     if (!["GET", "HEAD", "POST"].includes(method ?? "")) return sendPage(response, 405);
     if (!code) return sendPage(response, 404);
 
+    const { token, password } = form;
     const header = (name = "") => headers[name.toLowerCase()]?.toString();
     const { bot, browser, device } = recognise(headers);
     const site = host + (request.baseUrl ?? "") + prefix;
     const click = {
       count: method !== "HEAD",
       token,
+      password,
       site: links.namespace === undefined ? site : null,
       query,
       override: options.overrideQuery,
@@ -84,16 +93,19 @@ export function redirects(links, options = {}) {
       device,
     };
     const asking = within(timeout, (signal) => ask(code, click, signal));
-    const answer = await asking.catch((error) => log("Answering 503", error));
+    const answer = await asking.catch((error) => log("Answering 503", loggable(error, click)));
     // The app's own timeout may have answered by now.
     if (response.headersSent) return;
-    if (!answer) return sendPage(response, 503, token);
+    if (!answer) return sendPage(response, 503, token, Boolean(password));
 
     const { status, location, outcome, id, namespace } = answer;
     if (namespace === null) log("Answering 404: no base-url is at", site);
     if (location) response.writeHead(status, { Location: location, "Cache-Control": "no-store", "Content-Length": 0 }).end();
+    // A visit may have been spent on the token before the password was mistyped.
+    else if (outcome === "password") sendPage(response, status, token ?? newToken(), true);
     else if (status === 200) sendPage(response, status, newToken());
-    else sendPage(response, status, status === 503 ? token : null);
+    else if (status === 503) sendPage(response, status, token, Boolean(password));
+    else sendPage(response, status);
     try {
       await onClick?.({ code: answer.code, namespace, id, outcome, status, location, browser, device, headers });
     } catch (error) {
@@ -110,6 +122,12 @@ export function redirects(links, options = {}) {
       response.end();
     });
 }
+
+/**
+ * A client's error may hold the command, and with it the password.
+ * @type {(error: any, click: Types.RedirectOptions) => unknown}
+ */
+const loggable = (error, { password }) => (password ? (error.code ?? error.name) : error);
 
 /** @type {<T>(ms: number, work: (signal: AbortSignal) => Promise<T>) => Promise<T>} */
 function within(ms, work) {

@@ -1,9 +1,12 @@
 // The options of the commands, and the words that they are sent as.
 
-export const RULES = ["expires", "notBefore", "notAfter", "maxVisits", "fallback", "targets", "title", "tags"];
+export const RULES = [
+  ...["expires", "notBefore", "notAfter", "maxVisits", "fallback", "targets", "title", "tags"],
+  ...["nocase", "exact", "password"],
+];
 
 const FLAGS = new Set(
-  "base32 bot dedupe disabled erase force fresh full lowercase nx override purge unvisited".split(" "),
+  "base32 bot dedupe disabled erase exact force fresh full lowercase nocase nx override purge unvisited".split(" "),
 );
 
 /** @type {Record<string, string>} */
@@ -25,7 +28,7 @@ export const words = (options, allowed) =>
   Object.entries(checked(options, allowed)).flatMap(([name, value]) => option(name, value));
 
 /**
- * Like `words`, but a rule that is null or empty is removed.
+ * Like `words`, but a rule that is null, false or empty is removed.
  * @param {object} options
  */
 export function changes(options) {
@@ -37,13 +40,14 @@ export function changes(options) {
 
 /**
  * Refuses what would be sent as "undefined" or "[object Object]".
+ * The error leaves out the value, which may be a password.
  * @param {unknown} value
  * @param {string} name
  */
 export function word(value, name) {
   if (typeof value === "string" || Buffer.isBuffer(value)) return value;
   if (typeof value === "number" || typeof value === "bigint") return String(value);
-  throw new TypeError(`${name} takes a string or a number, not ${value}`);
+  throw new TypeError(`${name} takes a string or a number, not ${value === null ? null : typeof value}`);
 }
 
 /** @param {string} name */

@@ -11,16 +11,30 @@ const TEXTS = {
   503: ["The link cannot be opened right now", "Keep this page open, and try again in a moment."],
 };
 
-/** @param {string} token */
-const form = (token) => `<form method="post">
+const PASSWORD_TITLE = "This link needs a password";
+/** @type {Record<number, string>} */
+const PASSWORD_ADVICE = {
+  200: "Whoever sent you the link can tell you its password.",
+  403: "That is not the password. Capital letters matter.",
+  429: "Too many wrong passwords have been tried. Wait a minute.",
+  503: "The link cannot be opened right now. Try again in a moment.",
+};
+
+const PASSWORD_FIELD = `<p><label>Password
+<input type="password" name="password" required autofocus autocomplete="off" style="font:inherit">
+</label></p>
+`;
+
+/** @type {(token: string, field: string) => string} */
+const form = (token, field) => `<form method="post">
 <input type="hidden" name="token" value="${token.replace(/["&'<>]/g, (it) => `&#${it.charCodeAt(0)};`)}">
-<button style="font:inherit;padding:.6rem 1.5rem">Open the link</button>
+${field}<button style="font:inherit;padding:.6rem 1.5rem">Open the link</button>
 </form>
 `;
 
-/** @type {(status: number, token: string | null) => string} */
-export function renderPage(status, token) {
-  const [title, advice] = TEXTS[status];
+/** @type {(status: number, token: string | null, asksPassword: boolean) => string} */
+export function renderPage(status, token, asksPassword) {
+  const [title, advice] = asksPassword ? [PASSWORD_TITLE, PASSWORD_ADVICE[status]] : TEXTS[status];
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -31,5 +45,5 @@ export function renderPage(status, token) {
 <body style="max-width:30rem;margin:22vh auto;padding:0 1.5rem;font:17px/1.5 system-ui,sans-serif">
 <h1 style="line-height:1.2">${title}</h1>
 <p>${advice}</p>
-${token ? form(token) : ""}`;
+${token ? form(token, asksPassword ? PASSWORD_FIELD : "") : ""}`;
 }

@@ -95,7 +95,7 @@ export async function sumStats(primaries, options = {}) {
   const days = sumBy(pages.flatMap((page) => page.days), ({ day }) => +day);
   /** @param {"visits" | "visitors" | "bots"} name */
   const sum = (name) => pages.reduce((total, page) => total + page[name], 0);
-  /** @type {(name: "referrers" | "browsers" | "countries") => TopList} */
+  /** @type {(name: "referrers" | "browsers" | "countries" | "devices" | "targets") => TopList} */
   const top = (name) => sumBy(pages.flatMap((page) => page[name]), (entry) => entry.name).sort(results.topFirst);
   return {
     visits: sum("visits"),
@@ -105,6 +105,8 @@ export async function sumStats(primaries, options = {}) {
     referrers: top("referrers"),
     browsers: top("browsers"),
     countries: top("countries"),
+    devices: top("devices"),
+    targets: top("targets"),
   };
 }
 

@@ -29,24 +29,29 @@ export function targetOf({ url = "" }) {
 }
 
 /**
- * That of a POST's form, or else a new one. Null if the form is too long, or did not arrive whole.
+ * A POST always gets a token. Null if its form is too long, or did not arrive whole.
  * @param {Request} request
+ * @returns {Promise<{ token?: string, password?: string } | null>}
  */
-export async function tokenOf(request) {
+export async function formOf(request) {
+  if (request.method !== "POST") return {};
   // The app's body parser may have read it already.
   const form = request.readableEnded ? (request.body ?? "") : await readForm(request);
   if (form === null) return null;
   const isParsed = typeof form === "object" && !Buffer.isBuffer(form);
-  const [token] = [isParsed ? form.token : new URLSearchParams(String(form)).get("token")].flat();
-  return token && typeof token === "string" ? token : newToken();
+  const field = (/** @type {string} */ name) => {
+    const values = isParsed ? [form[name]].flat() : new URLSearchParams(String(form)).getAll(name);
+    return values.find((value) => value && typeof value === "string");
+  };
+  return { token: field("token") ?? newToken(), password: field("password") };
 }
 
 /** @param {Request} request */
 async function readForm(request) {
-  let form = "";
+  let form = Buffer.alloc(0);
   try {
     for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-      form += chunk;
+      form = Buffer.concat([form, Buffer.from(chunk)]);
       if (form.length > MAX_FORM_BYTES) return null;
     }
   } catch {

@@ -53,6 +53,9 @@ function linkOf(fields) {
     targets: Object.fromEntries(entries(fields.targets ?? [])),
     title: maybeText(fields.title),
     tags: fields.tags ?? [],
+    nocase: "nocase" in fields,
+    exact: "exact" in fields,
+    password: "password" in fields,
     error: maybeText(fields.error),
   };
 }
@@ -74,6 +77,8 @@ export function stats(reply) {
     referrers: topList(fields.referrers),
     browsers: topList(fields.browsers),
     countries: topList(fields.countries),
+    devices: topList(fields.devices),
+    targets: topList(fields.targets),
   };
 }
 

@@ -12,6 +12,11 @@ export interface Rules {
   targets?: Record<string, string> | null;
   title?: string | null;
   tags?: readonly string[] | null;
+  /** A redirect finds the alias in any letter case. */
+  nocase?: boolean | null;
+  /** A redirect adds nothing of the request to the URL. */
+  exact?: boolean | null;
+  password?: string | null;
 }
 
 export interface CodeOptions {
@@ -34,10 +39,10 @@ export interface Audience {
   device?: string | null;
   language?: string | null;
   country?: string | null;
+  visitor?: string | null;
 }
 
 export interface VisitOptions extends Audience {
-  visitor?: string | null;
   referrer?: string | null;
   browser?: string | null;
   bot?: boolean;
@@ -46,7 +51,8 @@ export interface VisitOptions extends Audience {
 export interface RedirectOptions {
   /** A visit-limited link opens only with one. */
   token?: string | null;
-  /** With `false`, it only reads. */
+  password?: string | null;
+  /** With `false`, it only reads, so a link with a password stays closed. */
   count?: boolean;
   site?: string | null;
   query?: string | Buffer | null;
@@ -87,6 +93,10 @@ export interface Link {
   targets: Record<string, string>;
   title: string | null;
   tags: string[];
+  nocase: boolean;
+  exact: boolean;
+  /** Whether it has one. */
+  password: boolean;
   /** In a list, what is damaged about the link. */
   error: string | null;
 }
@@ -111,6 +121,9 @@ export interface Stats {
   referrers: TopList;
   browsers: TopList;
   countries: TopList;
+  devices: TopList;
+  /** By the condition that a visit met, or "default". */
+  targets: TopList;
 }
 
 export interface Redirect {
@@ -143,13 +156,13 @@ export interface Commands {
   shorten(url: string | Buffer, options?: ShortenOptions): Command<string>;
   /** The code of a link of your own. A retry with the same `id` gets the same code. */
   create(id: string, url: string | Buffer, options?: CreateOptions): Command<string>;
-  /** Creates a link under a code that you choose. */
+  /** Creates a link under a code that you choose, which `nocase` puts in lower case. */
   alias(
     code: string,
     url: string | Buffer,
     options?: Rules & { full?: boolean; nx?: boolean; disabled?: boolean },
   ): Command<string>;
-  /** The URL of an active link without a visit limit. It counts nothing. */
+  /** The URL of an active link without a visit limit or a password. It counts nothing. */
   expand(code: string, audience?: Audience): Command<string | null>;
   /** The code that `shorten` would reuse for the URL. */
   lookup(url: string, options?: CodeOptions & { using?: string }): Command<string | null>;
@@ -263,8 +276,11 @@ export interface HandlerOptions {
   log?(message: string, cause: unknown): void;
   countryHeader?: string;
   clientIpHeader?: string;
-  /** Your own pages. One with a `token` needs a form that posts it; escape it as HTML. */
-  render?(status: number, token: string | null): string;
+  /**
+   * Your own pages. One with a `token` needs a form that posts it; escape it as HTML.
+   * With `asksPassword`, that form also needs the field `password`.
+   */
+  render?(status: number, token: string | null, asksPassword: boolean): string;
   overrideQuery?: boolean;
   lowercaseFallback?: boolean;
   base32Fallback?: boolean;
