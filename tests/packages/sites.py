@@ -35,6 +35,10 @@ class Answer:
         found = re.search(r'name="token" value="(.*?)"', self.body)
         return found and found[1]
 
+    @property
+    def asks_password(self):
+        return 'name="password"' in self.body
+
 
 @dataclass
 class Site:
@@ -52,7 +56,7 @@ class Site:
         usual = {"Host": HOST, "User-Agent": CHROME}
         if method == "POST":
             usual["Content-Type"] = "application/x-www-form-urlencoded"
-            usual["Content-Length"] = str(len(form or ""))
+            usual["Content-Length"] = str(len((form or "").encode()))
         connection.putrequest(method, f"/s{target}", skip_host=True)
         for name, values in (usual | (headers or {})).items():
             for value in [values] if isinstance(values, str) else values or []:
