@@ -26,7 +26,7 @@ const RATIOS: [(&str, &str); 13] = [
     ("REDIRECT", "VISIT"),
     ("hot REDIRECT", "hot VISIT"),
 ];
-const END: &str = "4000000000";
+pub const END: &str = "4000000000";
 const AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) \
     Chrome/140.0.0.0 Safari/537.36";
 /// As many as a top list holds.
@@ -72,7 +72,7 @@ pub fn run(links: usize, rounds: u32) {
         let jobs: [Measurement; 4] = [
             ("EXPAND", |app| app.measure_expand()),
             ("CREATE", |app| app.measure_create()),
-            ("VISIT", |app| app.measure_visit()),
+            ("VISIT", |app| app.visit(BATCH, |bench, _| (bench.some_link(), 0))),
             ("hot VISIT", |app| app.visit(BATCH, |_, n| (0, n))),
         ];
         for (name, job) in jobs {
@@ -129,10 +129,6 @@ impl App<'_> {
 
     pub fn measure_expand(&mut self) -> Cost {
         self.bench.measure_read(if self.is_by_hand { "GET" } else { "EXPAND" }, true)
-    }
-
-    pub fn measure_visit(&mut self) -> Cost {
-        self.visit(BATCH, |bench, _| (bench.some_link(), 0))
     }
 
     pub fn measure_create(&mut self) -> Cost {
@@ -222,7 +218,7 @@ impl App<'_> {
     }
 }
 
-fn url(number: usize) -> String {
+pub fn url(number: usize) -> String {
     let page = "https://www.example.com/campaigns/spring/garden-furniture";
     format!("{page}?utm_source=newsletter&utm_medium=email&recipient={number:016}")
 }
