@@ -89,7 +89,8 @@ impl Model {
             let link = match (self.links.get(bare), in_lower_case) {
                 (Some(link), _) => link,
                 (None, Some(link)) if link.ignores_case => link,
-                (None, Some(link)) if link.is_retired => break,
+                // It is erased, so nobody knows whether it had the rule.
+                (None, Some(link)) if link.url.is_empty() => break,
                 _ => continue,
             };
             return match (&link.password, password) {

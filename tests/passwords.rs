@@ -188,7 +188,9 @@ fn the_password_reaches_no_log_and_no_file() {
         "EXEC".into(),
         "SHORTEN.REDIRECT plans PASSWORD sesame".into(),
     ]);
-    for mistake in ["SHORTEN.ALIAS a", "SHORTEN.EDIT plans TYPO", "SHORTEN.REDIRECT_RO plans"] {
+    for mistake in
+        ["SHORTEN.ALIAS a", "SHORTEN.EDIT plans TYPO", "SHORTEN.REDIRECT_RO plans", "EXPAND plans"]
+    {
         client.error(format!("{mistake} PASSWORD sesame"));
     }
     client.run("ECHO the-end");
@@ -199,7 +201,7 @@ fn the_password_reaches_no_log_and_no_file() {
     }
     let slow_log = format!("{:?}", client.get::<Value>("SLOWLOG GET -1"));
     for text in [&seen, &slow_log] {
-        assert_eq!(text.matches("(redacted)").count(), 9, "{text}");
+        assert_eq!(text.matches("(redacted)").count(), 10, "{text}");
     }
     assert_eq!(server.log().matches("password=\"salt ").count(), 1, "{}", server.log());
     for text in [seen, slow_log, server.log()] {

@@ -70,6 +70,8 @@ fn the_whole_path_comes_before_its_first_segment_and_a_retired_one_ends_the_sear
     );
     assert_eq!(after("SHORTEN.DEL docs/setup"), ["410 -", "410 -", "302 /guide/", "410 -"]);
     assert_eq!(after("SHORTEN.DEL docs/setup PURGE"), forwarded);
+    client.run(format!("SHORTEN.ALIAS docs/setup {E}"));
+    assert_eq!(click(&mut client.connection, "docs/setup/..", "PATH /setup/.."), "404 -");
 }
 
 #[test]

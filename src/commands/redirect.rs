@@ -163,13 +163,16 @@ fn answer(
 ) -> Result<Answer> {
     let options = &{ call.options };
     let reading = spellings(call).reading_of(&call.positionals[0]);
-    let forwarded = Forwarded {
-        path: options.get(Path).filter(|_| !reading.includes_path).unwrap_or_default(),
+    let mut forwarded = Forwarded {
+        path: options.get(Path).unwrap_or_default(),
         query: options.get(Query).unwrap_or_default(),
         overrides: options.has(Override),
     };
     if !forwarded.is_allowed() || is_hidden(call) {
         return Ok(Answer::MISSING);
+    }
+    if reading.includes_path {
+        forwarded.path = b"";
     }
     let now_ms = redis::now_ms();
     let (is_bot, is_confirmed) = (options.has(Bot), options.has(confirmation));
@@ -187,7 +190,7 @@ fn answer(
     let found = follow(call, visit, token, audience_at, |link, availability, audience| {
         if reading.needs_nocase && !link.has(Rule::NoCase) {
             // An erased code no longer says whether it had the rule.
-            return (Answer { is_free: !link.is_retired(), ..Answer::MISSING }, None);
+            return (Answer { is_free: !link.is_erased(), ..Answer::MISSING }, None);
         }
         let password = link.password_hash().map(|it| *password.get_or_init(|| judge_password(it)));
         let password = password.unwrap_or(PasswordTry::Nothing);

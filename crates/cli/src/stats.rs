@@ -17,7 +17,7 @@ use crate::links::selection::{Selection, Wanted};
 use crate::links::stats::{Stats, StatsSum};
 use crate::links::totals::Summary;
 use crate::text::output::Output;
-use crate::text::terminal::{counted, printable, quoted};
+use crate::text::terminal::{counted, printable, quoted, report};
 
 const BAR_COLUMNS: u128 = 40;
 
@@ -77,7 +77,12 @@ impl Args {
     async fn of_many(&self, redis: &Redis) -> Result<String> {
         let filter = Filter::of(self.ns.as_deref().unwrap_or_default(), self.tag.as_deref());
         let summary = match self.ask_index(redis, &filter).await {
-            Err(failure) if index::is_unavailable(&failure) => self.scan(redis, &filter).await?,
+            Err(failure) if index::is_unavailable(&failure) => {
+                if failure.is_forbidden_key() {
+                    report("This user may not read all of the namespace. The rest is left out.");
+                }
+                self.scan(redis, &filter).await?
+            }
             summary => summary?,
         };
         let which = match (&self.tag, filter.namespace()) {

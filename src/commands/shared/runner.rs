@@ -29,7 +29,8 @@ impl<C: Command> Handler for Runner<C> {
         words.extend(arguments.iter().skip(Self::OPTION_START).take(MAX_WORDS).map(|word| &**word));
         let result = Self::run(context, arguments, &words);
         // Last, because it allocates: that could make a server at `maxmemory` look full.
-        if Keyword::SECRET.iter().any(|&keyword| C::SYNTAX.options.has(keyword)) {
+        if result.is_err() || Keyword::SECRET.iter().any(|&keyword| C::SYNTAX.options.has(keyword))
+        {
             // Not by the parsed options, so that a command with a mistake hides them too.
             let is_secret = |word: &[u8]| Keyword::SECRET.iter().any(|keyword| keyword.is(word));
             let places = (2..).zip(arguments).filter(|(_, word)| is_secret(word));

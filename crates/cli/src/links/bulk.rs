@@ -1,5 +1,7 @@
 //! One change, made to many links.
 
+use std::time::{Duration, Instant};
+
 use redis::Cmd;
 use shorten_core::index::SortBy;
 
@@ -11,6 +13,10 @@ use crate::connection::{QueryResult, Redis, RedisFailure};
 
 /// With its colon, it can be no link's code.
 pub const NO_CODE: &str = "no:code";
+
+/// For a cap's links to be counted, as after a restart.
+const PATIENCE: Duration = Duration::from_secs(30);
+const PAUSE: Duration = Duration::from_millis(200);
 
 /// These can depend on the link, so the next one may fare better.
 const REFUSALS_OF_A_LINK: [&str; 7] =
@@ -66,17 +72,27 @@ impl BulkChange {
         links: &[ListedLink],
         mut on_refusal: impl FnMut(&ListedLink, RedisFailure),
     ) -> QueryResult<u64> {
-        let commands = links.iter().map(|link| self.with_options(link.command(self.command)));
-        let mut changed = 0;
-        for (link, reply) in links.iter().zip(redis.batch::<u64>(commands.collect()).await?) {
-            match reply {
-                Err(it) if it.is_forbidden_key() || it.is_one_of(&REFUSALS_OF_A_LINK) => {
-                    on_refusal(link, it);
+        let (mut left, mut changed, start) = (Vec::from_iter(links), 0, Instant::now());
+        loop {
+            let links = std::mem::take(&mut left);
+            let commands = links.iter().map(|link| self.with_options(link.command(self.command)));
+            let replies = redis.batch::<u64>(commands.collect()).await?;
+            for (link, reply) in links.into_iter().zip(replies) {
+                match reply {
+                    Err(it) if it.is_one_of(&["TRYAGAIN"]) && start.elapsed() < PATIENCE => {
+                        left.push(link)
+                    }
+                    Err(it) if it.is_forbidden_key() || it.is_one_of(&REFUSALS_OF_A_LINK) => {
+                        on_refusal(link, it);
+                    }
+                    reply => changed += reply?,
                 }
-                reply => changed += reply?,
             }
+            if left.is_empty() {
+                return Ok(changed);
+            }
+            tokio::time::sleep(PAUSE).await;
         }
-        Ok(changed)
     }
 
     fn with_options(&self, mut command: Cmd) -> Cmd {

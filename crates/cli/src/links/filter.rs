@@ -1,6 +1,6 @@
 //! Which links a command is about.
 
-use clap::builder::NonEmptyStringValueParser;
+use shorten_core::url::{HostSet, host_of};
 
 use super::namespace;
 
@@ -14,20 +14,20 @@ pub struct Filter {
     #[arg(long, conflicts_with = "ns")]
     pub all_ns: bool,
 
-    /// Only links with this tag (repeatable)
-    #[arg(long = "tag", value_name = "TAG")]
+    /// Only links with this tag. If it is repeated, they must have all the tags
+    #[arg(long = "tag", value_name = "TAG", value_parser = not_blank)]
     pub tags: Vec<String>,
 
-    /// Only links to this host or its subdomains
-    #[arg(long)]
+    /// Only links to this host or its subdomains, also as a fallback or a target
+    #[arg(long, value_parser = not_blank)]
     pub host: Option<String>,
 
-    /// Only links to exactly this URL
-    #[arg(long)]
+    /// Only links to exactly this URL, also as a fallback or a target
+    #[arg(long, value_parser = not_blank)]
     pub url: Option<String>,
 
     /// Only links with this text in their code, title or URL, in any letter case
-    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "TEXT", value_parser = not_blank)]
     pub search: Option<String>,
 
     /// Only links that nobody has visited
@@ -49,6 +49,13 @@ impl Filter {
 
     pub fn is_indexed(&self) -> bool {
         !self.all_ns && self.tags.len() <= 1 && self.host.is_none() && self.url.is_none()
+    }
+
+    /// Whether `host` and `url` hold for this one of a link's URLs.
+    pub fn admits_url(&self, url: &str) -> bool {
+        let covers = |hosts: HostSet| hosts.covers(&host_of(url.as_bytes()));
+        self.url.as_ref().is_none_or(|wanted| wanted.trim() == url)
+            && self.host.as_ref().is_none_or(|host| HostSet::parse(host).is_ok_and(covers))
     }
 
     /// For the commands of the index.
@@ -73,4 +80,9 @@ impl Filter {
         options.extend(self.search.iter().flat_map(|text| ["SEARCH", text]));
         options
     }
+}
+
+/// An unset variable of a script must not choose links.
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is empty") } else { Ok(text.into()) }
 }

@@ -176,4 +176,12 @@ impl<'a> ShortLink<'a> {
         let code = percent_decode_str(code).decode_utf8_lossy().into_owned();
         Self { host, path_prefix, code }
     }
+
+    /// All that follows the host. A code can hold `/`, so it may be any end of this.
+    pub fn path(&self) -> String {
+        match &*percent_decode_str(self.path_prefix).decode_utf8_lossy() {
+            "" => self.code.clone(),
+            prefix => format!("{prefix}/{}", self.code),
+        }
+    }
 }

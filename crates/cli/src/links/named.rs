@@ -3,7 +3,6 @@
 use std::fmt;
 
 use anyhow::Result;
-use percent_encoding::percent_decode_str;
 use redis::Cmd;
 use shorten_core::host::policy::ListName;
 use shorten_core::key::code;
@@ -50,7 +49,7 @@ impl LinkRef {
         namespace::command(name, &self.subject, &self.namespace)
     }
 
-    /// `v1.2/notes` could as well be a host and a code.
+    /// Whether a link has it. `v1.2/notes` could as well be a host and a code.
     async fn is_a_code(&self, redis: &Redis) -> Result<bool> {
         if !code::is_valid(self.subject.as_bytes()) {
             return Ok(false);
@@ -87,27 +86,34 @@ impl LinkArgs {
     async fn resolve(&self, redis: &Redis) -> Result<LinkRef> {
         let namespace = self.ns.clone().unwrap_or_default();
         let mut name = LinkRef { subject: self.typed.clone(), namespace };
-        let ShortLink { host, path_prefix, code } = ShortLink::split(&self.typed);
-        if host.is_empty() {
-            let path = percent_decode_str(path_prefix).decode_utf8_lossy();
-            name.subject = if path.is_empty() { code } else { format!("{path}/{code}") };
+        let parts = ShortLink::split(&self.typed);
+        if parts.host.is_empty() {
+            name.subject = parts.path();
         } else if !name.is_a_code(redis).await? {
-            name.subject = code;
             let scheme = if self.typed.contains("://") { "" } else { "https://" };
             let url = format!("{scheme}{}", self.typed);
             let request = ServerList::request(ListName::BaseUrl);
-            let list = redis.query_if_allowed::<ServerList>(&name.subject, &request).await?;
+            let list = redis.query_if_allowed::<ServerList>(&parts.code, &request).await?;
             let bases = list.map(|list| BaseUrls::parse(&list.in_force(ListName::BaseUrl)));
             let Some(Ok(bases)) = bases else {
                 return Ok(LinkRef { subject: url, ..name });
             };
             let chosen = self.ns.as_deref().map(str::as_bytes);
             let Some((namespace, code)) = bases.resolve(url.as_bytes(), chosen) else {
-                let message = format!("{} is not under this namespace's base-url", quoted(&url));
+                let message = format!(
+                    "{} is no code, and is not under this namespace's base-url",
+                    quoted(&self.typed)
+                );
                 return Err(NoSuchLink(message).into());
             };
-            name.subject = String::from_utf8_lossy(&code).into();
-            name.namespace = String::from_utf8_lossy(namespace).into();
+            name = LinkRef {
+                subject: parts.path(),
+                namespace: String::from_utf8_lossy(namespace).into(),
+            };
+            // Without a base URL, the module takes only the last segment.
+            if bases.of(namespace).is_ok() || !name.is_a_code(redis).await? {
+                name.subject = String::from_utf8_lossy(&code).into();
+            }
         }
         if code::is_valid(name.subject.as_bytes()) { Ok(name) } else { Err(name.missing().into()) }
     }

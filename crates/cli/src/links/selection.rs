@@ -91,21 +91,23 @@ impl Selection {
 
     /// `None` after the last page, unless slots have moved meanwhile, which is an error.
     pub async fn next(&mut self) -> QueryResult<Option<Vec<ListedLink>>> {
-        match &mut self.source {
-            Source::Index(_, first @ Some(_)) => Ok(first.take()),
+        let page = match &mut self.source {
+            Source::Index(_, first @ Some(_)) => first.take(),
             Source::Index(pages, None) => match pages.next(LINKS_IN_A_PAGE).await? {
-                None => pages.index.finish().await.map(|()| None),
-                page => Ok(page),
+                None => pages.index.finish().await.map(|()| None)?,
+                page => page,
             },
-            Source::Scan(pages) => {
-                let is_wanted = |link: &ListedLink| {
-                    (self.wanted == Wanted::AlsoRetired || !link.is_retired())
-                        && !(self.only_unvisited && link.visits() > 0)
-                };
-                let page: Option<Vec<ListedLink>> = pages.next().await?;
-                Ok(page.map(|links| links.into_iter().filter(is_wanted).collect()))
-            }
-        }
+            Source::Scan(pages) => pages.next().await?,
+        };
+        Ok(page.map(|links| links.into_iter().filter(|link| self.is_wanted(link)).collect()))
+    }
+
+    fn is_wanted(&self, link: &ListedLink) -> bool {
+        // The visits of a retired code are not known, and nor are those of a damaged link.
+        let is_unvisited =
+            || link.visits() == 0 && !link.is_retired() && link.text("error").is_empty();
+        (self.wanted == Wanted::AlsoRetired || !link.is_retired())
+            && (!self.only_unvisited || is_unvisited())
     }
 
     /// For a caller who stops early, and has relied on the order. `None` after the last page.

@@ -1,5 +1,7 @@
 //! Changing the links that a filter selects, in front of a person.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail};
 
 use crate::connection::{Connector, Redis, RedisFailure};
@@ -18,7 +20,7 @@ const MOST_REFUSALS_NAMED: u64 = 100;
     .args(["ns", "tags", "host", "url", "search", "unvisited"]))]
 pub struct BulkArgs {
     #[command(flatten, next_help_heading = "Which links")]
-    filter: Filter,
+    pub filter: Filter,
 
     /// Also change shared links, for everyone who was given them
     #[arg(long, help_heading = None)]
@@ -42,14 +44,18 @@ impl BulkArgs {
         connector: &Connector,
         change: &BulkChange,
         (verb, done): (&str, &str),
+        mut is_wanted: impl FnMut(&ListedLink) -> bool,
     ) -> Result<u64> {
         let redis = connector.connect().await?;
         match change.check(&redis, &self.filter).await {
             Err(failure) if failure.is_one_of(&["ERR", "BADURL", "DENIED"]) => bail!("{failure}"),
             outcome => outcome?,
         }
+        let name = |link: &ListedLink| (link.text("namespace"), link.text("code"));
+        let mut agreed = HashSet::new();
         if !self.yes {
-            let found = change_all(&redis, &self.filter, change, false, |_| true).await?.links;
+            let add = |link: &ListedLink| is_wanted(link) && agreed.insert(name(link));
+            let found = change_all(&redis, &self.filter, change, false, add).await?.links;
             if found == 0 {
                 report("No link matches.");
                 return Ok(0);
@@ -59,8 +65,11 @@ impl BulkArgs {
                 bail!("this would {verb} {links}; add --yes to do it");
             }
         }
+        // Links that were made while the question stood are not among those.
+        let is_meant =
+            |link: &ListedLink| (self.yes || agreed.contains(&name(link))) && is_wanted(link);
         let Changed { links, refused } =
-            change_all(&redis, &self.filter, change, true, |_| true).await?;
+            change_all(&redis, &self.filter, change, true, is_meant).await?;
         report(format_args!("{done} {}.", counted(links, "link")));
         if refused > 0 {
             report(format_args!("Refused {}.", counted(refused, "link")));

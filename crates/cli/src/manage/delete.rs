@@ -27,5 +27,5 @@ pub async fn run(args: Args, connector: &Connector) -> Result<u64> {
         Args { erase: true, .. } => (Deletion::Erase, ("erase", "Erased")),
         _ => (Deletion::Retire, ("delete", "Deleted")),
     };
-    args.bulk.run(connector, &BulkChange::delete(how, args.bulk.force), verbs).await
+    args.bulk.run(connector, &BulkChange::delete(how, args.bulk.force), verbs, |_| true).await
 }

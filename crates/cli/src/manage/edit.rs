@@ -8,7 +8,9 @@ use super::bulk::BulkArgs;
 use crate::connection::Connector;
 use crate::links::bulk::BulkChange;
 use crate::links::link::keyword_of;
+use crate::links::listed::ListedLink;
 use crate::links::time;
+use crate::text::terminal::report;
 
 #[derive(clap::Args)]
 #[command(mut_arg("url", |filter| filter.long("old-url")))]
@@ -66,9 +68,21 @@ struct Changes {
 
 /// Returns how many links were refused.
 pub async fn run(Args { changes, bulk }: Args, connector: &Connector) -> Result<u64> {
+    let is_repointing = changes.new_url.is_some();
     let mut options = changes.options();
     options.extend(bulk.force.then(|| "FORCE".into()));
-    bulk.run(connector, &BulkChange::edit(options), ("change", "Changed")).await
+    // The filters also find a fallback or a target, but --url replaces the link's own URL.
+    let is_wanted = |link: &ListedLink| {
+        let is_wanted = !is_repointing || bulk.filter.admits_url(&link.text("url"));
+        if !is_wanted {
+            report(format_args!(
+                "{} is left out: only its fallback or a target matches",
+                link.name()
+            ));
+        }
+        is_wanted
+    };
+    bulk.run(connector, &BulkChange::edit(options), ("change", "Changed"), is_wanted).await
 }
 
 impl Changes {

@@ -98,6 +98,8 @@ fn a_campaign_is_changed_and_purged_once_that_is_confirmed() {
 
         assert_eq!(api.expect(200, &format!("DELETE {sms}"), Null)["changed"], 150);
         assert_eq!(api.expect(200, "GET /links/c0?ns=acme", Null)["status"], "deleted");
+        let problem = api.expect(428, "DELETE /links?ns=acme&tag=sms&purge=true", Null);
+        assert!(problem["message"].as_str().unwrap().contains("1 link, and all retired codes"));
         for changed in [152, 0] {
             let done = api.expect(200, &format!("DELETE {sms}&purge=true&force=true"), Null);
             assert_eq!(done["changed"], changed);

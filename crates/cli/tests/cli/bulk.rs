@@ -1,6 +1,7 @@
 //! `edit` and `delete`.
 
-use std::process::Command;
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
 
 use shorten_testkit::{Server, python};
 
@@ -89,11 +90,12 @@ fn a_bad_command_changes_nothing() {
         ("edit --ns acme", "--disable"),
         ("delete", "--tag"),
         ("delete --all-ns", "--tag"),
-        ("delete --ns acme --search=", "--search"),
+        ("delete --ns acme --search=", "empty"),
+        ("delete --ns acme --tag=", "empty"),
+        ("delete --ns acme --purge --url=", "empty"),
     ] {
         run(&server.url(), &Vec::from_iter(line.split(' ').chain(["--yes"]))).ends(2, &[cause]);
     }
-    run(&server.url(), &["delete", "--ns", "acme", "--tag", "", "--yes"]).ends(0, &["0 links"]);
     assert_eq!(contents(&server.url()), before);
 }
 
@@ -113,6 +115,55 @@ fn a_shared_link_is_named_and_stays_unless_forced() {
 }
 
 #[test]
+fn repointing_leaves_a_link_of_which_only_a_fallback_or_target_matches() {
+    let server = Server::start();
+    let mut client = server.client();
+    let old = "https://old.example/p";
+    client.run(format!("SHORTEN.ALIAS other {E} FALLBACK {old} TARGET device:ios {old}"));
+    for filter in [["--old-url", old], ["--host", "OLD.example"]] {
+        client.run("SHORTEN.DEL own PURGE");
+        client.run(format!("SHORTEN.ALIAS own {old}"));
+        run(
+            &server.url(),
+            &[&["edit", "--yes", "--url", "https://new.example/"][..], &filter].concat(),
+        )
+        .ends(0, &["other is left out", "Changed 1 link"]);
+        assert_eq!(
+            ["own", "other"].map(|it| client.text(format!("EXPAND {it}"))),
+            ["https://new.example/", E]
+        );
+    }
+}
+
+#[test]
+fn a_link_whose_visits_are_not_known_is_not_unvisited() {
+    let server = Server::start();
+    let mut client = server.client();
+    for (flags, left) in [(&[][..], 4), (&["--purge"], 3)] {
+        client.run("FLUSHALL");
+        client.batch::<redis::Value>([
+            format!("SHORTEN.RESTORE retired {E} RETIRED"),
+            format!("SHORTEN.ALIAS idle {E}"),
+            format!("SHORTEN.ALIAS damaged {E}"),
+            "SET link:{damaged}:stats junk".into(),
+        ]);
+        run(&server.url(), &[&["delete", "--unvisited", "--yes"], flags].concat())
+            .ends(0, &["d 1 link."]);
+        assert_eq!((client.number("DBSIZE"), client.text("EXPAND damaged")), (left, E.into()));
+    }
+}
+
+#[test]
+fn an_edit_waits_until_the_links_are_counted_for_a_cap() {
+    let server = Server::with(&["shorten.max-bytes =1mb"]);
+    let mut client = server.client();
+    client.run(format!("SHORTEN.ALIAS a {E}"));
+    client.batch::<redis::Value>(["DEBUG POPULATE 300000", "DEBUG RELOAD"]);
+    run(&server.url(), &["edit", "--host", "example.com", "--title", "Longer", "--yes"])
+        .ends(0, &["Changed 1 link"]);
+}
+
+#[test]
 fn a_full_server_can_be_purged() {
     let server = Server::start();
     let mut client = server.client();
@@ -128,16 +179,17 @@ fn a_full_server_can_be_purged() {
 }
 
 #[test]
-fn on_a_terminal_it_asks_first() {
+fn on_a_terminal_it_asks_first_and_changes_only_what_it_asked_about() {
     const ON_A_TERMINAL: &str = "
 import os, pty, sys
 child, terminal = pty.fork()
 if not child:
-    os.execv(sys.argv[2], sys.argv[2:])
+    os.execv(sys.argv[1], sys.argv[1:])
 shown = b''
 while not shown.endswith(b'This will delete 150 links. Go on? [y/N] '):
     shown += os.read(terminal, 4096)
-os.write(terminal, sys.argv[1].encode() + b'\\n')
+print(flush=True)
+os.write(terminal, input().encode() + b'\\n')
 try:
     while os.read(terminal, 4096): pass
 except OSError: pass
@@ -147,9 +199,15 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))";
     client.batch::<redis::Value>(campaign());
     for (answer, code, status) in [("", 2, "active"), ("no", 2, "active"), ("y", 0, "deleted")] {
         let mut command = Command::new(python());
-        command.args(["-c", ON_A_TERMINAL, answer, env!("CARGO_BIN_EXE_shorten-cli"), "delete"]);
+        command.args(["-c", ON_A_TERMINAL, env!("CARGO_BIN_EXE_shorten-cli"), "delete"]);
         command.args(["--ns", "acme", "--tag", "sms", "--redis", &server.url()]);
-        assert_eq!(command.status().unwrap().code(), Some(code));
+        let mut asking = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        asking.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        client.run(format!("SHORTEN.ALIAS late {E} NS acme TAG sms"));
+        writeln!(asking.stdin.take().unwrap(), "{answer}").unwrap();
+        assert_eq!(asking.wait().unwrap().code(), Some(code));
+        assert_eq!(client.text("EXPAND late NS acme"), E);
+        client.run("SHORTEN.DEL late NS acme PURGE");
         assert_eq!(client.entry::<String>("SHORTEN.INFO c0 NS acme", "status"), status);
     }
 }

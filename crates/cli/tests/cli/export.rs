@@ -236,8 +236,8 @@ fn statistics_history_and_blocked_links_come_back() {
         client.batch::<u8>(codes.map(|code| cmd!("SHORTEN.DEL", code, "PURGE", "FORCE")));
         for flags in [&["--dry-run"][..], &[], &[]] {
             let done = import(&server.url(), &file, flags).ends(0, &["6 links"]);
-            let notes =
-                ["line ", "\"blocked\" arrives blocked"].map(|it| done.err.matches(it).count());
+            let notes = ["line ", "\"blocked\" arrives, but gets no clicks"]
+                .map(|it| done.err.matches(it).count());
             assert_eq!(notes, [1, 1], "{done:?}");
         }
         assert_eq!(describe(&server), before);
@@ -247,7 +247,7 @@ fn statistics_history_and_blocked_links_come_back() {
         let cut_off = file.replace("AFMzA", "AFMz");
         import(&other.url(), cut_off, &[]).ends(0, &["leaving out the statistics", "6 links"]);
         assert_eq!(other.client().entry::<u64>("SHORTEN.INFO many", "visits"), 9000);
-        import(&other.url(), &file, &[]).ends(0, &["arrives blocked or disabled"]);
+        import(&other.url(), &file, &[]).ends(0, &["arrives, but gets no clicks"]);
         assert_eq!(other.client().entry::<String>("SHORTEN.INFO blocked", "status"), "disabled");
     }
 

@@ -53,6 +53,26 @@ fn the_api_makes_each_kind_and_the_gateway_opens_it() {
 }
 
 #[test]
+fn a_pasted_path_finds_its_own_link_and_not_that_of_its_last_segment() {
+    let server = Server::with(&["user app on >secret ~* +@all"]);
+    let mut client = server.client();
+    client.run(format!("SHORTEN.ALIAS acme {E}/last"));
+    client.run(format!("SHORTEN.ALIAS partners/acme {E}/whole"));
+    let console = Api::start(&server.url(), &["--admin-open"]);
+    for (base, typed) in [
+        ("", "partners/acme"),
+        ("", "https://s.example/partners/acme"),
+        ("https://s.example/go/", "https://s.example/go/partners/acme"),
+    ] {
+        client.run(shorten_testkit::cmd!("CONFIG", "SET", "shorten.base-url", base));
+        let page = console.send(&format!("GET /links?q={typed}"), &[], "").body;
+        for shown in [page, run(&server.url(), &["stats", typed]).ends(0, &[]).out] {
+            assert!(shown.contains("/whole") && !shown.contains("/last"), "{typed}: {shown}");
+        }
+    }
+}
+
+#[test]
 fn a_password_page_names_no_destination_and_keeps_its_token_through_failures() {
     let server = Server::start();
     let mut client = server.client();

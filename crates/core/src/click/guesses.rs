@@ -1,8 +1,8 @@
 //! Limits the wrong passwords for each link, in a fixed amount of memory.
 //!
-//! Each limit is a time by which its wrong tries will have been forgiven, kept in two cells that a
-//! secret hash chooses. Nothing is ever evicted, so no flood buys more tries. A limit that shares
-//! both its cells with others is only stricter.
+//! Each limit is a time by which its wrong tries will have been forgiven. A secret hash chooses its
+//! row. In a full row it replaces the one that is forgiven soonest, so a flood locks nobody out, and
+//! must keep a row full of worse limits to free a guesser.
 
 use std::hash::BuildHasher;
 
@@ -11,7 +11,8 @@ use foldhash::quality::FixedState;
 use super::outcome::PasswordTry;
 use crate::link::password;
 
-const CELLS: usize = 1 << 16;
+const ROWS: usize = 4096;
+const LIMITS_IN_A_ROW: usize = 8;
 
 struct Rate {
     burst: u32,
@@ -22,14 +23,20 @@ const FROM_ONE_NETWORK: Rate = Rate { burst: 10, seconds_for_each: 60 };
 /// It takes ten networks to keep everyone else out.
 const FROM_ALL: Rate = Rate { burst: 100, seconds_for_each: 6 };
 
+#[derive(Clone, Copy, Default)]
+struct Limit {
+    fingerprint: u32,
+    forgiven_at: u32,
+}
+
 pub struct GuessLimiter {
-    forgiven_at: Vec<u32>,
+    rows: Vec<[Limit; LIMITS_IN_A_ROW]>,
     hasher: FixedState,
 }
 
 impl GuessLimiter {
     pub fn new(secret: u64) -> Self {
-        Self { forgiven_at: vec![0; CELLS], hasher: FixedState::with_seed(secret) }
+        Self { rows: vec![Default::default(); ROWS], hasher: FixedState::with_seed(secret) }
     }
 
     /// `stored` is the link's hash, whose salt stands for the link. Past a limit the password is not
@@ -43,10 +50,12 @@ impl GuessLimiter {
     ) -> PasswordTry {
         let limits = [(FROM_ONE_NETWORK, Some(network)), (FROM_ALL, None)].map(|(rate, source)| {
             let hash = self.hasher.hash_one((stored, source));
-            let cells = [hash, hash >> 32].map(|half| half as usize % CELLS);
-            let time = self.forgiven_at[cells[0]].min(self.forgiven_at[cells[1]]);
-            let owed = time.saturating_sub(now) + rate.seconds_for_each;
-            (cells, owed, owed > rate.burst * rate.seconds_for_each)
+            let (row, fingerprint) = (hash as usize % ROWS, (hash >> 32) as u32);
+            let known = self.rows[row].iter().find(|it| it.fingerprint == fingerprint);
+            let owed =
+                known.map_or(0, |it| it.forgiven_at.saturating_sub(now)) + rate.seconds_for_each;
+            let limit = Limit { fingerprint, forgiven_at: now.saturating_add(owed) };
+            (row, limit, owed > rate.burst * rate.seconds_for_each)
         });
         if limits.iter().any(|&(_, _, is_over)| is_over) {
             return PasswordTry::TooMany;
@@ -54,10 +63,9 @@ impl GuessLimiter {
         if password::matches(stored, given) {
             return PasswordTry::Right;
         }
-        for (cells, owed, _) in limits {
-            for cell in cells {
-                self.forgiven_at[cell] = self.forgiven_at[cell].max(now.saturating_add(owed));
-            }
+        for (row, limit, _) in limits {
+            let worth = |it: &&mut Limit| (it.fingerprint != limit.fingerprint, it.forgiven_at);
+            self.rows[row].iter_mut().min_by_key(worth).into_iter().for_each(|it| *it = limit);
         }
         PasswordTry::Wrong
     }
@@ -93,13 +101,11 @@ mod tests {
     }
 
     #[test]
-    fn a_flood_on_other_links_frees_no_guesser_and_stops_few_visitors() {
+    fn a_flood_on_other_links_stops_no_visitor_and_frees_no_guesser() {
         let limiter = &mut GuessLimiter::new(1);
         guess(limiter, 0, 0, 0, 10);
-        for (link, network) in (1..=100).flat_map(|link| (0..10).map(move |net| (link, net))) {
-            guess(limiter, link, network, 0, 10);
-        }
+        (1..50_000).for_each(|link| _ = guess(limiter, link, 0, 0, 9));
         assert_eq!(guess(limiter, 0, 0, 0, 1), 0);
-        assert!((1000..2000).map(|link| guess(limiter, link, 7, 0, 1)).sum::<usize>() > 990);
+        assert!((1..50_000).all(|link| guess(limiter, link, 7, 0, 1) == 1));
     }
 }

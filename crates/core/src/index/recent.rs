@@ -2,8 +2,6 @@
 //!
 //! Finding one link's entry waits for memory four times. For many at once, those waits overlap.
 
-use std::hint::black_box;
-
 use super::Index;
 use super::place::SmallCode;
 
@@ -23,7 +21,9 @@ impl RecentVisits {
     /// Call this before any other use of the index.
     #[inline]
     pub fn count_in(&mut self, index: &mut Index) {
-        self.0.iter().for_each(|(code, _)| _ = black_box(index.links.find(code)));
+        if self.0.len() == BATCH {
+            index.links.warm::<BATCH>(self.0.iter().map(|(code, _)| &**code));
+        }
         self.0.drain(..).for_each(|(code, visits)| index.count_visits(&code, visits));
     }
 }

@@ -1,8 +1,10 @@
 //! The entries, numbered without gaps, and the way from a code to its entry.
 
 use std::hash::BuildHasher;
+use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
+use arrayvec::ArrayVec;
 use foldhash::quality::FixedState;
 use hashbrown::HashTable;
 
@@ -51,6 +53,15 @@ impl Table {
     #[inline]
     pub fn find_or_add(&mut self, code: &[u8]) -> Id {
         self.find(code).unwrap_or_else(|| self.add(code))
+    }
+
+    /// Brings what [`Self::find`] will read into the cache. Only short loops let the waits overlap.
+    pub fn warm<'a, const N: usize>(&self, codes: impl Iterator<Item = &'a [u8]>) {
+        let hashes = ArrayVec::<_, N>::from_iter(codes.map(|code| self.hasher.hash_one(code)));
+        let likely = |&hash: &u64| self.shards[self.shard_of(hash)].find(hash, |_| true);
+        for &id in ArrayVec::<_, N>::from_iter(hashes.iter().filter_map(likely)) {
+            black_box((self[id].code.len(), self[id].bytes));
+        }
     }
 
     /// The last entry gets the id.

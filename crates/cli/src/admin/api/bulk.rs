@@ -9,6 +9,7 @@ use crate::admin::extract::{JsonBody, QueryParams};
 use crate::admin::links::{BulkProgress, LinkChange, LinkService};
 use crate::admin::problem::{AdminResult, Problem};
 use crate::links::bulk::{BulkChange, Deletion};
+use crate::links::selection::Wanted;
 use crate::text::terminal::{counted, quoted};
 
 #[derive(Deserialize, IntoParams)]
@@ -90,7 +91,11 @@ async fn check(
     }
     // A full server has no index to count with, and needs a purge most.
     let found = links.count(Some(tag)).await.map_or("all links".into(), |it| counted(it, "link"));
-    let message =
-        format!("this concerns {found} with the tag {}; add confirm=true to do it", quoted(tag));
+    let retired =
+        if change.wanted == Wanted::AlsoRetired { ", and all retired codes," } else { "" };
+    let message = format!(
+        "this concerns {found}{retired} with the tag {}; add confirm=true to do it",
+        quoted(tag)
+    );
     Err(Problem::new("UNCONFIRMED", message))
 }

@@ -1,4 +1,4 @@
-//! Finding links. Redis has no index of them, so a search reads links for a bounded time and ranks
+//! Finding links. A search reads links for a bounded time and ranks
 //! what it has found. The address of "keep looking" carries the best so far.
 
 use std::cmp::Reverse;
@@ -23,6 +23,7 @@ use crate::links::link::{LinkInfo, ShortLink};
 use crate::links::pages::LINKS_IN_A_PAGE;
 
 const ROWS: usize = 50;
+const MOST_BASE_SEGMENTS: usize = 8;
 const FIRST_SEARCH_TIME: Duration = Duration::from_millis(500);
 const LONGER_SEARCH_TIME: Duration = Duration::from_secs(8);
 
@@ -160,19 +161,15 @@ async fn scan_for_matches(
     search: &Search,
     found: &mut SearchResults,
 ) -> AdminResult<()> {
-    let typed = search.is_by_code().then(|| ShortLink::split(search.text()));
     let after = parse_rank(&search.after);
-    let exact_code = typed.as_ref().map(|typed| &typed.code);
-    if let Some(typed) = typed.as_ref().filter(|_| after.is_none()) {
-        let link = if_found(links.describe(&typed.code).await)?;
-        link.iter().try_for_each(|link| check_same_address(typed, link))?;
-        found.exact = link;
-    }
+    let exact = if search.is_by_code() { named_link(links, search.text()).await? } else { None };
+    let exact_code = exact.as_ref().map(|link| link.code.clone());
+    found.exact = exact.filter(|_| after.is_none());
     found.left_out = parse_rank(&search.before);
     let Some(criteria) = search.criteria() else { return Ok(()) };
     let mut add_match = |link: LinkInfo| {
         let rank = search.rank(&link);
-        let is_wanted = link.status != Status::Deleted && Some(&link.code) != exact_code;
+        let is_wanted = link.status != Status::Deleted && Some(&link.code) != exact_code.as_ref();
         let is_on_page = after.as_ref().is_none_or(|after| rank > *after)
             && found.left_out.as_ref().is_none_or(|left_out| rank < *left_out);
         if is_wanted && is_on_page {
@@ -195,6 +192,24 @@ async fn scan_for_matches(
     });
     found.cursor = rest.await?.map(|rest| rest.to_string());
     Ok(())
+}
+
+/// The link that has `text` as its code or its short URL.
+async fn named_link(links: &LinkService, text: &str) -> AdminResult<Option<LinkInfo>> {
+    if let Some(link) = if_found(links.describe(text).await)? {
+        return Ok(Some(link));
+    }
+    let typed = ShortLink::split(text);
+    let path = typed.path();
+    // What comes before the code is the path of a base URL.
+    let most = if typed.host.is_empty() { 0 } else { MOST_BASE_SEGMENTS };
+    let starts = Vec::from_iter(path.match_indices('/').map(|(slash, _)| slash + 1).take(most));
+    for start in [0].into_iter().chain(starts) {
+        if let Some(link) = if_found(links.describe(&path[start..]).await)? {
+            return check_same_address(&typed, &link).map(|()| Some(link));
+        }
+    }
+    Ok(None)
 }
 
 /// Another namespace may have the same code under another base URL.

@@ -50,6 +50,9 @@ pub fn difference(row: &ImportLink, here: &link::LinkInfo) -> Option<Difference>
     let of_status =
         in_file.map(|in_file| format!("status is {} here, {in_file} in the file", status.name()));
     let of_rules = differing.iter().map(|&&rule| {
+        if rule == Rule::Password && rules.get(rule).and(here.rules.get(rule)).is_some() {
+            return "the password's hash is not that of the file".into();
+        }
         format!(
             "{} is {} here, {} in the file",
             rule.name(),

@@ -180,7 +180,7 @@ fn report_link(
             }
             if link.host_check == HostCheck::Waived {
                 let fate =
-                    "arrives blocked or disabled: the host lists or base URLs here refuse it";
+                    "arrives, but gets no clicks: the host lists or base URLs here refuse it";
                 report.note(origin, &format!("{} {fate}", quoted(&code)));
             }
             report.imported(origin, link, &code)?;
