@@ -175,7 +175,8 @@ fn max_bytes_keeps_a_tenant_with_huge_links_from_filling_the_server() {
     let rules = format!("FALLBACK {long} TARGET language:de {long} TARGET language:fr {long}");
     for (max_bytes, refusal) in [("", "OOM"), ("acme=2mb", "QUOTA")] {
         client.batch::<Value>([
-            cmd!("FLUSHALL"),
+            // Valkey would otherwise free the memory in the background.
+            cmd!("FLUSHALL", "SYNC"),
             cmd!("CONFIG", "SET", "shorten.max-bytes", max_bytes),
         ]);
         let create = |n| format!("SHORTEN.ALIAS c{n} {long} NS acme {rules}");
