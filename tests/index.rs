@@ -52,6 +52,7 @@ fn a_list_is_ordered_and_filtered_alike_in_pages_of_any_size() {
             ("SEARCH GRÖSSE", "tie-b"),
             ("SEARCH CAFÉ", "tie-a"),
             ("SEARCH sms", ""),
+            ("SEARCH sale SEARCH OLD", "old"),
             ("NS nobody", ""),
         ] {
             for count in [1, 2, 100] {
@@ -147,6 +148,7 @@ fn bad_arguments_are_named_and_build_nothing() {
         client.refuses(line, "ERR", cause);
     }
     client.refuses(cmd!("SHORTEN.LIST", "SEARCH", b"\xff"), "ERR", "UTF-8");
+    client.refuses(format!("SHORTEN.LIST{}", " SEARCH a".repeat(9)), "ERR", "at most 8 times");
     assert_eq!([client.stat("index_namespaces"), client.stat("index_building")], [0, 0]);
 }
 

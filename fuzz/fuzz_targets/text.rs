@@ -40,7 +40,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(place) = Place::parse(SortBy::Visits, input) {
         assert_eq!(Place::parse(SortBy::Visits, &place.to_cursor()), Ok(place));
     }
-    if let Ok(mut search) = Search::parse(path) {
+    if let Ok(Some(mut search)) = Search::parse([path]) {
         assert!(search.finds(b"", b"", input));
     }
 

@@ -38,7 +38,7 @@ impl Command for List {
             only_unvisited: options.has(Unvisited),
             ..Selection::default()
         };
-        let mut search = options.get(Search).map(link::Search::parse).transpose()?;
+        let mut search = link::Search::parse(options.all(Search))?;
         let count = listing::count(&options)?;
         let batch = if search.is_some() { LARGEST_BATCH } else { count.min(LARGEST_BATCH) };
 

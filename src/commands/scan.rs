@@ -122,7 +122,7 @@ impl<'a> ScanFilter<'a> {
             tags: options.all(Tag).collect(),
             host: host.transpose()?,
             url: options.get(Url),
-            search: options.get(Search).map(link::Search::parse).transpose()?,
+            search: link::Search::parse(options.all(Search))?,
             spans_namespaces: options.has(AllNs),
             wants_info: options.has(AllNs) || options.has(WithInfo),
         })

@@ -26,9 +26,9 @@ pub struct Filter {
     #[arg(long, value_parser = not_blank)]
     pub url: Option<String>,
 
-    /// Only links with this text in their code, title or URL, in any letter case
+    /// Only links with this text in their code, title or URL, in any letter case. If it is repeated, they must have all the texts
     #[arg(long, value_name = "TEXT", value_parser = not_blank)]
-    pub search: Option<String>,
+    pub search: Vec<String>,
 
     /// Only links that nobody has visited
     #[arg(long)]

@@ -102,7 +102,7 @@ impl Args {
 
     fn wanted(&self) -> Wanted {
         match self.sort() {
-            None if self.filter.search.is_none() && !self.filter.unvisited => Wanted::AlsoRetired,
+            None if self.filter.search.is_empty() && !self.filter.unvisited => Wanted::AlsoRetired,
             sort => Wanted::Live(sort.unwrap_or_default()),
         }
     }

@@ -53,6 +53,7 @@ fn assert_answers(run: impl Fn(&str) -> Run) {
     assert_eq!(list("--sort created --limit 20"), newest(|_| true)[..20]);
     assert_eq!(list("--sort visits"), most_visited());
     assert_eq!(list("--sort created --search pAGE-29"), newest(|n| n == 29 || n >= 290));
+    assert_eq!(list("--sort created --search page-29 --search 295"), newest(|n| n == 295));
     let unvisited = newest(|n| n % 2 == 0 && visits_of(n) == 0);
     assert_eq!(list("--sort created --tag sms --unvisited"), unvisited);
 

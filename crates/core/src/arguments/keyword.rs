@@ -130,7 +130,7 @@ keywords! {
     Host "HOST" Text("host");
     AllNs "ALLNS" Nothing;
     WithInfo "WITHINFO" Nothing;
-    Search "SEARCH" Text("text");
+    Search "SEARCH" Repeatable("text");
     Unvisited "UNVISITED" Nothing;
     By "BY" Text("created-or-visits");
     After "AFTER" Text("cursor");

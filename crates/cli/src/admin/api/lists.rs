@@ -91,7 +91,7 @@ pub async fn list(
         let message = "host, url and match cannot be combined with sort, search or unvisited";
         return Err(Problem::bad_input(message));
     } else {
-        let (search, unvisited) = (search.map(String::from), query.unvisited);
+        let (search, unvisited) = (Vec::from_iter(search.map(String::from)), query.unvisited);
         let filter = Filter { search, unvisited, ..Filter::of(&links.namespace, tag) };
         let sort = if query.sort == Some(Sort::Visits) { SortBy::Visits } else { SortBy::Created };
         links.list(&filter, sort, cursor, count).await?
