@@ -1,14 +1,16 @@
 // Chromium, and the checks that every page must pass. scripts/test-console starts the servers.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { after } from "node:test";
 
 import axe from "axe-core";
 import { HtmlValidate } from "html-validate";
 import { chromium } from "playwright-core";
 
+import { IS_CLUSTER } from "./redis.js";
+
+export const E = "https://example.com";
 export const { CONSOLE, GATEWAY } = process.env;
-const { CHROMIUM, REDIS_CLI, REDIS_PORT, SCREENSHOTS } = process.env;
+const { CHROMIUM, SCREENSHOTS } = process.env;
 
 const LOOKS = {
   light: { size: { width: 1100, height: 760 }, colorScheme: "light" },
@@ -20,14 +22,9 @@ const validator = new HtmlValidate({ extends: ["html-validate:standard"] });
 const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-background-networking"] });
 after(() => browser.close());
 
-export function redis(...words) {
-  const options = { encoding: "utf8" };
-  return execFileSync(REDIS_CLI, ["-e", "--raw", "-p", REDIS_PORT, ...words.map(String)], options).trim();
-}
-
 /** A page on which no script may fail or open a dialog, and nothing may come from elsewhere. */
 export async function open(test, options = {}) {
-  const context = await browser.newContext({ baseURL: CONSOLE, viewport: LOOKS.light.size, ...options });
+  const context = await browser.newContext({ baseURL: CONSOLE, viewport: LOOKS.light.size, timezoneId: "UTC", ...options });
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
@@ -44,13 +41,29 @@ export async function open(test, options = {}) {
   return page;
 }
 
-export async function signIn(page, namespace, user = "support") {
-  await page.goto("/");
+/** Opens a page as that user. */
+export async function visit(test, address, { user = "support", ...options } = {}) {
+  const page = await open(test, options);
+  await page.goto(address);
   await page.getByLabel("User").fill(user);
   await page.getByLabel("Password").fill("secret");
-  await page.getByLabel("Namespace").fill(namespace);
   await press(page, "Sign in");
+  return page;
 }
+
+export const field = (page, label) => page.getByLabel(label, { exact: true });
+
+/** Unfolds every group first. */
+export async function fill(page, values) {
+  await page.locator("details.group").evaluateAll((groups) => groups.forEach((group) => (group.open = true)));
+  for (const [label, text] of Object.entries(values)) await field(page, label).fill(text);
+}
+
+export async function holds(page, values) {
+  for (const [label, text] of Object.entries(values)) assert.equal(await field(page, label).inputValue(), text, label);
+}
+
+export const codes = (page) => page.locator(".links tbody th").allInnerTexts();
 
 /** Uses a button or a link, and waits for the page that it leads to. */
 export async function press(page, name) {
@@ -65,6 +78,8 @@ export async function shows(page, text) {
 
 /** Valid HTML, accessible, and no wider than the window: in light and dark, and on a phone. */
 export async function inspect(page, name) {
+  // A cluster's pages look the same.
+  if (IS_CLUSTER && name !== "waiting") return;
   const report = await validator.validateString(await page.content());
   assert.deepEqual(report.results.flatMap((result) => result.messages.map(({ message }) => message)), []);
   await page.evaluate(axe.source);

@@ -72,6 +72,17 @@ pub fn as_svg(code: &QrCode) -> String {
     code.render::<svg::Color>().min_dimensions(256, 256).build() + "\n"
 }
 
+/// About 1,000 pixels wide, which is enough for print.
+pub fn as_png(code: &QrCode) -> Result<Vec<u8>, png::EncodingError> {
+    let drawing = code.render::<char>().min_dimensions(1000, 1000).light_color(' ').build();
+    let side = drawing.lines().count() as u32;
+    let pixels = drawing.lines().flat_map(str::chars).map(|it| if it == ' ' { 255 } else { 0 });
+    let mut file = Vec::new();
+    let mut writer = png::Encoder::new(&mut file, side, side).write_header()?;
+    writer.write_image_data(&Vec::from_iter(pixels))?;
+    writer.finish().map(|()| file)
+}
+
 fn as_text(code: &QrCode) -> String {
     // Black on white whatever the terminal's theme, since many scanners cannot read the reverse.
     let (colours, reset) =

@@ -9,7 +9,8 @@ use super::problem::Problem;
 pub type JsonBody<T> = WithRejection<Json<T>, Problem>;
 pub type FormBody<T> = WithRejection<Form<T>, Problem>;
 pub type QueryParams<T> = WithRejection<Query<T>, Problem>;
-pub type CodeParam = WithRejection<Path<String>, Problem>;
+pub type PathParams<T> = WithRejection<Path<T>, Problem>;
+pub type CodeParam = PathParams<String>;
 
 macro_rules! problem_from {
     ($($rejection:ty),+) => {$(

@@ -24,7 +24,7 @@ use tower_service::Service;
 use crate::http::{HttpHandler, ListenerKind, Proxies, log};
 use access::{Authenticator, ClientIp};
 use problem::MAX_BODY_BYTES;
-pub use setup::{AdminArgs, AdminConfig, GatewayBase};
+pub use setup::{AdminArgs, AdminConfig, GatewaySetup};
 
 pub struct Admin {
     router: Router,

@@ -48,6 +48,12 @@ impl Problem {
         Self::new("NOTFOUND", "there is nothing at this address")
     }
 
+    /// For the page of a form that could not be sent.
+    pub fn unless_allowed(is_allowed: bool) -> AdminResult<()> {
+        let refusal = || Self::new("NOPERM", "this user may not run the command in this namespace");
+        is_allowed.then_some(()).ok_or_else(refusal)
+    }
+
     pub fn wrong_method() -> Self {
         Self::new("BADMETHOD", "this address does not take that method")
     }

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::connection::Connector;
 use crate::http::Proxies;
+use crate::links::namespace::Namespaces;
 
 #[derive(clap::Args)]
 #[group(id = "admin")]
@@ -37,15 +38,16 @@ pub struct AdminConfig {
     pub redis_timeout: Duration,
     pub proxies: Proxies,
     pub is_open: bool,
-    pub gateway: Option<GatewayBase>,
+    pub gateway: GatewaySetup,
 }
 
-/// Where the gateway itself serves one namespace. The console shows that for want of a base URL.
+/// How the gateway of this process finds links.
 #[derive(Clone)]
-pub struct GatewayBase {
-    pub namespace: String,
-    /// Its host and path prefix.
-    pub site: String,
-    /// Whether a flag has chosen the namespace. If not, the base URLs decide.
-    pub is_fixed: bool,
+pub struct GatewaySetup {
+    /// Its host and port, unless it listens on every address.
+    pub address: Option<String>,
+    pub path_prefix: String,
+    pub namespaces: Namespaces,
+    pub tries_lowercase: bool,
+    pub tries_base32: bool,
 }

@@ -22,7 +22,7 @@ pub struct ConnectionPermit {
 struct Activity {
     /// `None` before a thread serves the connection, and once it has been closed.
     task: Option<AbortHandle>,
-    /// Bytes that trickle in or out do not move it: only an answer does.
+    /// Bytes that trickle in or out do not move it: only an answer does, or a part of a long one.
     last_answer: Instant,
     is_answering: bool,
     cannot_read: bool,

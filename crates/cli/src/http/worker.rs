@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
@@ -122,7 +123,9 @@ async fn serve(handler: impl HttpHandler, mut connections: UnboundedReceiver<Acc
                 if permit.is_wanted() {
                     response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
                 }
-                Ok(response)
+                // A download may take long, as long as the client keeps taking its parts.
+                let permit = permit.clone();
+                Ok(response.map(|body| body.inspect_frame(move |_| permit.end_answer())))
             }
         });
         let task = spawn_local(shutdown.watch(http.serve_connection(stream, service)));

@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use redis::Cmd;
 use shorten_core::index::SortBy;
+use shorten_core::link::Rule;
 
 use super::filter::Filter;
 use super::listed::ListedLink;
@@ -35,12 +37,23 @@ pub struct BulkChange {
     options: Vec<String>,
     /// Never by visits, because a link that rises could be missed.
     pub wanted: Wanted,
+    /// The other links are left as they are.
+    concerns: fn(&ListedLink) -> bool,
 }
 
 impl BulkChange {
     /// `options` are those of SHORTEN.EDIT.
     pub fn edit(options: Vec<String>) -> Self {
-        Self { command: "SHORTEN.EDIT", options, wanted: Wanted::Live(SortBy::Created) }
+        let wanted = Wanted::Live(SortBy::Created);
+        Self { command: "SHORTEN.EDIT", options, wanted, concerns: |_| true }
+    }
+
+    /// A link that has ended already keeps its time.
+    pub fn end(seconds: i64) -> Self {
+        let concerns = |link: &ListedLink| {
+            link.number(Rule::NotAfter.name()).is_none_or(|end| end > Timestamp::now().as_second())
+        };
+        Self { concerns, ..Self::edit(vec!["NOTAFTER".into(), seconds.to_string()]) }
     }
 
     pub fn delete(how: Deletion, force: bool) -> Self {
@@ -50,7 +63,7 @@ impl BulkChange {
             Deletion::Purge => (Some("PURGE"), Wanted::AlsoRetired),
         };
         let options = word.into_iter().chain(force.then_some("FORCE")).map(String::from);
-        Self { command: "SHORTEN.DEL", options: options.collect(), wanted }
+        Self { command: "SHORTEN.DEL", options: options.collect(), wanted, concerns: |_| true }
     }
 
     /// Fails if the change would be refused whatever the link. It changes nothing.
@@ -72,7 +85,8 @@ impl BulkChange {
         links: &[ListedLink],
         mut on_refusal: impl FnMut(&ListedLink, RedisFailure),
     ) -> QueryResult<u64> {
-        let (mut left, mut changed, start) = (Vec::from_iter(links), 0, Instant::now());
+        let mut left = Vec::from_iter(links.iter().filter(|link| (self.concerns)(link)));
+        let (mut changed, start) = (0, Instant::now());
         loop {
             let links = std::mem::take(&mut left);
             let commands = links.iter().map(|link| self.with_options(link.command(self.command)));

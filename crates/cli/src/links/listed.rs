@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use shorten_core::index::{Place, SortBy};
 use shorten_core::link::{Rule, Status};
 
-use super::link::targets_as_json;
+use super::link::{LinkInfo, targets_as_json};
 use super::namespace;
 
 /// Whatever entries the module gave, in its order. Text that is not UTF-8 is shown as best it can
@@ -84,6 +84,11 @@ impl ListedLink {
     /// Starts a module command on this link.
     pub fn command(&self, name: &str) -> Cmd {
         namespace::command(name, self.text("code"), &self.text("namespace"))
+    }
+
+    pub fn into_info(self) -> Result<LinkInfo, ParsingError> {
+        let entry = |(name, value): (String, Value)| (Value::BulkString(name.into()), value);
+        LinkInfo::from_redis_value(Value::Map(self.0.into_iter().map(entry).collect()))
     }
 
     fn get(&self, name: &str) -> Option<&Value> {

@@ -24,12 +24,16 @@ impl Namespaces {
     /// The namespace that the flags choose for `authority`, a host with or without a port.
     /// The default namespace has the empty name.
     pub fn of(&self, authority: &str) -> Option<&str> {
+        self.of_domain(authority).or(self.ns.as_deref())
+    }
+
+    /// The same, but only if `--domain` names the host.
+    pub fn of_domain(&self, authority: &str) -> Option<&str> {
         if self.domains.is_empty() {
-            return self.ns.as_deref();
+            return None;
         }
-        let host = canonical_host(authority);
-        let domain = self.domains.iter().find(|domain| Some(&domain.host) == host.as_ref());
-        domain.map(|domain| domain.namespace.as_str()).or(self.ns.as_deref())
+        let host = canonical_host(authority)?;
+        self.domains.iter().find(|domain| domain.host == host).map(|domain| &*domain.namespace)
     }
 
     /// Every namespace that the flags can choose.

@@ -131,18 +131,18 @@ impl Args {
         listener: SocketAddr,
         gateway: SocketAddr,
     ) -> anyhow::Result<admin::AdminConfig> {
-        let chosen = self.namespaces.of(&gateway.to_string());
-        let base = admin::GatewayBase {
-            namespace: chosen.unwrap_or_default().into(),
-            site: format!("{gateway}{}", self.path_prefix),
-            is_fixed: chosen.is_some(),
-        };
         Ok(admin::AdminConfig {
             connector: connector.clone(),
             redis_timeout: self.redis_timeout,
             proxies: self.proxies.clone(),
             is_open: self.admin.is_open_at(listener)?,
-            gateway: (!gateway.ip().is_unspecified()).then_some(base),
+            gateway: admin::GatewaySetup {
+                address: (!gateway.ip().is_unspecified()).then(|| gateway.to_string()),
+                path_prefix: self.path_prefix.clone(),
+                namespaces: self.namespaces.clone(),
+                tries_lowercase: self.lowercase_fallback,
+                tries_base32: self.base32_fallback,
+            },
         })
     }
 }

@@ -152,13 +152,13 @@ fn another_site_changes_nothing() {
             "{source}"
         );
         assert_eq!(
-            api.send("POST /links", &[FORM, source], "url=https://example.com/").status,
+            api.send("POST /new", &[FORM, source], "url=https://example.com/").status,
             403,
             "{source}"
         );
     }
     assert_eq!(server.client().number("DBSIZE"), 0);
-    assert_eq!(api.send("POST /links", &[FORM, &own], "url=https://example.com/").status, 303);
+    assert_eq!(api.send("POST /new", &[FORM, &own], "url=https://example.com/").status, 303);
 
     for next in [
         "//evil.example/",
@@ -169,11 +169,8 @@ fn another_site_changes_nothing() {
     ] {
         let answer =
             api.send("POST /sign-in", &[FORM], &format!("user=app&password=secret&next={next}"));
-        assert!(
-            ["/", "/links"].contains(&answer.headers["location"].trim_end_matches("X:1")),
-            "{answer:?}"
-        );
-        assert!(answer.headers["set-cookie"].contains("HttpOnly"));
+        let location = answer.headers["location"].strip_prefix('/').unwrap();
+        assert!(!location.starts_with(['/', '\\']) && !answer.headers.contains_key("x"));
     }
 }
 

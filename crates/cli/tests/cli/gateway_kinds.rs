@@ -65,7 +65,9 @@ fn a_pasted_path_finds_its_own_link_and_not_that_of_its_last_segment() {
         ("https://s.example/go/", "https://s.example/go/partners/acme"),
     ] {
         client.run(shorten_testkit::cmd!("CONFIG", "SET", "shorten.base-url", base));
-        let page = console.send(&format!("GET /links?q={typed}"), &[], "").body;
+        let found = console.send(&format!("GET /links?q={typed}"), &[], "");
+        let follow = |target: &String| console.send(&format!("GET {target}"), &[], "").body;
+        let page = found.headers.get("location").map_or(found.body, follow);
         for shown in [page, run(&server.url(), &["stats", typed]).ends(0, &[]).out] {
             assert!(shown.contains("/whole") && !shown.contains("/last"), "{typed}: {shown}");
         }

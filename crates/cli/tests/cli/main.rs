@@ -11,6 +11,7 @@ mod check;
 mod clicks;
 mod config;
 mod connecting;
+mod console;
 mod deployment;
 mod erase;
 mod export;

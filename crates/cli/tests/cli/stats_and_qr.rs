@@ -1,9 +1,12 @@
 //! `stats`, `qr`, and the gateway's QR codes.
 
+use std::io::{Cursor, Read};
+
 use shorten_testkit::{Server, cmd};
 
+use crate::api_client::Api;
 use crate::deployment::Deployment;
-use crate::support::{Gateway, run};
+use crate::support::{Gateway, ask, run};
 
 #[test]
 fn stats_draws_days_and_top_lists_without_obeying_their_text() {
@@ -115,4 +118,25 @@ fn a_whole_short_url_names_the_link_of_its_own_namespace() {
             _ => assert!(narrow.ends(0, &[]).out.contains("example.com/acme")),
         }
     });
+}
+
+#[test]
+fn the_console_draws_a_png_that_scans() {
+    let server = Server::with(&["shorten.base-url https://s.example.com/"]);
+    server.client().run("SHORTEN.ALIAS café https://example.com/");
+    let console = Api::start(&server.url(), &["--admin-open"]);
+    let host = format!("Host: {}", console.address);
+    let mut answer = Vec::new();
+    let mut stream = ask(&console.address, "GET", "/links/caf%C3%A9/qr.png", &[&host]);
+    stream.read_to_end(&mut answer).unwrap();
+    let body = &answer[memchr::memmem::find(&answer, b"\r\n\r\n").unwrap() + 4..];
+    let mut picture = png::Decoder::new(Cursor::new(body)).read_info().unwrap();
+    let mut pixels = vec![0; picture.output_buffer_size().unwrap()];
+    let width = picture.next_frame(&mut pixels).unwrap().width as usize;
+    // The margin is four modules wide.
+    let margin = (0..width).find(|at| pixels[at * width + at] == 0).unwrap();
+    let pixel = |module: usize| margin + module * margin / 4;
+    let side = width / (margin / 4) - 8;
+    let url = scan(side, |x, y| pixels[pixel(y) * width + pixel(x)] == 0);
+    assert_eq!(url, "https://s.example.com/caf%C3%A9");
 }

@@ -26,5 +26,5 @@ pub use rules::{ALIAS_GRAMMAR, RESTORE_GRAMMAR, Rules, check_window, cleared_rul
 pub use search::{MAX_SEARCH_BYTES, MAX_SEARCH_TEXTS, Search};
 pub use status::{Availability, CountAs, Decision, Destination, Purpose, Status, StoredState};
 pub use tags::{MAX_TAG_BYTES, MAX_TAGS, Tags};
-pub use targets::{Audience, Lot, MAX_TARGETS, Targets, device_family};
+pub use targets::{Audience, Lot, MAX_TARGETS, Targets, device_family, is_shadowed};
 pub use tokens::Token;

@@ -107,6 +107,20 @@ impl Targets {
     }
 }
 
+/// Whether `earlier` conditions take every visitor that `condition` could get.
+pub fn is_shadowed(condition: &[u8], earlier: &[&[u8]]) -> bool {
+    // The last lot falls into a share only if the shares add up to all.
+    let anyone = Audience { lot: Some(Lot(WHOLE - 1)), ..Audience::default() };
+    let visitor = match Condition::split(condition) {
+        Some(Condition::Device(name)) => Audience { device: Some(name), ..anyone },
+        Some(Condition::Language(tag)) => Audience { language: Some(tag), ..anyone },
+        Some(Condition::Country(code)) => Audience { country: Some(code), ..anyone },
+        Some(Condition::Share(_)) | None => anyone,
+    };
+    let targets = Targets::from_iter(earlier.iter().map(|&text| (text, &b""[..])));
+    chosen(&targets.0, visitor).is_some()
+}
+
 pub(super) fn pairs(stored: &[u8]) -> impl Iterator<Item = Pair<'_>> {
     stored.split(|&byte| byte == b'\n').filter_map(|line| split_once(line, b' '))
 }
@@ -209,4 +223,34 @@ fn covers(tag: &[u8], given: &[u8]) -> bool {
 fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     let at = text.iter().position(|&byte| byte == separator)?;
     Some((&text[..at], &text[at + 1..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_is_shadowed_by_a_wider_one_before_it() {
+        let last_is_shadowed = |conditions: &str| {
+            let mut earlier = Vec::from_iter(conditions.split(' ').map(str::as_bytes));
+            is_shadowed(earlier.pop().unwrap(), &earlier)
+        };
+        for conditions in [
+            "device:desktop device:linux",
+            "language:fr language:FR-ca",
+            "country:FR country:fr",
+            "share:60 country:DE share:40 device:ios",
+        ] {
+            assert!(last_is_shadowed(conditions), "{conditions}");
+        }
+        for conditions in [
+            "share:100",
+            "device:linux device:desktop",
+            "language:fr-CA language:fr",
+            "language:fr country:FR",
+            "share:60 share:39 share:1",
+        ] {
+            assert!(!last_is_shadowed(conditions), "{conditions}");
+        }
+    }
 }

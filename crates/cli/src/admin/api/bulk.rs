@@ -90,7 +90,8 @@ async fn check(
         return Ok(());
     }
     // A full server has no index to count with, and needs a purge most.
-    let found = links.count(Some(tag)).await.map_or("all links".into(), |it| counted(it, "link"));
+    let totals = links.totals(Some(tag)).await;
+    let found = totals.map_or("all links".into(), |it| counted(it.links, "link"));
     let retired =
         if change.wanted == Wanted::AlsoRetired { ", and all retired codes," } else { "" };
     let message = format!(

@@ -7,6 +7,8 @@ mod links;
 mod lists;
 mod query;
 
+use std::time::Duration;
+
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::routing::get;
@@ -19,6 +21,9 @@ use utoipa_axum::routes;
 use super::access::{Authenticator, ClientIp, Credentials};
 use super::links::{LinkService, namespace_in};
 use super::problem::{AdminResult, Problem};
+
+/// How long a request waits for an index to be built.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub fn routes(authenticator: Authenticator) -> Router {
     let (router, routes) = OpenApiRouter::new()
@@ -51,6 +56,10 @@ impl FromRequestParts<Authenticator> for LinkService {
         let credentials = basic.map(|basic| Credentials::new(basic.username(), basic.password()));
         let caller = authenticator
             .authenticate(credentials.as_ref(), request.extensions.get::<ClientIp>().copied());
-        Ok(Self { caller: caller.await?, namespace: namespace_in(&request.uri)? })
+        Ok(Self {
+            caller: caller.await?,
+            namespace: namespace_in(&request.uri)?,
+            patience: PATIENCE,
+        })
     }
 }

@@ -4,39 +4,33 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use axum::http::HeaderMap;
+use axum::http::header::ORIGIN;
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
 
-use crate::admin::access::{Authenticator, Credentials, secret};
-use crate::admin::setup::GatewayBase;
+use crate::admin::access::{Credentials, secret};
 
 const COOKIE: &str = "shorten_session";
 const LIFETIME: Duration = Duration::from_secs(12 * 3600);
 const MOST_SESSIONS: usize = 2000;
 
-type Sessions = HashMap<String, (Instant, Credentials)>;
+type ByToken = HashMap<String, (Instant, Credentials)>;
 
-#[derive(Clone)]
-pub struct Console {
-    pub authenticator: Authenticator,
-    pub gateway: Option<GatewayBase>,
-    sessions: Arc<Mutex<Sessions>>,
-}
+#[derive(Clone, Default)]
+pub struct Sessions(Arc<Mutex<ByToken>>);
 
-impl Console {
-    pub fn new(authenticator: Authenticator, gateway: Option<GatewayBase>) -> Self {
-        Self { authenticator, gateway, sessions: Arc::default() }
-    }
-
-    pub fn session(&self, cookies: &CookieJar) -> Option<Credentials> {
-        let (start, credentials) = self.sessions().get(cookies.get(COOKIE)?.value())?.clone();
+impl Sessions {
+    pub fn get(&self, cookies: &CookieJar) -> Option<Credentials> {
+        let (start, credentials) = self.lock().get(cookies.get(COOKIE)?.value())?.clone();
         (start.elapsed() < LIFETIME).then_some(credentials)
     }
 
     /// With too many sessions, the user's own oldest goes, so that nobody can sign others out.
-    pub fn start_session(&self, credentials: Credentials, is_https: bool) -> Cookie<'static> {
+    pub fn start(&self, credentials: Credentials, request: &HeaderMap) -> CookieJar {
+        let cookies = self.end(CookieJar::from_headers(request));
         let token = secret();
-        let mut sessions = self.sessions();
+        let mut sessions = self.lock();
         sessions.retain(|_, (start, _)| start.elapsed() < LIFETIME);
         if sessions.len() >= MOST_SESSIONS {
             let rank =
@@ -46,22 +40,20 @@ impl Console {
             sessions.remove(&oldest);
         }
         sessions.insert(token.clone(), (Instant::now(), credentials));
-        Cookie::build((COOKIE, token))
-            .path("/")
-            .http_only(true)
-            .same_site(SameSite::Lax)
-            .secure(is_https)
-            .into()
+        let is_https =
+            request.get(ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
+        let cookie = Cookie::build((COOKIE, token)).path("/").http_only(true);
+        cookies.add(cookie.same_site(SameSite::Lax).secure(is_https))
     }
 
-    pub fn end_session(&self, cookies: CookieJar) -> CookieJar {
+    pub fn end(&self, cookies: CookieJar) -> CookieJar {
         if let Some(cookie) = cookies.get(COOKIE) {
-            self.sessions().remove(cookie.value());
+            self.lock().remove(cookie.value());
         }
         cookies.remove(Cookie::build(COOKIE).path("/"))
     }
 
-    fn sessions(&self) -> MutexGuard<'_, Sessions> {
-        self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, ByToken> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

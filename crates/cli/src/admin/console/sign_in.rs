@@ -3,24 +3,22 @@
 use askama::Template;
 use axum::Extension;
 use axum::extract::State;
-use axum::http::header::ORIGIN;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 use serde::Deserialize;
 
-use super::context::{PageContext, page, sentence};
-use super::sessions::Console;
+use super::context::{PageContext, page};
+use super::messages::Notice;
+use super::state::Console;
 use crate::admin::access::{ClientIp, Credentials};
 use crate::admin::extract::{FormBody, QueryParams};
-use crate::links::namespace;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct SignInForm {
     user: String,
     password: String,
-    ns: String,
     /// The page that asked for the sign-in.
     next: String,
 }
@@ -30,54 +28,52 @@ pub struct SignInForm {
 struct SignInPage {
     context: PageContext,
     typed: SignInForm,
-    refusal: Option<String>,
+    notice: Option<Notice>,
 }
 
 pub async fn show(query: QueryParams<SignInForm>) -> Response {
-    page(
-        StatusCode::OK,
-        SignInPage { context: PageContext::default(), typed: query.0.0, refusal: None },
-    )
+    let context = PageContext::default();
+    page(StatusCode::OK, SignInPage { context, typed: query.0.0, notice: None })
 }
 
 pub async fn sign_in(
     State(console): State<Console>,
     Extension(peer): Extension<ClientIp>,
     headers: HeaderMap,
-    cookies: CookieJar,
     posted: FormBody<SignInForm>,
 ) -> Response {
     let typed = posted.0.0;
-    let context = PageContext { namespace: typed.ns.trim().into(), ..PageContext::default() };
     let credentials = Credentials::new(typed.user.trim(), &typed.password);
-    let refusal = match namespace::parse(&context.namespace) {
-        Err(message) if !context.namespace.is_empty() => Some((StatusCode::BAD_REQUEST, message)),
-        _ => console
-            .authenticator
-            .authenticate(Some(&credentials), Some(peer))
-            .await
-            .err()
-            .map(|problem| (problem.status(), problem.message)),
-    };
-    if let Some((status, message)) = refusal {
-        return page(status, SignInPage { context, typed, refusal: Some(sentence(&message)) });
+    if let Err(problem) = console.authenticator.authenticate(Some(&credentials), Some(peer)).await {
+        let (context, notice) = (PageContext::default(), Some(Notice::of(&problem)));
+        return page(problem.status(), SignInPage { context, typed, notice });
     }
-    let is_https =
-        headers.get(ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
-    let cookies = console.end_session(cookies).add(console.start_session(credentials, is_https));
-    (cookies, Redirect::to(&destination(&typed.next, &context))).into_response()
+    (console.sessions.start(credentials, &headers), Redirect::to(&own_address(&typed.next)))
+        .into_response()
 }
 
-/// `next` in the chosen namespace. Only its path and query are used, so it leads to no other site.
-fn destination(next: &str, context: &PageContext) -> String {
+/// Only the path and the query are used, so that it leads to no other site.
+fn own_address(next: &str) -> String {
     let url = url::Url::parse(&format!("http://console{next}")).ok();
-    let Some(url) = url.filter(|url| url.path().starts_with("/links")) else {
-        return context.to("/");
-    };
-    let kept = Vec::from_iter(url.query_pairs().filter(|(name, _)| name != "ns"));
-    context.with(url.path(), &Vec::from_iter(kept.iter().map(|(name, value)| (&**name, &**value))))
+    let address = url.as_ref().map(|url| &url[url::Position::BeforePath..]);
+    address.filter(|address| !address.starts_with("//")).unwrap_or("/").into()
 }
 
 pub async fn sign_out(State(console): State<Console>, cookies: CookieJar) -> impl IntoResponse {
-    (console.end_session(cookies), Redirect::to("/sign-in"))
+    (console.sessions.end(cookies), Redirect::to("/sign-in"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signing_in_leads_to_no_other_site() {
+        assert_eq!(own_address("/links?ns=a&q=b"), "/links?ns=a&q=b");
+        for next in
+            ["", "//other.example", "/\\other.example", "/.//other.example", "@other.example"]
+        {
+            assert_eq!(own_address(next), "/", "{next}");
+        }
+    }
 }

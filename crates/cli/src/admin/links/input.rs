@@ -54,13 +54,15 @@ fn not_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Er
 }
 
 impl NewLink {
-    pub(super) fn command(&self) -> AdminResult<Cmd> {
+    pub fn stored_code(&self) -> Option<String> {
+        let ignores_case = !self.rules.words(Rule::NoCase).is_empty();
+        self.code.as_ref().map(|it| if ignores_case { it.to_lowercase() } else { it.clone() })
+    }
+
+    pub(super) fn command(&self, must_be_new: bool) -> AdminResult<Cmd> {
         // A cluster refuses the whitespace that a single server trims.
         let url = self.url.trim();
-        let ignores_case = self.rules.sets(Rule::NoCase);
-        let code =
-            self.code.as_ref().map(|it| if ignores_case { it.to_lowercase() } else { it.clone() });
-        let mut command = match (&code, &self.id) {
+        let mut command = match (&self.stored_code(), &self.id) {
             (Some(_), Some(_)) => return Err(Problem::bad_input("give a code or an id, not both")),
             (Some(code), _) if !code::is_valid(code.as_bytes()) => {
                 return Err(Problem::new("BADCODE", code::RULE));
@@ -68,7 +70,9 @@ impl NewLink {
             (Some(_), _) if self.length.is_some() || self.encoding.is_some() => {
                 return Err(Problem::bad_input("a code of your own has no length or encoding"));
             }
-            (Some(code), None) => cmd("SHORTEN.ALIAS").arg(code).arg(url).arg("NX").take(),
+            (Some(code), None) => {
+                cmd("SHORTEN.ALIAS").arg(code).arg(url).arg(must_be_new.then_some("NX")).take()
+            }
             (None, Some(id)) => cmd("SHORTEN.CREATE").arg(id).arg(url).take(),
             (None, None) => cmd("SHORTEN").arg(url).arg(self.fresh.then_some("FRESH")).take(),
         };

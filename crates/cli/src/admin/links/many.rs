@@ -11,15 +11,16 @@ use super::service::LinkService;
 use crate::admin::problem::{AdminResult, Problem};
 use crate::connection::{QueryResult, RedisFailure};
 use crate::links::bulk::BulkChange;
+use crate::links::cursor::Cursor;
 use crate::links::filter::Filter;
 use crate::links::index::Index;
 use crate::links::listed::ListedLink;
+use crate::links::namespace;
 use crate::links::ordered::OrderedPages;
+use crate::links::pages::PagedScan;
 use crate::links::selection::{Position, Selection};
-use crate::links::totals::{Summary, TagTotals};
+use crate::links::totals::{Summary, TagTotals, Totals};
 
-/// How long a request waits for an index to be built.
-const PATIENCE: Duration = Duration::from_secs(20);
 const TIME_FOR_A_PAGE: Duration = Duration::from_millis(250);
 const TIME_FOR_CHANGES: Duration = Duration::from_secs(5);
 /// A page stays in memory until its client has read it.
@@ -65,7 +66,7 @@ impl LinkService {
         let after = cursor.map(|cursor| Place::parse(sort, cursor.as_bytes())).transpose();
         let after = after.map_err(|_| Problem::bad_cursor())?;
         let page = self.caller.with_redis(async |redis| {
-            let index = Index::open_quietly(redis, PATIENCE).await?;
+            let index = Index::open_quietly(redis, self.patience).await?;
             let mut pages = OrderedPages::new(index, filter, sort, after);
             let (mut links, mut bytes, mut start) = (Vec::new(), 0, None);
             while links.len() < count
@@ -92,22 +93,36 @@ impl LinkService {
         cursor: Option<&str>,
         count: usize,
     ) -> AdminResult<LinkPage> {
-        let (mut links, mut bytes) = (Vec::new(), 0);
-        let add = |page: Vec<ListedLink>| {
-            bytes += page.iter().map(ListedLink::bytes).sum::<usize>();
-            links.extend(page);
-            // Filling the last places would take many small steps.
-            let room = count.saturating_sub(links.len());
-            (room > count / 4 && bytes < BYTES_IN_A_PAGE).then_some(room as u64)
-        };
-        let rest = self.scan(criteria, cursor.unwrap_or_default(), TIME_FOR_A_PAGE, add).await?;
-        Ok(LinkPage { links, cursor: rest.map(|rest| rest.to_string()) })
+        let from = cursor.filter(|&cursor| cursor != "0");
+        let from = from.map(|cursor| Cursor::parse(cursor).ok_or_else(Problem::bad_cursor));
+        let (from, start) = (from.transpose()?, Instant::now());
+        let options = [&["WITHINFO"], &*namespace::option(&self.namespace), criteria].concat();
+        let page = self.caller.with_redis(async |redis| {
+            let pages = PagedScan::of_links_from(redis, &options, from).await?;
+            let Some(mut pages) = pages else { return Ok(None) };
+            let (mut page, mut bytes) = (LinkPage::default(), 0);
+            pages.count = count as u64;
+            while let Some(links) = pages.next::<ListedLink>().await? {
+                bytes += links.iter().map(ListedLink::bytes).sum::<usize>();
+                page.links.extend(links);
+                let room = count.saturating_sub(page.links.len());
+                // Filling the last places would take many small steps.
+                let is_full = room <= count / 4 || bytes >= BYTES_IN_A_PAGE;
+                if is_full || start.elapsed() >= TIME_FOR_A_PAGE {
+                    page.cursor = pages.pause().await?.map(|rest| rest.to_string());
+                    break;
+                }
+                pages.count = room as u64;
+            }
+            Ok(Some(page))
+        });
+        page.await?.ok_or_else(Problem::stale_cursor)
     }
 
     /// Of the namespace, or of the links with that tag.
-    pub async fn count(&self, tag: Option<&str>) -> AdminResult<u64> {
+    pub async fn totals(&self, tag: Option<&str>) -> AdminResult<Totals> {
         let filter = Filter::of(&self.namespace, tag);
-        Ok(self.ask_index(async |index| index.totals(&filter).await).await?.links)
+        self.ask_index(async |index| index.totals(&filter).await).await
     }
 
     pub async fn summary(&self, tag: Option<&str>, days: u64) -> AdminResult<Summary> {
@@ -143,7 +158,7 @@ impl LinkService {
         let from = cursor.map(|text| Position::parse(text).ok_or_else(Problem::bad_cursor));
         let (from, filter) = (from.transpose()?, Filter::of(&self.namespace, Some(tag)));
         let progress = self.caller.with_redis(async |redis| {
-            let selection = Selection::resume(redis, &filter, change.wanted, from, PATIENCE);
+            let selection = Selection::resume(redis, &filter, change.wanted, from, self.patience);
             let Some(mut selection) = selection.await? else { return Ok(None) };
             let (mut progress, start) = (BulkProgress::default(), Instant::now());
             while let Some(links) = selection.next().await? {
@@ -164,7 +179,7 @@ impl LinkService {
         question: impl AsyncFnOnce(&Index) -> QueryResult<T>,
     ) -> AdminResult<T> {
         let answer = self.caller.with_redis(async |redis| {
-            let index = Index::open_quietly(redis, PATIENCE).await?;
+            let index = Index::open_quietly(redis, self.patience).await?;
             let answer = question(&index).await?;
             index.finish().await.map(|()| answer)
         });

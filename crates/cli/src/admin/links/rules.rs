@@ -38,8 +38,9 @@ struct TargetInput {
 }
 
 impl RuleChanges {
-    pub(super) fn sets(&self, rule: Rule) -> bool {
-        self.0.iter().any(|(named, words)| *named == rule && !words.is_empty())
+    /// Empty if the rule is not set.
+    pub fn words(&self, rule: Rule) -> &[String] {
+        self.0.iter().find(|(named, _)| *named == rule).map_or(&[], |(_, words)| words)
     }
 
     /// The words of a command that clear rules.

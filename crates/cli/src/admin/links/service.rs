@@ -1,6 +1,6 @@
 //! One namespace as one caller may use it, and the commands on one of its links.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::extract::Query;
 use axum::http::Uri;
@@ -13,9 +13,8 @@ use shorten_core::key::code;
 use super::input::{LinkChange, NewLink};
 use crate::admin::access::Caller;
 use crate::admin::problem::{AdminResult, Problem};
-use crate::links::cursor::Cursor;
+use crate::links::bulk::NO_CODE;
 use crate::links::namespace;
-use crate::links::pages::PagedScan;
 use crate::links::stats::Stats;
 
 #[derive(Clone)]
@@ -23,6 +22,8 @@ pub struct LinkService {
     pub caller: Caller,
     /// Empty for the default one.
     pub namespace: String,
+    /// How long to wait for an index to be built.
+    pub patience: Duration,
 }
 
 /// In the console, and in the API after its root.
@@ -43,9 +44,18 @@ pub fn namespace_in(uri: &Uri) -> AdminResult<String> {
 }
 
 impl LinkService {
+    pub fn in_namespace(&self, name: &str) -> Self {
+        Self { namespace: name.into(), ..self.clone() }
+    }
+
     /// Returns the code.
     pub async fn create(&self, link: &NewLink) -> AdminResult<String> {
-        self.caller.write(link.command()?.arg(namespace::option(&self.namespace))).await
+        self.caller.write(link.command(true)?.arg(namespace::option(&self.namespace))).await
+    }
+
+    /// The same, but a chosen code may have that URL and those rules already.
+    pub async fn create_again(&self, link: &NewLink) -> AdminResult<String> {
+        self.caller.write(link.command(false)?.arg(namespace::option(&self.namespace))).await
     }
 
     pub async fn describe<T: FromRedisValue>(&self, code: &str) -> AdminResult<T> {
@@ -56,13 +66,12 @@ impl LinkService {
         self.about(code, self.on("SHORTEN.STATS", code)?.arg(days.map(|days| ("DAYS", days)))).await
     }
 
-    /// Whether a click on `site` would look for the link in this namespace. `None` if the caller may
-    /// not ask.
-    pub async fn is_served_at(&self, site: &str, code: &str) -> Option<bool> {
-        let click =
-            cmd("SHORTEN.REDIRECT_RO").arg(code).arg(&["SITE", site, "QR", "PACKED"]).take();
-        let reply: Vec<u8> = self.caller.query(&click).await.ok()?;
-        Some(ClickReply::unpack(&reply, |text| text)?.namespace == Some(self.namespace.as_bytes()))
+    /// Where a click on `site` would look for its link, as far as this caller may know.
+    pub async fn namespace_at(&self, site: &str) -> AdminResult<Option<String>> {
+        let click = cmd("SHORTEN.REDIRECT_RO").arg(&[NO_CODE, "SITE", site, "PACKED"]).take();
+        let reply: Vec<u8> = self.caller.query(&click).await?;
+        let reply = ClickReply::unpack(&reply, |text| String::from_utf8_lossy(text).into());
+        Ok(reply.and_then(|reply| reply.namespace))
     }
 
     pub async fn edit(&self, code: &str, change: &LinkChange) -> AdminResult<()> {
@@ -72,36 +81,6 @@ impl LinkService {
 
     pub async fn delete(&self, code: &str, force: bool) -> AdminResult<()> {
         self.change(code, self.on("SHORTEN.DEL", code)?.arg(force.then_some("FORCE"))).await
-    }
-
-    /// Hands pages to `page_size`, starting with an empty one, until the end or until `time` is up.
-    /// It gives the size of the next page, or `None` to stop. Returns where to go on.
-    pub async fn scan<T: FromRedisValue>(
-        &self,
-        criteria: &[&str],
-        cursor: &str,
-        time: Duration,
-        mut page_size: impl FnMut(Vec<T>) -> Option<u64>,
-    ) -> AdminResult<Option<Cursor>> {
-        let from = Some(cursor).filter(|cursor| !["", "0"].contains(cursor));
-        let from = from.map(|cursor| Cursor::parse(cursor).ok_or_else(Problem::bad_cursor));
-        let from = from.transpose()?;
-        let start = Instant::now();
-        let options = [&["WITHINFO"], &*namespace::option(&self.namespace), criteria].concat();
-        let outcome = self.caller.with_redis(async |redis| {
-            let Some(mut pages) = PagedScan::of_links_from(redis, &options, from).await? else {
-                return Ok(Err(Problem::stale_cursor()));
-            };
-            pages.count = page_size(Vec::new()).unwrap_or(1);
-            while let Some(page) = pages.next().await? {
-                match page_size(page).filter(|_| start.elapsed() < time) {
-                    Some(count) => pages.count = count,
-                    None => return pages.pause().await.map(Ok),
-                }
-            }
-            Ok(Ok(None))
-        });
-        outcome.await?
     }
 
     /// The module would also take a key or a whole URL for a code.
