@@ -42,7 +42,10 @@ test("namespaces are chosen from those that the user may read, and a link goes t
   await page.getByRole("link", { name: "team-a" }).waitFor();
   assert.deepEqual(await page.locator(".choices a").allInnerTexts(), ["team-a", "team-b"]);
   await inspect(page, "namespaces");
+  await page.getByLabel("Search for").fill("home");
+  await press(page, "Search");
   await press(page, "team-b");
+  assert.deepEqual(await codes(page), ["home"]);
   assert.equal(await page.locator("header input:visible:not([type=search])").count(), 0);
   await press(page, "New link");
   await shows(page, "New link in team-b");

@@ -22,13 +22,16 @@ const validator = new HtmlValidate({ extends: ["html-validate:standard"] });
 const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-background-networking"] });
 after(() => browser.close());
 
-/** A page on which no script may fail or open a dialog, and nothing may come from elsewhere. */
+/** A page on which no script may fail or open a dialog of its own, and nothing may come from elsewhere. */
 export async function open(test, options = {}) {
   const context = await browser.newContext({ baseURL: CONSOLE, viewport: LOOKS.light.size, timezoneId: "UTC", ...options });
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
-  page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
+  page.on("dialog", (dialog) => {
+    if (dialog.type() !== "beforeunload") faults.push(`a dialog: ${dialog.message()}`);
+    dialog.accept();
+  });
   page.on("console", (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
   page.on("request", (request) => {
     const isOurs = !page.url().startsWith(CONSOLE) || request.url().startsWith(CONSOLE);

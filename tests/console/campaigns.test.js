@@ -82,7 +82,7 @@ test("a campaign downloads whole, and its text stays text", async (t) => {
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download CSV").click()]);
   assert.match(download.suggestedFilename(), /^été .26..x\.csv$/);
   const [header, first, ...rest] = (await text(await download.createReadStream())).trim().split("\n");
-  assert.equal(header, "short_url,code,title,url,status,visits,tags,created,creator,id,notbefore,notafter,expires,maxvisits,password");
+  assert.equal(header, "Short link,Code,Title,Destination,Status,Visits,Tags,Created,Created by,Id,Starts,Ends,Expires,Visit limit,Password");
   assert.equal(first, `https://sheet.example/c450,c450,"'=SUM(1,2)",${E}/450,active,0,"été ""26""/x",2025-06-15 17:14:10+02:00,,,,,,5,yes`);
   assert.deepEqual(rest.map((line) => line.split(",")[1]), range(449).map((n) => `c${450 - n}`));
 });

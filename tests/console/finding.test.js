@@ -47,7 +47,7 @@ test("words are found in a title or a destination, in any order and case", async
   }
   await shows(page, "No link matches");
   await inspect(page, "no-match");
-  await search(page, "shoes");
+  await search(page, "Shoe");
   await press(page, "shoes 1");
   assert.equal(page.url(), `${CONSOLE}/?ns=words&tag=shoes`);
 });
@@ -67,6 +67,10 @@ test("a short URL of any of our domains leads to its own link", async (t) => {
     ["http://go.example.com/v2.", "first/v2."],
     ["https://go.example.com/partners/sale/?utm_source=mail", "first/partners/sale"],
     ["https://links.example.org/to/CAF%C3%89", "second/café"],
+    ["https://go.example.com./sale", "first/sale"],
+    ["links.example.org/to/sale?u=https://x.example/", "second/sale"],
+    ["Get 20% off, 24/7: https://go.example.com/sale thanks", "first/sale"],
+    ["https://go.example.com/sale/forwarded", "first/sale"],
     ["https://flag.example/sale", "flagged/sale"],
   ]) {
     await page.goto("/?ns=first");

@@ -144,8 +144,11 @@ test("targets and a fallback that could never apply are each pointed out", async
   assert.equal(shown.length, wanted.length);
   wanted.forEach((pattern, place) => assert.match(shown[place], pattern));
   await inspect(page, "advice");
-  await setTargets(page, [["Share, in %", "60", E], ["Share, in %", "50", E]]);
   await page.getByLabel("Keep the fallback").check();
+  await setTargets(page, [["Mac", "", E], ["Linux", "", "example.com/a"], ["Android", "", E]]);
+  await press(page, "Shorten");
+  assert.match(await page.locator(".target").nth(1).innerText(), /Start the address with/);
+  await setTargets(page, [["Share, in %", "60", E], ["Share, in %", "50", E]]);
   await press(page, "Shorten");
   assert.deepEqual(await refusals(page), ["The shares add up to more than 100%."]);
   assert.equal(count("advice"), 0);
@@ -183,12 +186,15 @@ test("an edit changes only what was typed over, and a link can be disabled and d
   const page = await visit(t, "/links/sale/edit?ns=edits");
   await inspect(page, "edit");
   inEdits("SHORTEN.EDIT", "sale", "URL", `${E}/changed-meanwhile`);
-  await fill(page, { Title: "Last days", Ends: "", "Ends at": "" });
+  await fill(page, { Starts: "2101-01-01" });
+  await press(page, "Save");
+  assert.deepEqual(await refusals(page), ["The link must start before it ends."]);
+  await fill(page, { Title: "Last days", Tags: "print, Paris, Lyon, new", Starts: "", Ends: "", "Ends at": "" });
   await press(page, "Save");
   await shows(page, "Your changes are saved.");
   const stored = inEdits("SHORTEN.INFO", "sale");
   assert.ok(stored.includes(`url\n${E}/changed-meanwhile\n`) && !stored.includes("notafter"), stored);
-  assert.ok(stored.includes(`title\nLast days\ntags\nprint\nParis, Lyon\ntargets\nCOUNTRY:uk\n${E}/uk\npassword\n1`), stored);
+  assert.ok(stored.includes(`title\nLast days\ntags\nprint\nParis, Lyon\nnew\ntargets\nCOUNTRY:uk\n${E}/uk\npassword\n1`), stored);
   assert.equal(redis("PEXPIRETIME", "link:edits:{sale}"), "4200000000123");
 
   const status = () => inEdits("SHORTEN.INFO", "sale").match(/status\n(\w+)/)[1];

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { E, GATEWAY, fill, holds, inspect, open, press, shows, visit } from "./browser.js";
+import { E, GATEWAY, field, fill, holds, inspect, open, press, shows, visit } from "./browser.js";
 import { count, everywhere, redis } from "./redis.js";
 
 /** As a double click does when both of its requests get through. The browser shows the second answer. */
@@ -52,17 +52,45 @@ test("a double click does one thing, and shows that it is done", async (t) => {
   await shows(page, "The link is deleted.");
 });
 
-test("after Back, the same form makes another link for another URL", async (t) => {
-  const page = await visit(t, "/new?ns=back");
-  const token = await page.locator("[name=token]").inputValue();
-  for (const url of [`${E}/1`, `${E}/2`, `${E}/1`]) {
-    await page.goto("/new?ns=back");
-    await page.locator("[name=token]").evaluate((input, value) => (input.value = value), token);
-    await fill(page, { "Destination URL": url });
+test("the second click of a slow double click does not undo the first", async (t) => {
+  redis("SHORTEN.ALIAS", "switch", E, "NS", "clicks");
+  const page = await visit(t, "/links/switch?ns=clicks");
+  await press(page, "Disable");
+  await page.getByRole("button", { name: "Enable" }).hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await press(page, "Edit");
+  assert.equal(redis("EXPAND", "switch", "NS", "clicks"), "");
+  await page.goBack();
+  assert.equal(await page.getByText("The link is disabled.").count(), 0);
+});
+
+test("leaving a form asks first, and Back brings no old value into a fresh form", async (t) => {
+  redis("SHORTEN.ALIAS", "x", E, "TITLE", "Mine", "NS", "back");
+  const page = await visit(t, "/links/x/edit?ns=back");
+  await field(page, "Title").pressSequentially("Typed ");
+  await Promise.all([page.waitForEvent("dialog"), press(page, "Tags")]);
+  redis("SHORTEN.DEL", "x", "PURGE", "NS", "back");
+  redis("SHORTEN.ALIAS", "x", E, "TITLE", "Theirs", "NS", "back");
+  await page.goBack();
+  await holds(page, { Title: "Theirs" });
+
+  await press(page, "New link");
+  await fill(page, { "Destination URL": E, "Visit limit": "1" });
+  await press(page, "Shorten");
+  await page.goBack();
+  await holds(page, { "Destination URL": "", "Visit limit": "" });
+});
+
+test("a link that is used up is not passed off as a new one", async (t) => {
+  const page = await visit(t, "/?ns=reissue");
+  for (const said of ["Your short link is ready.", "Another link has this alias."]) {
+    await press(page, "New link");
+    await fill(page, { "Destination URL": E, Alias: "once", "Visit limit": "1" });
     await press(page, "Shorten");
-    await shows(page, url);
+    await shows(page, said);
+    redis("SHORTEN.VISIT", "once", "NS", "reissue");
   }
-  assert.equal(count("back"), 2);
 });
 
 test("while Redis is slow a form comes back, and is safe to send again", async (t) => {

@@ -81,7 +81,35 @@ function offerMoreTargets() {
   });
 }
 
+/** The next page may have another button under the pointer by the second click. */
+function ignoreSecondClicks() {
+  document.addEventListener("click", (event) => {
+    if (event.detail < 2 || !(event.target instanceof HTMLButtonElement) || "add" in event.target.dataset) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, true);
+}
+
+/** @param {HTMLFormElement} form */
+function askBeforeLeaving(form) {
+  // Only a page that answers a form names no zone.
+  let isUnsaved = !document.documentElement.dataset.zone;
+  form.addEventListener("input", () => (isUnsaved = true));
+  form.addEventListener("submit", () => (isUnsaved = false));
+  addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
+}
+
+/** What has just been done may no longer be true after Back. */
+function forgetNews() {
+  const address = new URL(location.href);
+  if (!address.searchParams.has("done")) return;
+  address.searchParams.delete("done");
+  history.replaceState(null, "", address);
+}
+
 tellZone();
+forgetNews();
+ignoreSecondClicks();
 offerCopying();
 offerMoreTargets();
 nameCountries();
@@ -89,5 +117,6 @@ loadTheRest();
 for (const form of document.forms) {
   // A browser cannot point at a field that is folded away, and would refuse the form silently.
   for (const group of form.querySelectorAll("details")) group.addEventListener("invalid", () => (group.open = true), true);
+  if ("guard" in form.dataset) askBeforeLeaving(form);
   if ("continue" in form.dataset) form.requestSubmit();
 }

@@ -48,6 +48,7 @@ pub struct GatewaySetup {
     pub address: Option<String>,
     pub path_prefix: String,
     pub namespaces: Namespaces,
+    pub forwards_path: bool,
     pub tries_lowercase: bool,
     pub tries_base32: bool,
 }

@@ -140,6 +140,7 @@ impl Args {
                 address: (!gateway.ip().is_unspecified()).then(|| gateway.to_string()),
                 path_prefix: self.path_prefix.clone(),
                 namespaces: self.namespaces.clone(),
+                forwards_path: self.forward_path,
                 tries_lowercase: self.lowercase_fallback,
                 tries_base32: self.base32_fallback,
             },

@@ -51,6 +51,24 @@ fn a_form_whose_reply_was_lost_does_its_work_once() {
 }
 
 #[test]
+fn a_form_that_is_corrected_after_a_lost_reply_names_the_link_of_its_first_try() {
+    let server = Server::start();
+    let (relay, mut client) = (Relay::to(&server), server.client());
+    let console = Api::start(&relay.url(), &["--admin-open"]);
+    for (code, command) in [("", "SHORTEN.CREATE"), ("sale", "SHORTEN.ALIAS")] {
+        let form = get(&console, "/new");
+        relay.on_next(command, Fault::LoseReply);
+        let typed = [("url", E), ("code", code), ("title", "Sael")];
+        let returned = submit(&console, &form, "/new", &typed);
+        let keys = client.number("DBSIZE");
+        let corrected = submit(&console, &returned, "/new", &[("title", "Sale")]);
+        assert!(corrected.body.contains("Your first try did make a link"), "{corrected:?}");
+        assert_eq!(client.number("DBSIZE"), keys);
+        assert_eq!(submit(&console, &corrected, "/new", &[("code", "")]).status, 303);
+    }
+}
+
+#[test]
 fn a_form_comes_back_while_redis_is_down() {
     let mut server = Server::start();
     let console = Api::start(&server.url(), &["--admin-open"]);

@@ -98,8 +98,12 @@ pub async fn ask(
 ) -> AdminResult<Response> {
     Problem::unless_allowed(context.rights.edit)?;
     let (action, tag) = (action.0.0, query.0.0.tag);
+    let count = links.totals(Some(&tag)).await?.links;
+    if count == 0 {
+        return Ok(Redirect::to(&context.to_tag(&tag)).into_response());
+    }
     let mut fields = Fields::default();
-    fields.add("links", links.totals(Some(&tag)).await?.links.to_string());
+    fields.add("links", count.to_string());
     let stage = Stage::Asking;
     Ok(page(StatusCode::OK, CampaignPage { context, tag, action, fields, stage, notice: None }))
 }

@@ -129,6 +129,9 @@ impl LinkInfo {
             }
             Status::Blocked => "One of its URLs is on a denied host, so it leads nowhere.",
             Status::Disabled => "It is disabled, and leads nowhere until it is enabled.",
+            Status::Deleted if self.rules.get(Rule::Expiry).is_some() => {
+                "It is deleted. Its code cannot be used again until it expires."
+            }
             Status::Deleted => {
                 "It is deleted. Its code is retired, so it will never lead somewhere new."
             }

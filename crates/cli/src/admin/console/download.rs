@@ -28,8 +28,8 @@ use crate::text::spreadsheet::guard;
 /// They stay in memory until the client has read them, and a link can be large.
 const LINKS_AT_ONCE: usize = 200;
 /// Without the mark at its start, Excel does not read the file as UTF-8.
-const HEADER: &str = "\u{feff}short_url,code,title,url,status,visits,tags,created,creator,id,\
-    notbefore,notafter,expires,maxvisits,password\n";
+const HEADER: &str = "\u{feff}Short link,Code,Title,Destination,Status,Visits,Tags,Created,Created by,\
+    Id,Starts,Ends,Expires,Visit limit,Password\n";
 
 #[derive(Deserialize)]
 pub struct DownloadQuery {
@@ -96,7 +96,7 @@ impl Download {
             link.code.clone(),
             link.title(),
             link.url_text(),
-            link.status.name().into(),
+            link.status_label().into(),
             link.visits.to_string(),
             link.tags().join(", "),
             time(link.created),

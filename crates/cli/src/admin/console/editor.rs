@@ -7,14 +7,16 @@ use axum::response::Response;
 use serde::Deserialize;
 use shorten_core::link::{MAX_TARGETS, Rule, Status};
 
-use super::context::{PageContext, page};
+use super::context::{self, PageContext, page};
+use super::creation::{Creation, create_once};
 use super::display::DEVICES;
 use super::form::{Faults, LinkForm, TargetRow};
 use super::messages::{Notice, field_at_fault};
 use super::middleware::Submission;
 use crate::admin::extract::{CodeParam, QueryParams};
-use crate::admin::links::{LinkService, NewLink};
+use crate::admin::links::LinkService;
 use crate::admin::problem::{AdminResult, Problem};
+use crate::links::bulk::BulkChange;
 use crate::links::link::LinkInfo;
 
 /// The conditions that need a value, each with its label and an example.
@@ -54,13 +56,28 @@ impl FormPage {
         page(StatusCode::BAD_REQUEST, Self { faults, ..self })
     }
 
-    fn refused(mut self, problem: &Problem) -> Response {
+    async fn refused(mut self, links: Option<&LinkService>, problem: &Problem) -> Response {
         let notice = Notice::of_form(problem);
-        match field_at_fault(problem) {
-            Some(field) => self.faults.add(field, notice.text),
-            None => self.notice = Some(notice),
+        match (field_at_fault(problem), links) {
+            (Some(field), Some(links)) if field == Rule::Targets.name() => {
+                let row = self.refused_target(links, problem).await;
+                self.faults.add(row.as_deref().unwrap_or(field), notice.text);
+            }
+            (Some(field), _) => self.faults.add(field, notice.text),
+            (None, _) => self.notice = Some(notice),
         }
         page(problem.status(), self)
+    }
+
+    /// The module does not say which target's URL it has refused, so each is tried alone.
+    async fn refused_target(&self, links: &LinkService, refusal: &Problem) -> Option<String> {
+        for (place, row) in self.form.targets().into_iter().enumerate() {
+            let tried = links.check_change(&BulkChange::edit(vec!["URL".into(), row.url])).await;
+            if tried.is_err_and(|problem| problem.error == refusal.error) {
+                return Some(format!("target-url-{place}"));
+            }
+        }
+        None
     }
 }
 
@@ -83,40 +100,19 @@ pub async fn create(
     Extension(Submission { context, links, fields }): Extension<Submission>,
 ) -> Response {
     let mut page = FormPage::new(context, None, LinkForm { fields });
-    let outcome = match (links, page.form.new_link()) {
-        (Err(problem), _) => Err(problem),
+    let (links, link) = match (links, page.form.new_link()) {
+        (Err(problem), _) => return page.refused(None, &problem).await,
         (_, Err(faults)) => return page.with_faults(faults),
-        (Ok(links), Ok(link)) => create_once(&links, &link).await,
+        (Ok(links), Ok(link)) => (links, link),
     };
-    match outcome {
-        Ok(code) => page.context.done(&code, "create"),
-        Err(problem) => {
-            if problem.error == "TAKEN" {
-                page.form.renew_token();
-            }
-            page.refused(&problem)
+    match create_once(&links, &link, &mut page.form).await {
+        Ok(Creation::Done(code)) => page.context.done(&code, "create"),
+        Ok(Creation::Earlier(code)) => {
+            let notice = Notice::of(&Problem::new("TAKEN", "the first try has made a link"));
+            let notice = Some(Notice { code: Some(code), ..notice });
+            context::page(StatusCode::CONFLICT, FormPage { notice, ..page })
         }
-    }
-}
-
-/// A link without an alias has an id, which makes a repeat safe. An alias is a repeat if this user
-/// has that very link already.
-async fn create_once(links: &LinkService, link: &NewLink) -> AdminResult<String> {
-    let (refusal, code) = match (links.create(link).await, link.stored_code()) {
-        (Err(refusal), Some(code)) if refusal.error == "TAKEN" => (refusal, code),
-        (outcome, _) => return outcome,
-    };
-    let is_own = |found: &LinkInfo| {
-        found.creator.as_deref().unwrap_or("default") == links.caller.name()
-            && !found.shared
-            && found.title() == link.rules.words(Rule::Title).concat()
-            && found.tags() == link.rules.words(Rule::Tags)
-    };
-    match links.describe(&code).await {
-        // The module compares the rest.
-        Ok(found) if is_own(&found) => links.create_again(link).await,
-        Err(problem) if problem.error == "UNAVAILABLE" => Err(problem),
-        _ => Err(refusal),
+        Err(problem) => page.refused(Some(&links), &problem).await,
     }
 }
 
@@ -140,7 +136,7 @@ pub async fn edit(
 ) -> Response {
     let page = FormPage::new(context, Some(code.to_string()), LinkForm { fields });
     let (links, change) = match (links, page.form.change()) {
-        (Err(problem), _) => return page.refused(&problem),
+        (Err(problem), _) => return page.refused(None, &problem).await,
         (_, Err(faults)) => return page.with_faults(faults),
         (_, Ok(change)) if change.is_empty() => return page.context.done(&code, "nothing"),
         (Ok(links), Ok(change)) => (links, change),
@@ -151,6 +147,6 @@ pub async fn edit(
     };
     match saved.await {
         Ok(()) => page.context.done(&code, "edit"),
-        Err(problem) => page.refused(&problem),
+        Err(problem) => page.refused(Some(&links), &problem).await,
     }
 }

@@ -1,5 +1,6 @@
 //! Lists of links, and the results of a search.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use askama::Template;
@@ -11,13 +12,13 @@ use serde::Deserialize;
 use shorten_core::index::SortBy;
 use shorten_core::link::{MAX_SEARCH_BYTES, MAX_SEARCH_TEXTS};
 
-use super::context::{PageContext, address_in, page};
+use super::context::{PageContext, page};
 use super::display::number;
 use super::lookup::{self, Found};
 use super::messages::Notice;
 use super::state::Console;
 use crate::admin::extract::QueryParams;
-use crate::admin::links::{LinkService, path_of};
+use crate::admin::links::LinkService;
 use crate::admin::problem::{AdminResult, Problem};
 use crate::connection::RedisFailure;
 use crate::links::filter::Filter;
@@ -25,6 +26,8 @@ use crate::links::link::LinkInfo;
 use crate::links::selection::Position;
 
 const ROWS: usize = 50;
+const TAGS_TO_SEARCH: usize = 1000;
+const TAGS_TO_SHOW: usize = 20;
 /// Less than a request may take.
 const LONGEST_SEARCH: Duration = Duration::from_secs(45);
 
@@ -47,8 +50,8 @@ struct Results {
     rows: Rows,
     /// How many links the whole list has, which is not known of a search.
     total: Option<u64>,
-    /// How many links have what was searched for as their tag.
-    tagged: u64,
+    /// Those that hold the words, each with its number of links.
+    tags: BTreeMap<String, u64>,
 }
 
 #[derive(Template)]
@@ -76,9 +79,7 @@ pub async fn show(
 ) -> AdminResult<Response> {
     let query = ListQuery { q: query.q.trim().into(), ..query.0.0 };
     let named = match lookup::find(&console, &links, &query.q).await? {
-        Some(Found::ShortUrl { namespace, code }) => {
-            return Ok(Redirect::to(&address_in(&namespace, &path_of(&code), &[])).into_response());
-        }
+        Some(Found::ShortUrl(page)) => return Ok(Redirect::to(&page).into_response()),
         Some(Found::Code(link)) => Some(*link),
         None => None,
     };
@@ -98,10 +99,20 @@ async fn search(links: &LinkService, query: &ListQuery) -> AdminResult<Results> 
     let sort = if query.sort == "visits" { SortBy::Visits } else { SortBy::Created };
     let rows = read(links, &filter, sort, query.after.clone(), ROWS).await?;
     Ok(if query.q.is_empty() {
-        Results { rows, total: Some(links.totals(tag).await?.links), tagged: 0 }
+        Results { rows, total: Some(links.totals(tag).await?.links), tags: BTreeMap::new() }
     } else {
-        Results { rows, total: None, tagged: links.totals(Some(&query.q)).await?.links }
+        Results { rows, total: None, tags: similar_tags(links, &query.q).await? }
     })
+}
+
+/// A namespace can have as many tags as links, so only the exact one is sure to be found.
+async fn similar_tags(links: &LinkService, text: &str) -> AdminResult<BTreeMap<String, u64>> {
+    let (known, _) = links.tags(None, TAGS_TO_SEARCH).await?;
+    let wanted = text.to_lowercase();
+    let similar = known.into_iter().filter(|it| it.tag.to_lowercase().contains(&wanted));
+    let similar = similar.take(TAGS_TO_SHOW).map(|it| (it.tag, it.totals.links));
+    let exact = (text.into(), links.totals(Some(text)).await?.links);
+    Ok(similar.chain([exact]).filter(|&(_, links)| links > 0).collect())
 }
 
 /// As many as the module takes, each cut to the length that it takes.

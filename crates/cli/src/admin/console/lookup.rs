@@ -6,8 +6,9 @@ use shorten_core::click::{Reading, Spellings};
 use shorten_core::link::Rule;
 use url::{Position, Url};
 
+use super::context::address_in;
 use super::state::Console;
-use crate::admin::links::LinkService;
+use crate::admin::links::{LinkService, path_of};
 use crate::admin::problem::AdminResult;
 use crate::admin::setup::GatewaySetup;
 use crate::links::link::LinkInfo;
@@ -16,8 +17,8 @@ use crate::links::link::LinkInfo;
 const MOST_BASE_SEGMENTS: usize = 8;
 
 pub enum Found {
-    /// It is surely this link's, in any namespace.
-    ShortUrl { namespace: String, code: String },
+    /// It is surely that of the link with this page, in any namespace.
+    ShortUrl(String),
     /// It is this link's code, or ends with it while the namespace has no known address.
     Code(Box<LinkInfo>),
 }
@@ -35,11 +36,13 @@ impl Site {
     /// The scheme may be left out, and a mail may have put a bracket before it.
     fn parse(text: &str) -> Option<Self> {
         let text = text.trim_start_matches(|first: char| !first.is_alphanumeric() && first != '/');
-        let scheme = if text.contains("://") { "" } else { "https://" };
+        let start = text.split('/').next().filter(|start| start.contains(['.', ':']))?;
+        let scheme = if start.ends_with(':') { "" } else { "https://" };
         let url = Url::parse(&format!("{scheme}{text}")).ok()?;
-        let authority = url[Position::BeforeHost..Position::AfterPort].to_owned();
+        let port = &url[Position::AfterHost..Position::AfterPort];
+        let authority = [url.host_str()?.trim_end_matches('.'), port].concat();
         let path = percent_decode_str(url.path()).decode_utf8_lossy().trim_end_matches('/').into();
-        authority.contains(['.', ':']).then_some(Self { authority, path })
+        Some(Self { authority, path })
     }
 
     fn text(&self) -> String {
@@ -68,7 +71,9 @@ pub async fn find(
     if let Some(link) = by_code(gateway, links, typed.trim_matches('/')).await? {
         return Ok(Some(Found::Code(link.into())));
     }
-    let Some(Site { authority, path }) = Site::parse(typed) else { return Ok(None) };
+    // A whole message may have been pasted.
+    let address = typed.split_whitespace().filter(|word| word.contains('/')).find_map(Site::parse);
+    let Some(Site { authority, path }) = address else { return Ok(None) };
     let mut likely = None;
     // The longest base URL wins. Without one, the longest code does.
     let slashes = Vec::from_iter(path.match_indices('/').take(1 + MOST_BASE_SEGMENTS));
@@ -81,7 +86,7 @@ pub async fn find(
             let Some(link) = link else { continue };
             let is_served = Some(namespace) == served.as_ref() && site.is_served_by(gateway);
             if is_served || site.is_base_of(&link) {
-                return Ok(Some(Found::ShortUrl { namespace: namespace.clone(), code: link.code }));
+                return Ok(Some(Found::ShortUrl(address_in(namespace, &path_of(&link.code), &[]))));
             }
             if *namespace == links.namespace && link.short_url.is_none() {
                 likely = Some(Found::Code(link.into()));
@@ -116,9 +121,11 @@ async fn by_code(
     links: &LinkService,
     typed: &str,
 ) -> AdminResult<Option<LinkInfo>> {
+    let path =
+        typed.find('/').filter(|_| gateway.forwards_path).map_or("", |slash| &typed[slash..]);
     let spellings = Spellings {
         typed: typed.as_bytes(),
-        path: b"",
+        path: path.as_bytes(),
         tries_lowercase: gateway.tries_lowercase,
         tries_base32: gateway.tries_base32,
     };

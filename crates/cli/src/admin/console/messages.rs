@@ -19,6 +19,7 @@ const FOR_THE_USER: &[(&str, &str, &str)] = &[
     ("BADCODE", "reserved", "This alias is reserved. Choose another."),
     ("BADCODE", "would fall under", "Aliases that start like this belong to another namespace. Choose another."),
     ("BADCODE", "", "Use letters, digits and - _ . ~ + = without spaces, up to 64 of them. A / may stand between such parts."),
+    ("TAKEN", "the first try", "Your first try did make a link, with what you had typed then. Edit that one, or send this form again for a second link."),
     ("TAKEN", "the id", "This link was made before, and has been deleted. Send the form again for a new one."),
     ("TAKEN", "retired", "A deleted link had this alias, so it cannot be used again. Choose another."),
     ("TAKEN", "", "Another link has this alias. Choose another."),
@@ -27,7 +28,6 @@ const FOR_THE_USER: &[(&str, &str, &str)] = &[
     ("NOTFOUND", "no link", "There is no such link in this namespace. It may have expired or been deleted."),
     ("NOTFOUND", "", "There is no page at this address."),
     ("ERR", "in the past", "This time has passed. Choose one to come."),
-    ("ERR", "before NOTAFTER", "The link must start before it ends."),
     ("ERR", "before the expiry", "The link must start before it expires."),
     ("ERR", "NOCASE", "This needs an alias without capitals."),
     ("ERR", "TITLE", "This title is too long. Keep it to a line or two."),
@@ -53,6 +53,7 @@ const FOR_AN_ADMINISTRATOR: &[(&str, &str, &str)] = &[
     ("NOPERM", "", "You are not allowed to do this here."),
     ("QUOTA", "", "This namespace is full. Ask your administrator for more room."),
     ("EVICTABLE", "", "The database is set up so that it could lose this link. Ask your administrator."),
+    ("OOM", "an index", "The database has no room to list links. You can still find one by its code or its short URL."),
     ("OOM", "", "The database has no room for this. Ask your administrator."),
     ("READONLY", "", "The database takes no changes right now. Try again in a moment."),
     ("NOTPRIMARY", "", "This console uses a copy of the database, which cannot list links."),
@@ -61,8 +62,11 @@ const FOR_AN_ADMINISTRATOR: &[(&str, &str, &str)] = &[
     ("ERR", "damaged", "This link is damaged, and leads nowhere. Ask your administrator to restore it."),
 ];
 
+#[derive(Default)]
 pub struct Notice {
     pub text: String,
+    /// Of a link that it speaks of.
+    pub code: Option<String>,
     /// What an administrator needs to know.
     pub detail: Option<String>,
     /// Whether asking again will do, as when an index is being built.
@@ -72,12 +76,12 @@ pub struct Notice {
 impl Notice {
     pub fn of(problem: &Problem) -> Self {
         if let Some(text) = look_up(FOR_THE_USER, problem) {
-            return Self { text: text.into(), detail: None, is_waiting: false };
+            return Self { text: text.into(), ..Self::default() };
         }
         Self {
-            text: look_up(FOR_AN_ADMINISTRATOR, problem).unwrap_or("That did not work.").into(),
+            text: look_up(FOR_AN_ADMINISTRATOR, problem).unwrap_or("Something went wrong.").into(),
             detail: Some(format!("{} {}", problem.error, problem.message)),
-            is_waiting: false,
+            ..Self::default()
         }
     }
 
@@ -90,8 +94,8 @@ impl Notice {
         let progress = percent.map(|it| format!(" {it} is done.")).unwrap_or_default();
         Self {
             text: format!("The links are being counted.{progress}"),
-            detail: None,
             is_waiting: true,
+            ..Self::default()
         }
     }
 

@@ -4,6 +4,7 @@ mod assets;
 mod campaign;
 mod confirm;
 mod context;
+mod creation;
 mod display;
 mod download;
 mod editor;

@@ -4,19 +4,28 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 use axum::Extension;
-use axum::extract::State;
+use axum::extract::{Query, State};
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
+use serde::Deserialize;
 use url::form_urlencoded;
 
 use super::context::{PageContext, address_in, page};
+use super::lookup::{self, Found};
 use super::messages::Notice;
 use super::state::Console;
+use crate::admin::extract::QueryParams;
 use crate::admin::links::LinkService;
 use crate::admin::problem::{AdminResult, Problem};
 use crate::links::namespace;
 
 pub const PATH: &str = "/namespaces";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct PendingSearch {
+    q: String,
+}
 
 #[derive(Template)]
 #[template(path = "console/namespaces.html")]
@@ -24,11 +33,17 @@ struct NamespacesPage {
     context: PageContext,
     names: BTreeSet<String>,
     notice: Option<Notice>,
+    /// A search that waits for the choice.
+    search: String,
 }
 
 impl NamespacesPage {
     fn address_of(&self, name: &str) -> String {
-        address_in(name, "/", &[])
+        address_in(
+            name,
+            if self.search.is_empty() { "/" } else { "/links" },
+            &[("q", &self.search)],
+        )
     }
 }
 
@@ -36,13 +51,14 @@ pub async fn show(
     State(console): State<Console>,
     Extension(links): Extension<LinkService>,
     Extension(context): Extension<PageContext>,
+    search: QueryParams<PendingSearch>,
 ) -> Response {
     let (mut names, notice) = match links.namespaces().await {
         Ok(names) => (names, None),
         Err(problem) => (BTreeSet::new(), Some(Notice::of_index(&problem))),
     };
     names.extend(home(&console, &links).await);
-    page(StatusCode::OK, NamespacesPage { context, names, notice })
+    page(StatusCode::OK, NamespacesPage { context, names, notice, search: search.0.0.q })
 }
 
 /// For a user who may do nothing in the chosen namespace. If that is only the default one, the user
@@ -65,7 +81,12 @@ pub async fn lead_elsewhere(
         home => home,
     };
     let Some(own) = own.filter(|own| !own.is_empty()) else {
-        return Ok(Redirect::to(PATH).into_response());
+        let Query(PendingSearch { q }) = Query::try_from_uri(page)?;
+        let address = match lookup::find(console, links, q.trim()).await? {
+            Some(Found::ShortUrl(address)) => address,
+            _ => address_in("", PATH, &[("q", &q)]),
+        };
+        return Ok(Redirect::to(&address).into_response());
     };
     let query = Vec::from_iter(form_urlencoded::parse(page.query().unwrap_or_default().as_bytes()));
     let kept =

@@ -37,8 +37,8 @@ impl Zone {
         time.unwrap_or(Timestamp::MAX).to_zoned_datetime(self.0.clone())
     }
 
-    pub fn seconds(&self, local: DateTime) -> Option<u64> {
-        self.0.to_timestamp(local).ok()?.as_second().try_into().ok()
+    pub fn seconds(&self, local: DateTime) -> u64 {
+        self.0.to_timestamp(local).unwrap_or(Timestamp::MAX).as_second().try_into().unwrap_or(0)
     }
 
     pub fn day(&self, seconds: u64) -> String {

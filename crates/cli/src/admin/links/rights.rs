@@ -45,7 +45,7 @@ impl LinkService {
         probe.arg(NO_CODE).arg(arguments).arg(namespace::option(&self.namespace));
         match self.caller.query::<Value>(&probe).await.err().as_ref().map(|it| &*it.error) {
             Some("UNAVAILABLE" | "NOAUTH") => None,
-            Some("NOPERM") => Some(false),
+            Some("NOPERM" | "READONLY") => Some(false),
             _ => Some(true),
         }
     }

@@ -58,6 +58,11 @@ impl LinkService {
         self.caller.write(link.command(false)?.arg(namespace::option(&self.namespace))).await
     }
 
+    /// The code of an id.
+    pub async fn find(&self, id: &str) -> AdminResult<String> {
+        self.about(id, &namespace::command("SHORTEN.FIND", id, &self.namespace)).await
+    }
+
     pub async fn describe<T: FromRedisValue>(&self, code: &str) -> AdminResult<T> {
         self.about(code, self.on("SHORTEN.INFO", code)?.arg("FULL")).await
     }

@@ -21,8 +21,11 @@ pub const ID_PREFIX: &str = "console:";
 /// A hidden field with this before its name holds what the field first showed. Only what was typed
 /// over is sent, so that two people who edit one link do not undo each other's work.
 const WAS: &str = "was-";
+/// Each tag that the form first showed, so that one with a comma is not split.
+const WHOLE_TAG: &str = "whole-tag";
 /// Hidden fields besides those.
-const CARRIED: [&str; 5] = ["token", "zone", "created", "shared", "has-password"];
+const CARRIED: [&str; 8] =
+    ["token", "shown", "tried", "zone", "created", "shared", "has-password", WHOLE_TAG];
 
 /// A rule's field has the rule's name.
 pub struct LinkForm {
@@ -66,7 +69,9 @@ impl LinkForm {
         let mut fields = Fields::default();
         fields.add("token", new_token());
         fields.add("zone", zone.name());
+        fields.add("shown", Timestamp::now().as_second().to_string());
         fields.add(Rule::Tags.name(), tag);
+        fields.add(WHOLE_TAG, tag);
         Self { fields }
     }
 
@@ -93,6 +98,7 @@ impl LinkForm {
         fields.add("zone", zone.name());
         fields.add("shared", if link.shared { "yes" } else { "" });
         fields.add("has-password", link.text(Rule::Password));
+        link.tags().into_iter().for_each(|tag| fields.add(WHOLE_TAG, tag));
         for (name, value) in shown.0 {
             fields.add(&format!("{WAS}{name}"), &value);
             fields.add(&name, value);
@@ -142,7 +148,7 @@ impl LinkForm {
         faults.or(LinkChange { url, disabled: None, force: self.fields.has("force"), rules })
     }
 
-    /// The same form gives the same id, and so the same link. After Back, other words make another.
+    /// The same form with the same values gives the same id, and so the same link.
     /// The token is a secret, so the id tells nothing of a password.
     fn id(&self, url: &str, rules: &RuleChanges) -> String {
         let token = Some(self.fields.get("token").to_owned()).filter(|token| !token.is_empty());
@@ -182,6 +188,14 @@ impl LinkForm {
                 Err(message) => faults.add(rule.name(), message),
             }
         }
+        // The module compares the two only if one command has both.
+        let window = [Rule::NotBefore, Rule::NotAfter];
+        if let [Ok(Some(start)), Ok(Some(end))] = window.map(|rule| self.time(rule))
+            && let Some(changed) = window.into_iter().find(|&rule| self.is_changed(rule))
+            && start >= end
+        {
+            faults.add(changed.name(), "The link must start before it ends.");
+        }
         let concerns_fallback = [Rule::Fallback, Rule::NotAfter, Rule::MaxVisits, Rule::Expiry];
         if concerns_fallback.into_iter().any(|rule| self.is_changed(rule))
             && self.has_idle_fallback()
@@ -215,7 +229,7 @@ impl LinkForm {
             }
             _ if typed.is_empty() => Vec::new(),
             RuleType::Count => vec![values::count(typed)?.to_string()],
-            RuleType::List => values::list(typed),
+            RuleType::List => values::list(typed, self.fields.all(WHOLE_TAG)),
             RuleType::Url => values::check_url(typed).map(|()| vec![typed.into()])?,
             RuleType::Text | RuleType::Flag | RuleType::Secret => vec![typed.into()],
         })

@@ -30,7 +30,7 @@ pub fn time(
         "" => Time::MAX,
         typed => typed.parse().map_err(|_| "Give a time of day like 18:30.")?,
     };
-    zone.seconds(day.to_datetime(clock)).map(Some).ok_or(bad_day)
+    Ok(Some(zone.seconds(day.to_datetime(clock))))
 }
 
 /// Thousands may be set apart in any of the usual ways.
@@ -41,13 +41,17 @@ pub fn count(typed: &str) -> Result<u64, &'static str> {
     count.filter(|&count| count <= MAX_NUMBER).ok_or("Give a whole number of visits, like 500.")
 }
 
-/// Without repeats, as the module keeps them.
-pub fn list(typed: &str) -> Vec<String> {
+/// Without repeats, as the module keeps them. A spreadsheet's cells are pasted with tabs.
+pub fn list<'a>(typed: &str, whole: impl Iterator<Item = &'a str>) -> Vec<String> {
+    const OWN_COMMA: &str = "\0";
+    let protect = |text: String, item: &str| text.replace(item, &item.replace(',', OWN_COMMA));
+    let typed = whole.filter(|item| item.contains(',')).take(MAX_TAGS).fold(typed.into(), protect);
     let mut items = Vec::<String>::new();
-    for item in typed.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+    for item in typed.split([',', '\t']).map(str::trim).filter(|item| !item.is_empty()) {
+        let item = item.replace(OWN_COMMA, ",");
         // A list that is too long for the module need not be looked through.
-        if !items.iter().take(MAX_TAGS).any(|known| known == item) {
-            items.push(item.into());
+        if !items.iter().take(MAX_TAGS).any(|known| *known == item) {
+            items.push(item);
         }
     }
     items
@@ -76,6 +80,7 @@ mod tests {
         assert_eq!(utc("2030-01-31", "23:59", false), "1 Feb 2030, 07:59 UTC");
         assert_eq!(utc("2030-07-31", "", false), "1 Aug 2030, 06:59 UTC");
         assert_eq!(utc("2030-07-31", "", true), "31 Jul 2030, 07:00 UTC");
+        assert!(utc("9999-12-31", "", false).contains("Dec 9999"));
         assert_eq!(time("", "", false, &zone), Ok(None));
         for (day, clock) in
             [("0027-01-01", ""), ("", "10:00"), ("20300-01-01", ""), ("2030-01-01", "x")]
