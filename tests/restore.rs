@@ -152,3 +152,24 @@ fn a_limited_visit_is_not_spent_if_its_statistics_cannot_grow() {
     assert!((5..99).contains(&opened));
     assert_eq!(client.entry::<usize>("SHORTEN.INFO docs", "visits"), opened);
 }
+
+#[test]
+fn a_plain_link_that_has_no_statistics_takes_those_of_a_restore() {
+    let server = Server::start();
+    let mut client = server.client();
+    let plain = client.text("SHORTEN https://example.com/");
+    client.run("SHORTEN.ALIAS owned https://example.com/");
+    for (code, visits, kept) in [(&*plain, 7, 7), (&plain, 9, 7), ("owned", 7, 0)] {
+        client.run(format!("SHORTEN.RESTORE {code} https://example.com/ PLAIN VISITS {visits}"));
+        assert_eq!(client.entry::<u64>(format!("SHORTEN.INFO {code}"), "visits"), kept);
+    }
+}
+
+#[test]
+fn a_link_to_a_short_url_comes_back_unless_it_is_checked() {
+    let server = Server::with(&["shorten.base-url https://s.example.com/"]);
+    let mut client = server.client();
+    client.refuses("SHORTEN.RESTORE a https://s.example.com/b CHECKHOSTS", "BADURL", "loop");
+    client.run("SHORTEN.RESTORE a https://s.example.com/b");
+    assert_eq!(client.text("EXPAND a"), "https://s.example.com/b");
+}

@@ -13,7 +13,7 @@ use shorten_core::url::host_of;
 use shorten_core::{Result, quote, refuse};
 
 use super::shared::{Call, Command, Route, chosen_code, storable};
-use crate::links::{self, NewValue, inventory, stats};
+use crate::links::{self, NewValue, StoredLink, inventory, stats};
 use crate::mint::id_key::IdKey;
 use crate::redis::{self, KeyAccess, Syntax};
 
@@ -67,23 +67,27 @@ impl Command for Restore {
             None => None,
         };
         let content = plain_url.as_ref().map_or(NewValue::Owned(&fields), NewValue::Plain);
-        if chosen_code::create(call, code, &fields, &content)? {
-            let expires_ms = fields.rules.number(Rule::Expiry);
-            if has_statistics {
-                stats::store(&mut call.keyspace, code, &statistics, expires_ms);
-                let namespace = call.keyspace.scope.namespace();
-                inventory::on_statistics_stored(call.context(), namespace, code, statistics.visits);
-            }
-            if let Some((key, request)) = id_key {
-                key.write(&mut call.keyspace, code, &request, &fields.rules);
-            }
+        let is_new = chosen_code::create(call, code, &fields, &content)?;
+        if has_statistics && (is_new || is_plain && is_plain_and_unvisited(call, code)?) {
+            stats::store(&mut call.keyspace, code, &statistics, fields.rules.number(Rule::Expiry));
+            let namespace = call.keyspace.scope.namespace();
+            inventory::on_statistics_stored(call.context(), namespace, code, statistics.visits);
+        }
+        if let Some((key, request)) = id_key.filter(|_| is_new) {
+            key.write(&mut call.keyspace, code, &request, &fields.rules);
         }
         call.reply_code(base_url, code);
         Ok(())
     }
 }
 
-/// The host lists may have changed since the link was made.
+/// Only SHORTEN can choose a plain link's code, so its statistics may come after it.
+fn is_plain_and_unvisited(call: &mut Call, code: &[u8]) -> Result<bool> {
+    let is_plain = StoredLink::of(&call.keyspace.reopen(call.key)).is_some_and(|it| it.is_plain());
+    Ok(is_plain && stats::dump(&mut call.keyspace, code)? == Statistics::default())
+}
+
+/// The host lists and the base URLs may have changed since the link was made.
 fn accept_url<'u>(call: &Call, given: &'u [u8]) -> Result<&'u [u8]> {
     if call.options.has(Retired) {
         call.settings.urls.accept_retired(given)

@@ -3,6 +3,7 @@
 pub mod bulk;
 pub mod cursor;
 pub mod days;
+pub mod draft;
 pub mod filter;
 pub mod index;
 pub mod keys;
@@ -14,6 +15,7 @@ pub mod namespace;
 pub mod ordered;
 pub mod pages;
 pub mod policy;
+pub mod rule_inputs;
 pub mod selection;
 pub mod stats;
 pub mod time;

@@ -60,24 +60,21 @@ impl UrlPolicy {
 
     /// The URL to store for `given`, if a link of `namespace` may lead there.
     pub fn accept<'a>(&self, namespace: &[u8], given: &'a [u8]) -> Result<&'a [u8]> {
-        self.accept_if(given, |host| self.hosts.check(namespace, host))
+        self.accept_in(Some(namespace), given)
     }
 
-    /// The same, whatever the host lists say.
+    /// The same, whatever the host lists and the base URLs say.
     pub fn accept_any_host<'a>(&self, given: &'a [u8]) -> Result<&'a [u8]> {
-        self.accept_if(given, |_| Ok(()))
+        self.accept_in(None, given)
     }
 
-    fn accept_if<'a>(
-        &self,
-        given: &'a [u8],
-        check_host: impl Fn(&[u8]) -> Result<()>,
-    ) -> Result<&'a [u8]> {
+    #[inline]
+    fn accept_in<'a>(&self, namespace: Option<&[u8]>, given: &'a [u8]) -> Result<&'a [u8]> {
         let url = self.trim_or_refuse(given)?;
         let check = |parts: SchemeAndHost| {
             self.schemes.check(parts.scheme)?;
             parse::check_can_be_reached(url, &parts)?;
-            check_host(parts.host)
+            namespace.map_or(Ok(()), |namespace| self.hosts.check(namespace, parts.host))
         };
         match fast_path::parts(url) {
             // A loop depends on the resolved path, which only the full parser knows.
@@ -86,7 +83,7 @@ impl UrlPolicy {
                 let parsed = parse::strict(url)?;
                 let host = host::normalised(&parsed);
                 check(SchemeAndHost { scheme: parsed.scheme().as_bytes(), host: host.as_bytes() })?;
-                self.bases.refuse_loop(&parsed, &host)?;
+                namespace.map_or(Ok(()), |_| self.bases.refuse_loop(&parsed, &host))?;
             }
         }
         Ok(url)

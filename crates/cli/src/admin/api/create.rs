@@ -81,7 +81,7 @@ pub async fn create(
 }
 
 async fn create_one(links: &LinkService, new: &NewLink) -> AdminResult<ListedLink> {
-    let code = links.create(new).await?;
+    let code = links.create(&new.draft(&links.namespace)?).await?;
     // The link has been made, so the caller must get its code even if no more can be read.
     let bare = |_| ListedLink::bare(&[("code", &code), ("url", new.url.trim())]);
     Ok(links.describe(&code).await.unwrap_or_else(bare))

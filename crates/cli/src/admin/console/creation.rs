@@ -5,7 +5,9 @@ use shorten_core::link::{Rule, Status};
 use super::form::{ID_PREFIX, LinkForm};
 use crate::admin::links::{LinkService, NewLink};
 use crate::admin::problem::AdminResult;
+use crate::links::draft::Naming;
 use crate::links::link::LinkInfo;
+use crate::links::rule_inputs::RuleInputs;
 
 /// How far Redis's clock may be behind ours.
 const CLOCK_SLACK_SECONDS: u64 = 2;
@@ -24,7 +26,8 @@ pub async fn create_once(
     link: &NewLink,
     form: &mut LinkForm,
 ) -> AdminResult<Creation> {
-    let name = link.stored_code().or(link.id.clone()).unwrap_or_default();
+    let mut draft = link.draft(&links.namespace)?;
+    let name = draft.code().or(link.id.as_deref()).unwrap_or_default().to_owned();
     let tried = form.fields.get(TRIED).to_owned();
     if !tried.is_empty() && tried != name {
         let earlier = made_by_form(links, &tried, form).await?;
@@ -33,15 +36,18 @@ pub async fn create_once(
             return Ok(Creation::Earlier(earlier.code));
         }
     }
-    let outcome = match links.create(link).await {
+    let outcome = match links.create(&draft).await {
         Err(refusal) if refusal.error == "TAKEN" && link.code.is_some() => {
             let is_same = |found: &LinkInfo| {
-                found.title() == link.rules.words(Rule::Title).concat()
-                    && found.tags() == link.rules.words(Rule::Tags)
+                let stored = RuleInputs::of(&found.rules);
+                [Rule::Title, Rule::Tags].iter().all(|&it| stored.get(it) == draft.rules.get(it))
             };
             match made_by_form(links, &name, form).await? {
                 // The module compares the rest.
-                Some(found) if is_same(&found) => links.create_again(link).await,
+                Some(found) if is_same(&found) => {
+                    draft.naming = Naming::Code(name.clone());
+                    links.create(&draft).await
+                }
                 Some(found) if tried == name => {
                     form.fields.set(TRIED, "");
                     return Ok(Creation::Earlier(found.code));

@@ -1,13 +1,12 @@
-//! What a caller asks for, and the command that asks the module for it.
+//! What a caller asks for.
 
-use redis::{Cmd, cmd};
 use serde::{Deserialize, Deserializer};
 use shorten_core::key::code;
-use shorten_core::link::Rule;
 use utoipa::ToSchema;
 
 use super::rules::RuleChanges;
 use crate::admin::problem::{AdminResult, Problem};
+use crate::links::draft::{LinkDraft, Naming};
 
 /// With neither `code` nor `id`, the link is made as by SHORTEN. A `code` cannot be combined with
 /// `id`, `length` or `encoding`.
@@ -54,15 +53,16 @@ fn not_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Er
 }
 
 impl NewLink {
-    pub fn stored_code(&self) -> Option<String> {
-        let ignores_case = !self.rules.words(Rule::NoCase).is_empty();
-        self.code.as_ref().map(|it| if ignores_case { it.to_lowercase() } else { it.clone() })
-    }
-
-    pub(super) fn command(&self, must_be_new: bool) -> AdminResult<Cmd> {
-        // A cluster refuses the whitespace that a single server trims.
-        let url = self.url.trim();
-        let mut command = match (&self.stored_code(), &self.id) {
+    pub fn draft(&self, namespace: &str) -> AdminResult<LinkDraft> {
+        let mut draft = LinkDraft {
+            namespace: namespace.into(),
+            url: self.url.clone(),
+            rules: self.rules.set.clone(),
+            length: self.length,
+            encoding: self.encoding.clone(),
+            ..LinkDraft::default()
+        };
+        draft.naming = match (self.code.as_ref().map(|code| draft.spelling(code)), &self.id) {
             (Some(_), Some(_)) => return Err(Problem::bad_input("give a code or an id, not both")),
             (Some(code), _) if !code::is_valid(code.as_bytes()) => {
                 return Err(Problem::new("BADCODE", code::RULE));
@@ -70,21 +70,18 @@ impl NewLink {
             (Some(_), _) if self.length.is_some() || self.encoding.is_some() => {
                 return Err(Problem::bad_input("a code of your own has no length or encoding"));
             }
-            (Some(code), None) => {
-                cmd("SHORTEN.ALIAS").arg(code).arg(url).arg(must_be_new.then_some("NX")).take()
-            }
-            (None, Some(id)) => cmd("SHORTEN.CREATE").arg(id).arg(url).take(),
-            (None, None) => cmd("SHORTEN").arg(url).arg(self.fresh.then_some("FRESH")).take(),
+            (Some(code), None) => Naming::FreeCode(code),
+            (None, Some(id)) => Naming::ForId(id.clone()),
+            (None, None) if self.fresh => Naming::Fresh,
+            (None, None) => Naming::Minted,
         };
-        command.arg(self.length.map(|length| ("LENGTH", length)));
-        command.arg(self.encoding.as_ref().map(|encoding| ("ENCODING", encoding)));
-        Ok(command.arg(Vec::from_iter(self.rules.setting())).take())
+        Ok(draft)
     }
 }
 
 impl LinkChange {
     pub fn is_empty(&self) -> bool {
-        self.url.is_none() && self.disabled.is_none() && self.rules.0.is_empty()
+        self.url.is_none() && self.disabled.is_none() && self.rules == RuleChanges::default()
     }
 
     /// Those of SHORTEN.EDIT.
@@ -94,9 +91,7 @@ impl LinkChange {
         }
         let words = (self.url.iter().flat_map(|url| ["URL", url]))
             .chain(self.disabled.map(|disabled| if disabled { "DISABLE" } else { "ENABLE" }))
-            .chain(self.force.then_some("FORCE"))
-            .chain(self.rules.clearing())
-            .chain(self.rules.setting());
-        Ok(words.map(String::from).collect())
+            .chain(self.force.then_some("FORCE"));
+        Ok(words.map(String::from).chain(self.rules.words()).collect())
     }
 }

@@ -1,7 +1,5 @@
 //! Rules in a request. Their JSON and its schema follow from each rule's type.
 
-use std::iter::once;
-
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use serde_json::{Map, Value, from_value};
@@ -17,85 +15,66 @@ use utoipa::openapi::{
 use utoipa::{PartialSchema, ToSchema};
 
 use crate::links::link::keyword_of;
+use crate::links::rule_inputs::{RuleInput, RuleInputs, Target};
 use crate::links::time;
 use crate::text::terminal::quoted;
 
-/// For each rule that is named, the words of its value. No words clear it, and a flag has one that is
-/// not sent.
-#[derive(Default)]
-pub struct RuleChanges(pub Vec<(Rule, Vec<String>)>);
-
-#[derive(Deserialize, ToSchema)]
-#[schema(as = Target)]
-#[serde(deny_unknown_fields)]
-struct TargetInput {
-    /// One like `device:ios`, `language:fr`, `country:FR` or `share:30`. The other devices are
-    /// `android`, `desktop`, `windows`, `macos` and `linux`.
-    #[schema(example = "device:ios")]
-    condition: String,
-    #[schema(format = "iri", min_length = 1)]
-    url: String,
+#[derive(Debug, Default, PartialEq)]
+pub struct RuleChanges {
+    pub set: RuleInputs,
+    pub cleared: Vec<Rule>,
 }
 
 impl RuleChanges {
-    /// Empty if the rule is not set.
-    pub fn words(&self, rule: Rule) -> &[String] {
-        self.0.iter().find(|(named, _)| *named == rule).map_or(&[], |(_, words)| words)
+    /// Nothing clears the rule, and so does an empty list.
+    pub fn add(&mut self, rule: Rule, input: Option<RuleInput>) {
+        self.set.set(rule, input);
+        self.cleared.extend((!self.set.has(rule)).then_some(rule));
     }
 
-    /// The words of a command that clear rules.
-    pub(super) fn clearing(&self) -> impl Iterator<Item = &str> {
-        let cleared = self.0.iter().filter(|(_, words)| words.is_empty());
-        cleared.flat_map(|(rule, _)| ["CLEAR", keyword_of(*rule).token()])
-    }
-
-    /// Those that set the others.
-    pub(super) fn setting(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().flat_map(|(rule, words)| {
-            let keyword = keyword_of(*rule);
-            let length = keyword.value().words();
-            let values =
-                words.chunks(length.max(1)).map(move |it| it[..length].iter().map(|it| &**it));
-            values.flat_map(move |value| once(keyword.token()).chain(value))
-        })
+    /// The options of SHORTEN.EDIT.
+    pub(super) fn words(&self) -> impl Iterator<Item = String> {
+        let clearing = self.cleared.iter().flat_map(|&rule| ["CLEAR", keyword_of(rule).token()]);
+        clearing.map(String::from).chain(self.set.words())
     }
 }
 
 /// It gets all the fields that are left, and refuses the unknown: one may be a misspelt limit.
 impl<'de> Deserialize<'de> for RuleChanges {
     fn deserialize<D: Deserializer<'de>>(fields: D) -> Result<Self, D::Error> {
-        let change = |(name, value): (String, Value)| {
+        let mut changes = Self::default();
+        for (name, value) in Map::deserialize(fields)? {
             let Some(&rule) = Rule::ALL.iter().find(|rule| rule.name() == name) else {
                 return Err(Error::custom(format_args!("unknown field {}", quoted(&name))));
             };
-            let words = words(rule.value_type(), value);
-            Ok((rule, words.map_err(|cause| Error::custom(format_args!("{name}: {cause}")))?))
-        };
-        Map::deserialize(fields)?.into_iter().map(change).collect::<Result<_, _>>().map(Self)
+            let input = input(rule, value);
+            changes
+                .add(rule, input.map_err(|cause| Error::custom(format_args!("{name}: {cause}")))?);
+        }
+        Ok(changes)
     }
 }
 
-fn words(form: RuleType, value: Value) -> serde_json::Result<Vec<String>> {
-    Ok(match form {
-        _ if value.is_null() => Vec::new(),
-        RuleType::KeyExpiry | RuleType::Time if value.is_string() => {
-            vec![time::parse(&from_value::<String>(value)?).map_err(Error::custom)?.to_string()]
+fn input(rule: Rule, value: Value) -> serde_json::Result<Option<RuleInput>> {
+    Ok(Some(match rule.value_type() {
+        _ if value.is_null() => return Ok(None),
+        RuleType::KeyExpiry | RuleType::Time => {
+            let seconds = match value {
+                Value::String(text) => time::parse(&text).map_err(Error::custom)?,
+                number => from_value(number)?,
+            };
+            RuleInput::time(rule, seconds.saturating_mul(1000))
         }
+        // An answer has 1, as the module gives it.
         RuleType::Flag => {
-            // An answer has 1, as the module gives it.
             let is_set = value == 1 || (value != 0 && from_value(value)?);
-            Vec::from_iter(is_set.then(String::new))
+            return Ok(is_set.then_some(RuleInput::Flag));
         }
-        RuleType::KeyExpiry | RuleType::Time | RuleType::Count => {
-            vec![from_value::<u64>(value)?.to_string()]
-        }
-        RuleType::Text | RuleType::Url | RuleType::Secret => vec![from_value(value)?],
-        RuleType::List => from_value(value)?,
-        RuleType::Targets => {
-            let targets: Vec<TargetInput> = from_value(value)?;
-            targets.into_iter().flat_map(|target| [target.condition, target.url]).collect()
-        }
-    })
+        RuleType::Count => RuleInput::Number(from_value(value)?),
+        RuleType::Text | RuleType::Url | RuleType::Secret => RuleInput::Text(from_value(value)?),
+        RuleType::List => RuleInput::List(from_value(value)?),
+        RuleType::Targets => RuleInput::Targets(from_value(value)?),
+    }))
 }
 
 impl PartialSchema for RuleChanges {
@@ -142,7 +121,7 @@ fn schema_of(rule: Rule) -> Schema {
             let tag = text().schema_type(Type::String).min_length(Some(1));
             list(tag.max_length(Some(MAX_TAG_BYTES)).into(), MAX_TAGS)
         }
-        Rule::Targets => list(TargetInput::schema(), MAX_TARGETS),
+        Rule::Targets => list(Target::schema(), MAX_TARGETS),
         Rule::NoCase | Rule::Exact => {
             let flag = ObjectBuilder::new().schema_type(either(Type::Boolean, Type::Integer));
             flag.description(Some("True or false in a request, and 1 in an answer.")).into()

@@ -10,10 +10,11 @@ use serde::Deserialize;
 use shorten_core::click::ClickReply;
 use shorten_core::key::code;
 
-use super::input::{LinkChange, NewLink};
+use super::input::LinkChange;
 use crate::admin::access::Caller;
 use crate::admin::problem::{AdminResult, Problem};
 use crate::links::bulk::NO_CODE;
+use crate::links::draft::LinkDraft;
 use crate::links::namespace;
 use crate::links::stats::Stats;
 
@@ -49,13 +50,8 @@ impl LinkService {
     }
 
     /// Returns the code.
-    pub async fn create(&self, link: &NewLink) -> AdminResult<String> {
-        self.caller.write(link.command(true)?.arg(namespace::option(&self.namespace))).await
-    }
-
-    /// The same, but a chosen code may have that URL and those rules already.
-    pub async fn create_again(&self, link: &NewLink) -> AdminResult<String> {
-        self.caller.write(link.command(false)?.arg(namespace::option(&self.namespace))).await
+    pub async fn create(&self, link: &LinkDraft) -> AdminResult<String> {
+        self.caller.write(&link.command()).await
     }
 
     /// The code of an id.

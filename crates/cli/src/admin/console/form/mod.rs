@@ -14,6 +14,7 @@ use super::zone::Zone;
 use crate::admin::links::{LinkChange, NewLink, RuleChanges};
 use crate::http::random_hex;
 use crate::links::link::LinkInfo;
+use crate::links::rule_inputs::RuleInput;
 pub use targets::TargetRow;
 
 /// The ids of the links that the console makes start with this.
@@ -152,7 +153,7 @@ impl LinkForm {
     /// The token is a secret, so the id tells nothing of a password.
     fn id(&self, url: &str, rules: &RuleChanges) -> String {
         let token = Some(self.fields.get("token").to_owned()).filter(|token| !token.is_empty());
-        let request = format!("{:?}", (token.unwrap_or_else(new_token), url, &rules.0));
+        let request = format!("{:?}", (token.unwrap_or_else(new_token), url, rules));
         format!("{ID_PREFIX}{:032x}", murmur3::murmur3_x64_128_of_slice(request.as_bytes(), 0))
     }
 
@@ -183,8 +184,8 @@ impl LinkForm {
     fn changed_rules(&self, faults: &mut Faults) -> RuleChanges {
         let mut changes = RuleChanges::default();
         for &rule in Rule::ALL.iter().filter(|&&rule| self.is_changed(rule)) {
-            match self.words(rule, faults) {
-                Ok(words) => changes.0.push((rule, words)),
+            match self.input(rule, faults) {
+                Ok(input) => changes.add(rule, input),
                 Err(message) => faults.add(rule.name(), message),
             }
         }
@@ -219,20 +220,21 @@ impl LinkForm {
         has(Rule::Fallback.name()) && !ends && !has(Rule::MaxVisits.name()) && !has("keep-fallback")
     }
 
-    /// None clear the rule.
-    fn words(&self, rule: Rule, faults: &mut Faults) -> Result<Vec<String>, &'static str> {
+    /// `None` clears the rule.
+    fn input(&self, rule: Rule, faults: &mut Faults) -> Result<Option<RuleInput>, &'static str> {
         let typed = self.fields.get(rule.name());
-        Ok(match rule.value_type() {
-            RuleType::Targets => targets::words(&self.targets(), faults),
+        Ok(Some(match rule.value_type() {
+            RuleType::Targets => RuleInput::Targets(targets::checked(&self.targets(), faults)),
             RuleType::KeyExpiry | RuleType::Time => {
-                self.time(rule)?.iter().map(u64::to_string).collect()
+                return Ok(self.time(rule)?.map(|seconds| RuleInput::time(rule, seconds * 1000)));
             }
-            _ if typed.is_empty() => Vec::new(),
-            RuleType::Count => vec![values::count(typed)?.to_string()],
-            RuleType::List => values::list(typed, self.fields.all(WHOLE_TAG)),
-            RuleType::Url => values::check_url(typed).map(|()| vec![typed.into()])?,
-            RuleType::Text | RuleType::Flag | RuleType::Secret => vec![typed.into()],
-        })
+            _ if typed.is_empty() => return Ok(None),
+            RuleType::Count => RuleInput::Number(values::count(typed)?),
+            RuleType::List => RuleInput::List(values::list(typed, self.fields.all(WHOLE_TAG))),
+            RuleType::Url => values::check_url(typed).map(|()| RuleInput::Text(typed.into()))?,
+            RuleType::Text | RuleType::Secret => RuleInput::Text(typed.into()),
+            RuleType::Flag => RuleInput::Flag,
+        }))
     }
 
     fn time(&self, rule: Rule) -> Result<Option<u64>, &'static str> {

@@ -7,6 +7,7 @@ use shorten_core::link::{MAX_TARGETS, is_shadowed};
 use super::{Faults, values};
 use crate::admin::console::fields::Fields;
 use crate::links::link::LinkInfo;
+use crate::links::rule_inputs::Target;
 
 const KIND: &str = "target-kind";
 const VALUE: &str = "target-value";
@@ -48,17 +49,17 @@ pub fn rows(fields: &Fields) -> Vec<TargetRow> {
         .collect()
 }
 
-/// Each condition and its URL. A row's fault is under its field and place, like `target-url-0`.
-pub fn words(rows: &[TargetRow], faults: &mut Faults) -> Vec<String> {
-    let mut words = Vec::<String>::new();
+/// A row's fault is under its field and place, like `target-url-0`.
+pub fn checked(rows: &[TargetRow], faults: &mut Faults) -> Vec<Target> {
+    let mut targets = Vec::<Target>::new();
     for (place, row) in rows.iter().enumerate() {
-        let earlier = Vec::from_iter(words.iter().step_by(2).map(String::as_bytes));
+        let earlier = Vec::from_iter(targets.iter().map(|it| it.condition.as_bytes()));
         match row.check(&earlier) {
-            Ok(condition) => words.extend([condition, row.url.clone()]),
+            Ok(condition) => targets.push(Target { condition, url: row.url.clone() }),
             Err((field, message)) => faults.add(&format!("{field}-{place}"), message),
         }
     }
-    words
+    targets
 }
 
 impl TargetRow {
