@@ -173,3 +173,25 @@ fn a_link_to_a_short_url_comes_back_unless_it_is_checked() {
     client.run("SHORTEN.RESTORE a https://s.example.com/b");
     assert_eq!(client.text("EXPAND a"), "https://s.example.com/b");
 }
+
+#[test]
+fn a_dry_run_answers_as_the_restore_would_and_changes_nothing() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run("SHORTEN.ALIAS held https://example.com/");
+    client.run("SHORTEN.RESTORE plain https://example.com/ PLAIN");
+    for line in [
+        "free https://example.com/ VISITS 3",
+        "held https://example.com/",
+        "held https://example.com/ MAXVISITS 1",
+        "held https://example.com/other",
+        "plain https://example.com/ PLAIN VISITS 3",
+        "healthz https://example.com/",
+        "new https://example.com/ TARGET device:tv https://example.com/",
+    ] {
+        let before = client.text("DEBUG DIGEST");
+        let foretold = client.try_query::<String>(format!("SHORTEN.RESTORE {line} DRYRUN"));
+        assert_eq!(client.text("DEBUG DIGEST"), before);
+        assert_eq!(foretold, client.try_query(format!("SHORTEN.RESTORE {line}")));
+    }
+}

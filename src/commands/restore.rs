@@ -1,5 +1,6 @@
 //! `SHORTEN.RESTORE code url [NS name] [FULL] [NX] [rules] [DISABLED|RETIRED|PLAIN]
-//! [CREATED t|CREATED_US t] [CREATOR user] [VISITS n] [STATS dump] [ID id] [SHARED] [CHECKHOSTS]`
+//! [CREATED t|CREATED_US t] [CREATOR user] [VISITS n] [STATS dump] [ID id] [SHARED] [CHECKHOSTS]
+//! [DRYRUN]`
 
 use shorten_core::arguments::Keyword::*;
 use shorten_core::arguments::{MAX_NUMBER, Options};
@@ -66,6 +67,11 @@ impl Command for Restore {
             }
             None => None,
         };
+        if call.options.has(DryRun) {
+            chosen_code::check_is_free_or_same(call, code, &fields)?;
+            call.reply_code(base_url, code);
+            return Ok(());
+        }
         let content = plain_url.as_ref().map_or(NewValue::Owned(&fields), NewValue::Plain);
         let is_new = chosen_code::create(call, code, &fields, &content)?;
         if has_statistics && (is_new || is_plain && is_plain_and_unvisited(call, code)?) {

@@ -8,7 +8,7 @@ use shorten_core::{Result, quote, refuse};
 
 use super::call::Call;
 use crate::links::{self, NewValue, StoredLink};
-use crate::redis::Key;
+use crate::redis::{Key, KeyType};
 
 /// The code that the command names, if a link may have it.
 pub fn accept<'a>(call: &Call<'a>) -> Result<&'a [u8]> {
@@ -37,6 +37,17 @@ pub fn create(
     let options = call.options;
     let is_repeat = |key: &Key| check_is_repeat(key, code, fields, &options);
     Ok(links::create(&mut call.keyspace, code, content, is_repeat)?.transpose()?.is_none())
+}
+
+/// Refuses what [`create`] would refuse because of the code's key.
+pub fn check_is_free_or_same(call: &mut Call, code: &[u8], fields: &LinkFields) -> Result<()> {
+    let options = call.options;
+    let key = call.keyspace.write(call.key)?;
+    if key.kind() == KeyType::Missing {
+        Ok(())
+    } else {
+        check_is_repeat(&key, code, fields, &options)
+    }
 }
 
 fn check_is_repeat(key: &Key, code: &[u8], asked: &LinkFields, options: &Options) -> Result<()> {

@@ -1,6 +1,7 @@
 //! `shorten-cli export`.
 
 mod record;
+mod restore;
 mod scanner;
 
 use std::path::PathBuf;
@@ -17,7 +18,8 @@ use crate::links::link::LinkInfo;
 use crate::links::{keys, namespace};
 use crate::text::output::{Output, has_extension};
 use crate::text::terminal::{self, counted, quoted};
-use record::{Format, Record};
+pub use record::{Format, Record, names as column_names};
+pub use restore::{Contents, Counter};
 use scanner::{CounterName, ExportBatch, LinkId, Scanner};
 
 /// A cluster has counters for every slot, and all commands of a batch share one deadline.

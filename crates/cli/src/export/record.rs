@@ -10,7 +10,7 @@ use shorten_core::stats::Statistics;
 
 use super::scanner::{CounterName, LinkId};
 use crate::links::link::{LinkInfo, targets_as_json, time_of};
-use crate::text::spreadsheet::guard;
+use crate::text::spreadsheet::{guard, unguard};
 use ExportColumn::{Of, Own};
 
 /// The columns of format 1 come first, for programs that read them by position.
@@ -49,12 +49,15 @@ enum ExportColumn {
     Of(Rule),
 }
 
-fn names() -> [&'static str; COLUMNS.len()] {
+pub fn names() -> [&'static str; COLUMNS.len()] {
     COLUMNS.map(|column| match column {
         Own(name) => name,
-        Of(Rule::Password) => PASSWORD_HASH,
-        Of(rule) => rule.name(),
+        Of(rule) => column_of(rule),
     })
+}
+
+pub(super) fn column_of(rule: Rule) -> &'static str {
+    if rule == Rule::Password { PASSWORD_HASH } else { rule.name() }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -64,6 +67,7 @@ pub enum Format {
 }
 
 /// A value for each of [`COLUMNS`].
+#[derive(Default)]
 pub struct Record([Value; COLUMNS.len()]);
 
 impl Record {
@@ -105,6 +109,20 @@ impl Record {
             ("last_id", &last_id.to_string()),
         ];
         Self::new(own.map(|(name, text)| (name, text.into())), &Rules::default())
+    }
+
+    /// Takes the cell of the column that has this place among [`names`].
+    pub fn set(&mut self, place: usize, cell: &str, format: Format) {
+        self.0[place] = match format {
+            Format::Csv => unguard(cell).into(),
+            Format::Jsonl => cell.into(),
+        };
+    }
+
+    /// Empty if it has no value.
+    pub fn text(&self, name: &str) -> String {
+        let place = names().iter().position(|known| *known == name);
+        place.map(|place| cell(&self.0[place])).unwrap_or_default()
     }
 
     fn new<const N: usize>(mut own: [(&str, Value); N], rules: &Rules) -> Self {

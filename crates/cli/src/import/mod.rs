@@ -1,28 +1,34 @@
 //! `shorten-cli import`. A file or another shortener's keys give entries, which `load` writes.
+//!
+//! A file goes through `read` (its rows), `layout` (what each column means), `survey` (what must be
+//! asked first) and `row` (its links).
 
-mod cells;
-mod columns;
 mod entry;
 mod file;
 mod from_redis;
+mod layout;
 mod load;
-mod path_prefix;
+mod options;
 mod read;
 mod report;
 mod row;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, bail};
 use tokio::sync::mpsc::channel;
 
 use crate::connection::Connector;
-use crate::links::namespace::Namespaces;
 use crate::text::terminal;
-use file::{FileImporter, Input};
+use entry::Batcher;
 use from_redis::KeySource;
 use load::Loader;
+use options::FileOptions;
 use report::Report;
 
 #[derive(clap::Args)]
@@ -45,45 +51,53 @@ pub struct Args {
     dry_run: bool,
 
     #[command(flatten)]
-    namespaces: Namespaces,
-
-    #[command(flatten)]
-    dates: row::DateParser,
-
-    /// Take every line as one URL, even if the lines look like rows of a table
-    #[arg(long)]
-    list: bool,
+    options: FileOptions,
 }
 
-const FILE_FLAGS: [&str; 4] = ["list", "domains", "date_order", "timezone"];
+const FILE_FLAGS: [&str; 9] = [
+    "list",
+    "domains",
+    "date_order",
+    "timezone",
+    "columns",
+    "ignore",
+    "disable_if",
+    "assume_open",
+    "relative_to",
+];
 
 /// Returns how many rows were refused.
 pub async fn run(mut args: Args, connector: &Connector) -> Result<u64> {
     match (args.file.take(), &args.from_keys, &args.from_hash) {
-        (Some(path), ..) => import_file(path, args, connector).await,
+        (Some(path), ..) => import_file(&path, args, connector).await,
         (_, Some(prefix), _) => import_keys(KeySource::Keys(prefix), &args, connector).await,
         (.., Some(key)) => import_keys(KeySource::Hash(key), &args, connector).await,
         _ => bail!("name a file, or pass --from-keys or --from-hash"),
     }
 }
 
-/// One thread reads the file while this one talks to Redis.
-async fn import_file(path: PathBuf, args: Args, connector: &Connector) -> Result<u64> {
+/// In the second pass, one thread reads the file while this one talks to Redis.
+async fn import_file(path: &Path, args: Args, connector: &Connector) -> Result<u64> {
     let cannot_read = || format!("cannot read {}", path.display());
-    let input = Input::open(&path).with_context(cannot_read)?;
-    let redis = connector.connect().await?;
-    let progress = terminal::progress(input.size());
-    let mut report = Report::new(progress.clone(), args.dry_run)?;
-    let loader = Loader::new(redis, args.dry_run).await?;
+    let mut file = file::open(path).with_context(cannot_read)?;
+    let progress = terminal::progress(Some(2 * file.metadata()?.len()));
+    let options = args.options;
+    let survey = options.survey(progress.wrap_read(&mut file)).with_context(cannot_read)?;
+    let questions = survey.questions(&options);
+    if !questions.is_empty() {
+        progress.finish_and_clear();
+        questions.iter().for_each(terminal::report);
+        bail!("nothing was imported; run it again with the flags that fit");
+    }
 
+    let loader = Loader::new(connector.connect().await?, args.dry_run);
+    let mut report = Report::new(progress.clone(), args.dry_run)?;
     let (sender, batches) = channel(2);
-    let reader = FileImporter {
-        namespaces: args.namespaces,
-        dates: args.dates,
-        is_list: args.list,
-        progress,
-    };
-    let reading = thread::Builder::new().spawn(move || reader.read(input, &sender))?;
+    let reading = thread::Builder::new().spawn(move || {
+        let mut batcher = Batcher::new(sender);
+        options.entries(progress.wrap_read(file), survey, &mut |entry| batcher.add(entry))?;
+        batcher.send()
+    })?;
     let outcome = loader.load(batches, &mut report).await.and_then(|()| {
         reading.join().map_err(|_| anyhow!("the reader failed"))?.with_context(cannot_read)
     });
@@ -93,8 +107,8 @@ async fn import_file(path: PathBuf, args: Args, connector: &Connector) -> Result
 async fn import_keys(old: KeySource<'_>, args: &Args, connector: &Connector) -> Result<u64> {
     let redis = connector.connect().await?;
     let mut report = Report::new(terminal::progress(None), args.dry_run)?;
-    let loader = Loader::new(redis.clone(), args.dry_run).await?;
-    let namespace = args.namespaces.of("").unwrap_or_default();
+    let loader = Loader::new(redis.clone(), args.dry_run);
+    let namespace = args.options.namespaces.of("").unwrap_or_default();
 
     let (sender, batches) = channel(2);
     let (read, loaded) =

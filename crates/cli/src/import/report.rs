@@ -40,13 +40,16 @@ impl Report {
 
     pub fn imported(&mut self, origin: &Origin, link: &ImportLink, code: &str) -> Result<()> {
         self.totals.links += 1;
-        if let Some(reason) = &link.disabled_reason {
+        if let Some(remark) = &link.remark {
+            self.note(origin, &format!("{} {remark}", quoted(code)));
+        }
+        if let Some(reason) = &link.closed_because {
             self.totals.disabled += 1;
             self.note(origin, &format!("{} was {reason}, so it is disabled here", quoted(code)));
         }
         self.totals.new_codes += u64::from(link.has_new_code);
         if link.has_new_code && !self.is_dry_run {
-            let pair = format!("{code}\t{}\n", printable(&link.url));
+            let pair = format!("{code}\t{}\n", printable(&link.draft.url));
             return unless_unread(self.new_codes.write(pair.as_bytes()));
         }
         Ok(())
@@ -58,7 +61,7 @@ impl Report {
 
     pub fn expired(&mut self, origin: &Origin, name: &str) {
         self.totals.expired += 1;
-        self.note(origin, &format!("{name} has expired, so it is left out"));
+        self.note(origin, &format!("{} has expired, so it is left out", quoted(name)));
     }
 
     pub fn number(&mut self, origin: &Origin) {

@@ -78,8 +78,11 @@ impl LinkDraft {
         self.history.as_ref()?.id.as_deref()
     }
 
-    pub fn is_exempt(&self) -> bool {
-        self.history.as_ref().is_some_and(|history| history.is_exempt)
+    /// About as many as its command has.
+    pub fn bytes(&self) -> usize {
+        let statistics = self.history.as_ref().and_then(|history| history.statistics.as_ref());
+        let of_rules: usize = self.rules.words().iter().map(String::len).sum();
+        self.url.len() + of_rules + statistics.map_or(0, Vec::len)
     }
 
     /// A link without a history needs no right to run SHORTEN.RESTORE.

@@ -14,6 +14,8 @@ use shorten_core::link::{
     Tags,
 };
 
+pub const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+
 pub struct LinkInfo {
     pub code: String,
     /// Only with `FULL`, and if the namespace has a base URL.
@@ -94,7 +96,6 @@ pub fn time_of(form: RuleType, number: u64) -> Option<String> {
 
 /// In UTC.
 pub fn moment(form: RuleType, number: u64) -> Option<DateTime> {
-    const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
     let since_epoch = match form {
         RuleType::KeyExpiry => SignedDuration::from_millis(number.cast_signed()),
         RuleType::Time => SignedDuration::from_secs(number.cast_signed()),

@@ -83,21 +83,6 @@ impl RuleInputs {
         self.iter().filter(|(rule, _)| !rule.only_describes())
     }
 
-    /// The fallback and those of the targets, each with its rule.
-    pub fn urls(&self) -> Vec<(Rule, &str)> {
-        let mut urls = Vec::new();
-        for (rule, input) in self.iter() {
-            match input {
-                RuleInput::Text(url) if rule.value_type() == RuleType::Url => {
-                    urls.push((rule, &**url))
-                }
-                RuleInput::Targets(all) => urls.extend(all.iter().map(|it| (rule, &*it.url))),
-                _ => {}
-            }
-        }
-        urls
-    }
-
     /// The options that set them.
     pub fn words(&self) -> Vec<String> {
         let mut words = Vec::new();

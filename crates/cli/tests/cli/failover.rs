@@ -187,16 +187,13 @@ fn a_missing_command_is_told_from_a_forbidden_key_whatever_the_user_is_called() 
 fn an_import_that_a_sentinel_failover_interrupts_does_not_report_success() {
     let group = SentinelGroup::start(&[]);
     let mut command = cli(&group.sentinel.url(), &["import", "-"]);
-    command.args(group.flags()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+    command.args(group.flags()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut import = command.spawn().unwrap();
-    let mut input = import.stdin.take().unwrap();
-    let rows: String = (0..20_000).map(|n| format!("c{n},{URL}\n")).collect();
-    input.write_all(format!("code,url\n{rows}").as_bytes()).unwrap();
+    // It cannot end before the new codes that it prints have been read.
+    let rows: String = (0..20_000).map(|n| format!("{URL}{n}\n")).collect();
+    import.stdin.take().unwrap().write_all(rows.as_bytes()).unwrap();
     wait_until("it has begun", || group.nodes[0].client().number("DBSIZE") > 0);
     group.fail_over();
-    // It may have stopped already.
-    input.write_all(format!("last,{URL}\n").as_bytes()).ok();
-    drop(input);
     let ended = import.wait_with_output().unwrap();
     assert!(
         ended.status.code() == Some(3)

@@ -178,7 +178,7 @@ fn a_restore_keeps_the_password_and_a_code_under_a_newer_base_url() {
     );
 
     client.run("SHORTEN.EDIT acme/plans CLEAR PASSWORD");
-    import(&target.url(), &export, &[]).ends(1, &["password is unset here"]);
+    import(&target.url(), &export, &[]).ends(1, &["differs in PASSWORD"]);
     let listed: Value = serde_json::from_str(&run(&source.url(), &["list", "--json"]).out).unwrap();
     assert_eq!(listed["password"], 1);
 }

@@ -1,14 +1,19 @@
-//! What import makes of each layout, and what it refuses.
+//! Importing files into a server. What each file means is tested in `src/import/tests`.
 
 use std::fs;
+use std::io::Write;
+use std::process::Stdio;
 
 use redis::FromRedisValue;
 use shorten_testkit::{Server, cmd};
 
-use crate::support::{contents, import, run};
+use crate::support::{Gateway, Run, cli, contents, import, run};
 
-pub fn layout(name: &str) -> String {
-    fs::read_to_string(format!("{}/tests/layouts/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+const E: &str = "https://example.com/";
+const LAYOUTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/layouts");
+
+fn layout(name: &str) -> String {
+    fs::read_to_string(format!("{LAYOUTS}/{name}")).unwrap()
 }
 
 /// A field of what SHORTEN.INFO says about `code`.
@@ -23,38 +28,98 @@ pub fn status(server: &Server, code: &str) -> String {
 }
 
 #[test]
-fn every_layout_keeps_what_it_has_and_a_rerun_changes_nothing() {
-    const NINE_UTC: u64 = 1_740_819_600;
-    let server = Server::start();
+fn a_dry_run_foretells_each_sample_and_a_rerun_changes_nothing() {
+    let server = Server::with(&["shorten.base-url https://s.example.com/"]);
     let mut client = server.client();
-    for (name, visits, created, title, tags) in [
-        ("bitly.csv", 7, Some(NINE_UTC - 9 * 3600), Some("Guide"), ""),
-        ("dub.csv", 7, Some(NINE_UTC), None, "a b"),
-        ("kutt.json", 7, Some(NINE_UTC), Some("Guide"), ""),
-        ("shlink-export.csv", 7, Some(NINE_UTC), Some("Guide"), "a b"),
-        ("shlink-import.csv", 0, None, Some("Guide"), "a b"),
-        ("yourls-plugin.csv", 7, None, None, ""),
-        ("yourls-table.csv", 7, Some(NINE_UTC), Some("Guide"), ""),
-    ] {
+    let folder = fs::read_dir(LAYOUTS).unwrap();
+    for name in folder.map(|file| file.unwrap().file_name().into_string().unwrap()) {
         client.run("FLUSHALL");
-        import(&server.url(), layout(name), &[]).ends(0, &[]);
-        assert_eq!(client.text("EXPAND docs"), "https://example.com/a,b?x=1");
-        assert_eq!(client.text("EXPAND promo"), "https://example.com/café");
-        let info = "SHORTEN.INFO docs";
-        assert_eq!(client.entry::<u64>(info, "visits"), visits, "{name}");
-        assert_eq!(client.entry::<Option<String>>(info, "title").as_deref(), title, "{name}");
-        assert_eq!(client.entry::<Vec<String>>(info, "tags").join(" "), tags, "{name}");
-        if let Some(created) = created {
-            assert_eq!(client.entry::<u64>(info, "created"), created, "{name}");
-        }
-        match name {
-            "bitly.csv" => assert_eq!(client.text("EXPAND 3abc"), "https://example.com/a,b?x=1"),
-            "kutt.json" => assert_eq!(client.number("EXPIRETIME link:{promo}"), 4_070_908_800),
-            _ => {}
-        }
+        let flags = ["--assume-open", "--relative-to", "https://example.com"];
+        let path = format!("{LAYOUTS}/{name}");
+        let import =
+            |more: &[&str]| run(&server.url(), &[&["import", &path], &flags[..], more].concat());
+        let foretold = import(&["--dry-run"]);
+        assert_eq!(client.number("DBSIZE"), 0);
+        let done = import(&[]);
+        let summary =
+            |run: &Run| run.err.lines().last().unwrap().replace("Would import", "Imported");
+        assert_eq!((foretold.code, summary(&foretold)), (done.code, summary(&done)), "{name}");
+        assert!(!done.err.contains("refused \""), "{name}: {done:?}");
+        assert_eq!(client.number("DBSIZE") == 0, done.code == 2, "{name}");
         let before = client.text("DEBUG DIGEST");
-        import(&server.url(), layout(name), &[]).ends(0, &[]);
+        assert_eq!(import(&[]).err, done.err);
         assert_eq!(client.text("DEBUG DIGEST"), before, "{name}");
+    }
+}
+
+#[test]
+fn a_link_from_dub_opens_as_it_did_there() {
+    let server = Server::start();
+    let file = layout("dub.json").replacen(r#""password": null"#, r#""password": "sesame""#, 1);
+    import(&server.url(), file, &[]).ends(0, &["Imported 3 links.", "--root-url"]);
+    let gateway = Gateway::start(&server.url(), &[]);
+    assert_eq!(gateway.location("/caf%C3%A9"), "https://example.com/cafe");
+    assert_eq!(gateway.location("/ABdone"), "https://example.com/b");
+    for path in ["/SummerSale", "/summersale"] {
+        assert_eq!(gateway.post(path, "password=sesame").status, 303);
+    }
+}
+
+#[test]
+fn nothing_is_written_while_the_last_row_is_unclear_or_damaged() {
+    let server = Server::start();
+    let rows: String = (0..5000).map(|n| format!(r#"{{"code":"c{n}","url":"{E}"}},"#)).collect();
+    let last = format!(r#"{{"code":"z","url":"{E}","pin":"1234"}}]"#);
+    for (end, said) in [(&*last, "--disable-if pin or --ignore pin"), ("{", "bad JSON")] {
+        let mut command = cli(&server.url(), &["import", "-"]);
+        let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        write!(child.stdin.take().unwrap(), "[{rows}{end}").unwrap();
+        let ended = child.wait_with_output().unwrap();
+        assert_eq!(ended.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&ended.stderr).contains(said), "{ended:?}");
+    }
+    run(&server.url(), &["import", "missing.csv"]).ends(2, &["cannot read missing.csv"]);
+    assert_eq!(server.client().number("DBSIZE"), 0);
+    import(&server.url(), format!("[{rows}{last}"), &["--disable-if", "pin"])
+        .ends(0, &["\"z\" was marked (see \"pin\")", "5,001 links; 1 restricted link disabled"]);
+}
+
+#[test]
+fn a_synonym_leads_where_its_original_does_and_is_no_more_open() {
+    let server = Server::with(&["shorten.base-url https://s.example.com/go/"]);
+    let rows = [
+        ("hb", "handbook"),
+        ("h", "hb"),
+        ("o", "off"),
+        ("l", "limited"),
+        ("lost", "nothing"),
+        ("query", "handbook?x=1"),
+    ];
+    let synonyms: String = rows
+        .iter()
+        .map(|(code, to)| format!("{code},https://s.example.com/go/{to},,,\n"))
+        .collect();
+    let file = format!(
+        "code,url,status,expires,maxvisits\n{synonyms}handbook,{E}book,,2099-01-01,\noff,{E},disabled,,\nlimited,{E},,,5\n"
+    );
+    for flags in [&["--dry-run"][..], &[], &[]] {
+        import(&server.url(), &file, flags)
+            .ends(1, &["7 links", "\"lost\": BADURL", "\"query\": BADURL"]);
+    }
+    for code in ["hb", "h"] {
+        assert_eq!(info::<String>(&server, code, "url"), format!("{E}book"));
+        assert_eq!(info::<u64>(&server, code, "expires"), 4_070_908_800);
+    }
+    assert_eq!(["o", "l"].map(|code| status(&server, code)), ["disabled"; 2]);
+}
+
+#[test]
+fn a_row_without_a_code_keeps_its_visits() {
+    let server = Server::start();
+    for _ in 0..2 {
+        let done = import(&server.url(), format!("url,views\n{E}p,7"), &[]).ends(0, &[]);
+        assert_eq!(done.out, format!("TlvtlK8\t{E}p\n"));
+        assert_eq!(info::<u64>(&server, "TlvtlK8", "visits"), 7);
     }
 }
 
@@ -82,29 +147,14 @@ fn rows_without_a_code_get_the_same_new_one_on_every_run() {
 }
 
 #[test]
-fn protected_and_banned_links_arrive_disabled_and_expired_ones_not_at_all() {
+fn a_closed_row_whose_link_is_open_here_is_refused() {
     let server = Server::start();
-    let file = r#"{"total":9,"data":[
-        {"address":"vault","target":"https://example.com/1","password":true},
-        {"address":"spam","target":"https://example.com/2","banned":true},
-        {"address":"over","target":"https://example.com/3","expire_in":"2020-01-01"}]}"#;
-    import(&server.url(), file, &[]).ends(
-        0,
-        &[
-            "line 2: \"vault\" was protected by a password",
-            "line 3: \"spam\" was banned",
-            "line 4: \"over\" has expired",
-            "holds 3 of 9 links",
-        ],
-    );
-    let mut client = server.client();
-    for code in ["vault", "spam"] {
-        assert_eq!(client.entry::<String>(format!("SHORTEN.INFO {code}"), "status"), "disabled");
-    }
-    assert_eq!(client.number("EXISTS link:{over}"), 0);
-    client.run("SHORTEN.EDIT vault ENABLE");
-    import(&server.url(), file, &[])
-        .ends(1, &["line 2: refused \"vault\"", "already here and open"]);
+    let file = format!(r#"{{"address":"vault","target":"{E}","password":true,"banned":false}}"#);
+    import(&server.url(), &file, &[]).ends(0, &["\"vault\" was protected by a password"]);
+    assert_eq!(status(&server, "vault"), "disabled");
+    server.client().run("SHORTEN.EDIT vault ENABLE");
+    import(&server.url(), &file, &[])
+        .ends(1, &["line 1: refused \"vault\"", "differs in DISABLED"]);
 }
 
 #[test]
@@ -144,15 +194,6 @@ fn each_refused_row_is_reported_and_a_dry_run_foretells_it() {
 }
 
 #[test]
-fn flags_place_links_in_namespaces() {
-    let server = Server::start();
-    let flags = ["--ns", "old", "--domain", "s.example.com=team"];
-    import(&server.url(), layout("bitly.csv"), &flags).ends(0, &[]);
-    let keys = "EXISTS link:team:{docs} link:old:{3abc} link:old:{promo}";
-    assert_eq!(server.client().number(keys), 3);
-}
-
-#[test]
 fn a_server_that_takes_no_writes_stops_the_import() {
     let server = Server::start();
     let rows: String = (0..20_000).map(|n| format!("c{n},https://example.com/{n}\n")).collect();
@@ -167,71 +208,8 @@ fn a_server_that_takes_no_writes_stops_the_import() {
 #[test]
 fn an_empty_export_imports_as_nothing() {
     let server = Server::start();
-    let own =
-        ["csv", "jsonl"].map(|format| run(&server.url(), &["export", "--format", format]).out);
-    let others = [
-        "[]",
-        "{}",
-        "url\n",
-        r#"{"data":[]}"#,
-        r#"{"links":null}"#,
-        r#"{"shortUrls":{"data":[],"pagination":{"totalItems":0}}}"#,
-        r#"{"stats":{"total_links":"0"},"statusCode":"200","message":"success"}"#,
-    ];
-    for file in own.iter().map(String::as_str).chain(others) {
-        import(&server.url(), file, &[]).ends(0, &["Imported 0 links."]);
+    for format in ["csv", "jsonl"] {
+        let export = run(&server.url(), &["export", "--format", format]).out;
+        import(&server.url(), export, &[]).ends(0, &["Imported 0 links."]);
     }
-    import(&server.url(), r#"{"message":"Please log in"}"#, &[]).ends(1, &["no destination"]);
-    assert_eq!(server.client().number("DBSIZE"), 0);
-}
-
-/// The import waits for more input here, so the system can still say how much memory it took.
-#[cfg(target_os = "linux")]
-#[test]
-fn a_row_with_thousands_of_codes_is_not_held_in_memory_once_for_each() {
-    use std::io::Write;
-    use std::process::Stdio;
-
-    let server = Server::start();
-    let codes = Vec::from_iter((0..2000).map(|n| format!("c{n}"))).join("|");
-    let url = format!("https://example.com/{}", "a".repeat(30_000));
-    let mut command = crate::support::cli(&server.url(), &["import", "-"]);
-    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let mut input = child.stdin.take().unwrap();
-    write!(input, "custom links,url\n{codes},{url}\n{}", "\n".repeat(80_000)).unwrap();
-    shorten_testkit::wait_until("most are there", || server.client().number("DBSIZE") > 1950);
-    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-    drop(input);
-    assert!(child.wait().unwrap().success());
-    let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
-    assert!(peak.parse::<usize>().unwrap() * 1024 < 2000 * url.len(), "{peak} kB");
-
-    let row = format!("custom links,url\n{codes},{}", url.repeat(3));
-    import(&server.url(), row, &[]).ends(1, &["2000 links would take more than 128 MiB"]);
-}
-
-#[test]
-fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
-    let server = Server::start();
-    let endless = format!("code,url\na,{}", "x".repeat(2 << 20));
-    for (file, cause) in [
-        ("name,where\ndocs,https://example.com/\n", "needs a header"),
-        ("https://example.com/a,one\nhttps://example.com/b,two\n", "needs a header"),
-        ("url,code,URL\n", "two columns named"),
-        (
-            "code,url,title\na,https://example.com/,\"open\nb,https://example.com/,x\n",
-            "line 2 is never closed",
-        ),
-        ("{\"data\":[\n{\"address\":", "line 2"),
-        ("// March\n{\"data\":[]}", "starts only on line 2"),
-        ("```json\n[{}]\n```", "starts only on line 2"),
-        ("PK\u{3}\u{4}", "save it as CSV"),
-        (&endless, "line 2 is longer than 1 MiB"),
-    ] {
-        import(&server.url(), file, &[]).ends(2, &[cause]);
-    }
-    import(&server.url(), b"code,url\na,https://example.com/caf\xe9\n", &[])
-        .ends(1, &["line 2", "not UTF-8"]);
-    run(&server.url(), &["import", "missing.csv"]).ends(2, &["cannot read missing.csv"]);
-    assert_eq!(server.client().number("DBSIZE"), 0);
 }

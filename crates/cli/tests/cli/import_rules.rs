@@ -79,8 +79,7 @@ fn a_dry_run_foretells_what_the_server_says_to_rules_and_ids() {
         client.run(cmd!("SHORTEN.DEL", code, "PURGE"));
         code
     };
-    let [rival, first, second, bare, heir] =
-        ["held", "twice", "twice", "late", "stale"].map(&mut spare);
+    let [rival, first, bare, heir] = ["held", "free", "late", "stale"].map(&mut spare);
     client.run(cmd!("SHORTEN.CREATE", "held", E));
     let evicted = client.text(cmd!("SHORTEN.CREATE", "stale", E));
     client.run(format!("DEL link:{{{evicted}}}"));
@@ -97,15 +96,14 @@ fn a_dry_run_foretells_what_the_server_says_to_rules_and_ids() {
         ("f", r#""id":"elsewhere""#, "not in the slot of the id"),
         ("g", r#""status":"deleted","fallback":"https://bad.example/""#, ""),
         (&rival, r#""id":"held""#, "belongs to another link"),
-        (&first, r#""id":"twice""#, ""),
-        (&second, r#""id":"twice""#, "belongs to another link"),
+        (&first, r#""id":"free""#, ""),
         (&heir, r#""id":"stale""#, ""),
         (&bare, r#""id":"late""#, "is in use without that id"),
-        ("end", r#""notafter":"2020-01-01""#, "notafter is unset here"),
-        ("back", &format!(r#""fallback":"{E}""#), "fallback is unset here"),
-        ("aim", &target(E), "targets is unset here"),
+        ("end", r#""notafter":"2020-01-01T00:00:00Z""#, "differs in NOTAFTER"),
+        ("back", &format!(r#""fallback":"{E}""#), "differs in FALLBACK"),
+        ("aim", &target(E), "differs in TARGET"),
         ("h", r#""notafter":null"#, ""),
-        ("h", r#""notafter":"2020-01-01""#, "refused"),
+        ("h", r#""notafter":"2020-01-01T00:00:00Z""#, "refused"),
     ];
     let line = |(code, keys, _): &(&str, &str, &str)| {
         format!("{{\"kind\":\"link\",\"owned\":true,\"code\":\"{code}\",\"url\":\"{E}\",{keys}}}\n")
@@ -113,7 +111,7 @@ fn a_dry_run_foretells_what_the_server_says_to_rules_and_ids() {
     let file: String = rows.iter().map(line).collect();
     let before = contents(&server.url()).len();
     for (flags, added) in [(&["--dry-run"][..], 0), (&[], 4)] {
-        let report = import(&server.url(), &file, flags).ends(1, &["4 links; 13 rows refused"]).err;
+        let report = import(&server.url(), &file, flags).ends(1, &["4 links; 12 rows refused"]).err;
         let refused = rows.iter().zip(1..).filter(|((.., reason), _)| !reason.is_empty());
         for (message, ((.., reason), line)) in report.lines().zip(refused) {
             let is_right =
@@ -125,27 +123,33 @@ fn a_dry_run_foretells_what_the_server_says_to_rules_and_ids() {
 }
 
 #[test]
-fn a_dry_run_foretells_that_a_repeated_row_is_exhausted() {
-    let server = Server::start();
-    for (first, second, exit_code) in [(0, 1, 1), (1, 0, 0), (1, 1, 0)] {
-        server.client().run("FLUSHALL");
-        let file = format!("code,url,maxvisits,visits\na,{E},1,{first}\na,{E},1,{second}\n");
-        for flags in [&["--dry-run"][..], &[]] {
-            import(&server.url(), &file, flags).ends(exit_code, &[]);
-        }
+fn the_longest_urls_an_erased_total_and_a_link_to_a_short_url_return_from_an_export() {
+    let server = Server::with(&["shorten.max-url-bytes 1048576"]);
+    let mut client = server.client();
+    let url = format!("{E}{}", "\"".repeat((1 << 20) - E.len()));
+    client.run(cmd!("SHORTEN.ALIAS", "long", url, "FALLBACK", url));
+    client.run(cmd!("SHORTEN.ALIAS", "rows", E, "TITLE", format!("```\n{E}{}\n", ",".repeat(40))));
+    client.batch::<Value>([
+        "SHORTEN.ALIAS total https://example.com/",
+        "SHORTEN.DEL total ERASE",
+        "SHORTEN.ALIAS chain https://s.example.com/long",
+        "CONFIG SET shorten.base-url https://s.example.com/",
+    ]);
+    let before = contents(&server.url());
+    for format in ["csv", "jsonl"] {
+        let export = run(&server.url(), &["export", "--format", format]).ends(0, &[]).out;
+        client.run("FLUSHALL");
+        assert_eq!(import(&server.url(), export, &[]).err, "Imported 4 links.\n");
+        assert!(contents(&server.url()) == before, "{format}");
     }
 }
 
 #[test]
 fn a_rule_of_another_shortener_that_cannot_be_kept_never_costs_the_link() {
     let server = Server::with(&["shorten.deny-hosts bad.example"]);
-    for (keys, expected, said) in [
-        (r#""ios":"myapp://x","android":"market://details?id=x""#, "disabled", "BADURL TARGET"),
-        (r#""fallback":"https://bad.example/""#, "disabled", "DENIED FALLBACK"),
-        (r#""expiry_time":"soon""#, "disabled", "expiry_time \"soon\""),
-        (r#""fallback":"none""#, "active", ""),
-        (r#""fallback":false"#, "active", ""),
-        (r#""clicks_limit":0"#, "active", ""),
+    for (keys, said) in [
+        (r#""ios":"myapp://x","android":"market://details?id=x""#, "BADURL TARGET"),
+        (r#""fallback":"https://bad.example/""#, "DENIED FALLBACK"),
     ] {
         server.client().run("FLUSHALL");
         let file = format!(r#"{{"key":"a","url":"{E}","title":"Kept","clicks":7,{keys}}}"#);
@@ -153,9 +157,6 @@ fn a_rule_of_another_shortener_that_cannot_be_kept_never_costs_the_link() {
             import(&server.url(), &file, flags).ends(0, &["1 link", said]);
         }
         let kept = (info::<String>(&server, "a", "title"), info::<u64>(&server, "a", "visits"));
-        assert_eq!((&*status(&server, "a"), kept), (expected, ("Kept".into(), 7)), "{keys}");
+        assert_eq!((&*status(&server, "a"), kept), ("disabled", ("Kept".into(), 7)), "{keys}");
     }
-    let run =
-        import(&server.url(), format!("url,clicks_limit\n{E},3\n"), &[]).ends(0, &["no code"]);
-    assert_eq!(status(&server, run.out.split('\t').next().unwrap()), "disabled");
 }

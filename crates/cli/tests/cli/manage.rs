@@ -183,22 +183,22 @@ fn an_import_names_the_rows_that_were_already_there_with_other_rules() {
             "MAXVISITS 5 TAG a EXAT 4000000000 VISITS 5",
             "",
         ),
-        ("off", "DISABLED", "", "status is active here, disabled in the file"),
-        ("on", "", "DISABLED", "status is disabled here, not disabled in the file"),
+        (
+            "off",
+            "DISABLED",
+            "",
+            "\"off\": TAKEN the code 'off' leads to that URL, but differs in DISABLED",
+        ),
+        ("on", "", "DISABLED", "'on' leads to that URL, but differs in DISABLED"),
         (
             "used",
             "MAXVISITS 1 VISITS 1",
             "MAXVISITS 1",
-            "status is active here, exhausted in the file",
+            "with visits left, but is used up in the file",
         ),
-        ("limited", "MAXVISITS 3", "", "maxvisits is unset here, 3 in the file"),
-        (
-            "ending",
-            "EXAT 4000000000",
-            "PLAIN",
-            "expires is unset here, 2096-10-02T07:06:40Z in the file",
-        ),
-        ("titled", "TITLE Old", "TITLE New", r#"title is "New" here, "Old" in the file"#),
+        ("limited", "MAXVISITS 3", "", "differs in MAXVISITS"),
+        ("ending", "EXAT 4000000000", "PLAIN", "differs in EXAT"),
+        ("titled", "TITLE Old", "TITLE New", "is already here with another title"),
     ];
     for (code, in_file, here, _) in rows {
         old.client().run(format!("SHORTEN.RESTORE {code} {E} {in_file}"));

@@ -109,7 +109,8 @@ fn what_is_no_link_is_named_and_the_modules_own_keys_are_left_alone() {
     assert_eq!(info::<Option<u64>>(&server, "docs", "expires"), None);
 
     client.run("EXPIRE link:docs 1000");
-    run(&server.url(), &["import", "--from-keys", "link:"]).ends(1, &["expires is unset here"]);
+    run(&server.url(), &["import", "--from-keys", "link:"])
+        .ends(1, &["leads to that URL, but differs in"]);
     run(&server.url(), &["import", "--from-keys", "typo:"]).ends(0, &["No key"]);
     for (args, cause) in [
         (&["--from-hash", "typo"][..], "there is no hash"),

@@ -89,6 +89,7 @@ keywords! {
     Stats "STATS" Text("dump");
     Shared "SHARED" Nothing;
     CheckHosts "CHECKHOSTS" Nothing;
+    DryRun "DRYRUN" Nothing;
     Disabled "DISABLED" Nothing;
     Retired "RETIRED" Nothing;
     Plain "PLAIN" Nothing;

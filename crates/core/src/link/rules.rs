@@ -8,7 +8,6 @@ use crate::{Result, quote, refuse};
 
 pub const ALIAS_GRAMMAR: &Grammar = &CHOSEN_CODE.and(&[&[Disabled]]);
 
-/// It is here, not with its command, because a dry run of an import checks rows against it too.
 pub const RESTORE_GRAMMAR: &Grammar = &CHOSEN_CODE.and(&[
     &[Disabled, Retired, Plain],
     &[Created, CreatedUs],
@@ -18,6 +17,7 @@ pub const RESTORE_GRAMMAR: &Grammar = &CHOSEN_CODE.and(&[
     &[Id],
     &[Shared],
     &[CheckHosts],
+    &[DryRun],
 ]);
 
 const CHOSEN_CODE: Grammar = Grammar::of(&[&[Ns], &[Full], &[Nx]]).including(Rule::GRAMMAR);

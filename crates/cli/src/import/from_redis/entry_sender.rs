@@ -1,13 +1,14 @@
 //! From a code, a value and an expiry to an entry for the loader.
 
 use anyhow::{Result, anyhow};
-use redis::Cmd;
 use shorten_core::key::code;
+use shorten_core::link::Rule;
 use tokio::sync::mpsc::Sender;
 
-use crate::import::entry::{self, Entry, HostCheck, ImportAction, ImportLink};
-use crate::import::row::LAST_MS;
-use crate::links::namespace;
+use crate::import::entry::{Entry, ImportAction, ImportLink};
+use crate::import::values::LAST_MS;
+use crate::links::draft::{History, LinkDraft, Naming};
+use crate::links::rule_inputs::RuleInput;
 use crate::text::terminal::quoted;
 
 /// PEXPIRETIME's answer for what is not there. For what never expires it is -1.
@@ -38,23 +39,16 @@ impl EntrySender<'_> {
         if !is_valid {
             return ImportAction::Refuse(format!("BADCODE {}: {}", quoted(&code), code::RULE));
         }
-        let mut options = Cmd::new();
-        // Nobody knows when the link was made.
-        options.arg("CREATED").arg(0).arg(namespace::option(self.namespace));
-        if expires_ms >= 0 {
-            options.arg("PXAT").arg(expires_ms.min(LAST_MS));
-        }
-        ImportAction::Link(ImportLink {
-            command: entry::command(&code, url, &options, false),
-            namespace: self.namespace.to_owned(),
-            code: Some(code.into_owned()),
-            url: url.to_owned(),
-            without_rule_urls: None,
-            has_new_code: false,
-            may_have_open_copy: false,
-            is_retired: false,
-            host_check: HostCheck::Strict,
-            disabled_reason: None,
-        })
+        let mut draft = LinkDraft {
+            namespace: self.namespace.into(),
+            naming: Naming::Code(code.into()),
+            url: url.into(),
+            // Nobody knows when the link was made.
+            history: Some(History { created_us: Some(0), ..History::default() }),
+            ..LinkDraft::default()
+        };
+        let expiry = u64::try_from(expires_ms).ok().map(|it| RuleInput::Number(it.min(LAST_MS)));
+        draft.rules.set(Rule::Expiry, expiry);
+        ImportLink { draft, ..ImportLink::default() }.into()
     }
 }

@@ -1,83 +1,30 @@
-//! How a link that was already there differs from its row. The import leaves such a link as it is.
+//! The server takes a row for a link that is already there if their URL, state and rules agree. These
+//! are the ways in which they may still differ. The import leaves the link as it is.
 
-use shorten_core::link::{Rule, RuleValue, Rules, Status};
+use shorten_core::link::Rule;
 
-use crate::import::entry::{self, AliasOptions, HostCheck, ImportLink};
-use crate::links::link;
-use crate::text::terminal::quoted;
+use crate::import::entry::Reason;
+use crate::links::draft::LinkDraft;
+use crate::links::link::LinkInfo;
+use crate::links::rule_inputs::{RuleInput, RuleInputs};
 
-pub struct Difference {
-    pub text: String,
-    /// False if only the title or the tags differ.
-    pub changes_who_gets_through: bool,
-}
-
-impl Difference {
-    fn of(parts: &[String], changes_who_gets_through: bool) -> Self {
-        let text = format!("it is already here and was left as it is: {}", parts.join("; "));
-        Self { text, changes_who_gets_through }
+/// An error refuses the row, and anything else is only a note.
+pub fn difference(draft: &LinkDraft, here: &LinkInfo) -> Result<Option<&'static str>, Reason> {
+    let limit = draft.rules.number(Rule::MaxVisits);
+    if limit.is_some_and(|limit| draft.visits() >= limit && here.visits < limit) {
+        return Err("it is already here with visits left, but is used up in the file".into());
     }
-}
-
-pub fn difference(row: &ImportLink, here: &link::LinkInfo) -> Option<Difference> {
-    let AliasOptions { rules, is_disabled, is_used_up, id } = row.wanted(0).ok()?;
-    // The server refuses a row that has an id which the link lacks.
-    let of_id = here.id.as_deref().filter(|_| id.is_none());
-    let of_id = of_id.map(|id| format!("id is {} here, unset in the file", text(id)));
-    // A retired code leads nowhere, whatever rules it has.
-    if row.is_retired {
-        return of_id.map(|part| Difference::of(&[part], true));
+    if here.id.is_some() && draft.id().is_none() {
+        return Err("it is already here with an id, but has none in the file".into());
     }
-
-    let status = here.status_without_blocking();
-    let in_file = match (is_disabled, status) {
-        (true, Status::Disabled) => None,
-        (false, Status::Disabled) if row.host_check == HostCheck::Waived => None,
-        (true, _) => Some("disabled"),
-        (false, Status::Disabled) => Some("not disabled"),
-        // A link that has been used up since is the same link.
-        (false, _) => {
-            (is_used_up && !entry::is_used_up(&here.rules, here.visits)).then_some("exhausted")
+    let stored = RuleInputs::of(&here.rules);
+    let is_same = |rule| match (stored.get(rule), draft.rules.get(rule)) {
+        // The server drops repeats.
+        (Some(RuleInput::List(one)), Some(RuleInput::List(other))) => {
+            one.iter().all(|it| other.contains(it)) && other.iter().all(|it| one.contains(it))
         }
+        (one, other) => one == other,
     };
-    if let (Some(why), Some(_)) = (&row.disabled_reason, in_file) {
-        let text = format!("it was {why}, but is already here and open");
-        return Some(Difference { text, changes_who_gets_through: true });
-    }
-
-    let differing =
-        Vec::from_iter(Rule::ALL.iter().filter(|&&rule| rules.get(rule) != here.rules.get(rule)));
-    let of_status =
-        in_file.map(|in_file| format!("status is {} here, {in_file} in the file", status.name()));
-    let of_rules = differing.iter().map(|&&rule| {
-        if rule == Rule::Password && rules.get(rule).and(here.rules.get(rule)).is_some() {
-            return "the password's hash is not that of the file".into();
-        }
-        format!(
-            "{} is {} here, {} in the file",
-            rule.name(),
-            shown(rule, &here.rules),
-            shown(rule, &rules)
-        )
-    });
-    let matters =
-        in_file.is_some() || of_id.is_some() || differing.iter().any(|rule| !rule.only_describes());
-    let parts: Vec<String> = of_status.into_iter().chain(of_rules).chain(of_id).collect();
-    (!parts.is_empty()).then(|| Difference::of(&parts, matters))
-}
-
-fn text(bytes: &[u8]) -> String {
-    quoted(&String::from_utf8_lossy(bytes))
-}
-
-fn shown(rule: Rule, rules: &Rules) -> String {
-    match rules.get(rule) {
-        None => "unset".into(),
-        Some(_) if rule == Rule::Password => "set".into(),
-        Some(&RuleValue::Number(number)) => {
-            link::time_of(rule.value_type(), number).unwrap_or(number.to_string())
-        }
-        Some(RuleValue::List(items)) => text(&Vec::from_iter(items.iter()).join(&b'|')),
-        Some(other) => text(&other.to_bytes()),
-    }
+    let differs = !draft.is_retired() && ![Rule::Title, Rule::Tags].into_iter().all(is_same);
+    Ok(differs.then_some("is already here with another title or other tags, which it keeps"))
 }

@@ -1,52 +1,73 @@
-//! Numbered lines of bounded length, whether they end in LF, CR LF or CR.
+//! Files with one link a line: a list of URLs, and the `_redirects` of Netlify and Cloudflare Pages.
 
 use std::io::BufRead;
 
 use anyhow::{Result, ensure};
 
-use super::MAX_ROW_BYTES;
+use super::table::records;
+use super::{Event, NOT_UTF8, Row, Sink};
+use crate::import::layout::ColumnFlags;
+use crate::import::values::is_url;
+use crate::text::terminal::quoted;
 
-pub struct Lines<R> {
-    input: R,
-    line: Vec<u8>,
-    /// The number of the line last returned.
-    pub number: u64,
+/// With it a line is one cell, which a spreadsheet puts in quotes if it holds a comma.
+const NO_SEPARATOR: u8 = 0;
+
+pub fn is_comment(line: &str) -> bool {
+    line.is_empty() || line.starts_with('#')
 }
 
-impl<R: BufRead> Lines<R> {
-    pub fn new(input: R) -> Self {
-        Self { input, line: Vec::new(), number: 0 }
-    }
-
-    /// The next line with its ending, which the last line gets if it has none.
-    pub fn next(&mut self) -> Result<Option<&[u8]>> {
-        self.line.clear();
-        self.number += 1;
-        loop {
-            let buffer = self.input.fill_buf()?;
-            if buffer.is_empty() {
-                let has_text = !self.line.is_empty();
-                self.line.push(b'\n');
-                return Ok(has_text.then_some(&self.line));
+fn each_line(input: impl BufRead, sink: Sink, mut parse: impl FnMut(&str) -> Event) -> Result<()> {
+    records(input, NO_SEPARATOR, |[line, last], record| {
+        let event = match str::from_utf8(record.as_slice()).map(str::trim) {
+            _ if line < last => {
+                Event::Unreadable(format!("a stray quote joins lines {line} to {last}"))
             }
-            let end = memchr::memchr2(b'\n', b'\r', buffer);
-            let length = end.map_or(buffer.len(), |end| end + 1);
-            self.line.extend_from_slice(&buffer[..length]);
-            self.input.consume(length);
-            ensure!(self.line.len() <= MAX_ROW_BYTES, "line {} is longer than 1 MiB", self.number);
-            if end.is_some() {
-                break;
-            }
-        }
-        if self.line.ends_with(b"\r") && self.input.fill_buf()?.starts_with(b"\n") {
-            self.line.push(b'\n');
-            self.input.consume(1);
-        }
-        Ok(Some(&self.line))
-    }
+            Ok(text) if is_comment(text) => return Ok(()),
+            Ok(text) if record.len() == 1 => parse(text),
+            _ => Event::Unreadable(NOT_UTF8.into()),
+        };
+        sink(line, event)
+    })
 }
 
-/// A blank line, or the fence around text that was copied from Markdown.
-pub fn is_filler(line: &[u8]) -> bool {
-    line.trim_ascii().is_empty() || line.starts_with(b"```")
+pub fn read_urls(input: impl BufRead, flags: &ColumnFlags, sink: Sink) -> Result<()> {
+    let (mut has_begun, mut has_header) = (false, false);
+    each_line(input, sink, |line| {
+        has_begun |= !is_heading(line);
+        if !has_begun {
+            has_header |= flags.is_destination(line);
+            return Event::Note(format!("taking {} for a heading", quoted(line)));
+        }
+        Event::Row(Row { cells: vec![("url".into(), line.into())], ..Row::default() })
+    })?;
+    ensure!(has_begun || has_header, "the file holds no URL");
+    Ok(())
+}
+
+/// Words, and nothing that could be meant as a URL.
+fn is_heading(line: &str) -> bool {
+    !is_url(line) && (line.contains(' ') || !line.contains(['.', ':', '/']))
+}
+
+/// A line is `from [key=value…] to [status[!]] [Condition=value…]`.
+pub fn read_redirects(input: impl BufRead, sink: Sink) -> Result<()> {
+    each_line(input, sink, |line| {
+        let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+        let from = words.next().unwrap_or_default();
+        let (mut to, mut status, mut conditions) = ("", "", "");
+        for word in words {
+            match word.trim_end_matches('!') {
+                _ if to.is_empty() && (word.starts_with('/') || is_url(word)) => to = word,
+                number if number.parse::<u16>().is_ok() => status = number,
+                _ => conditions = word,
+            }
+        }
+        let cells =
+            [("from", from), ("to", to), ("HTTP status", status), ("conditions", conditions)];
+        Event::Row(Row {
+            cells: cells.map(|(name, cell)| (name.into(), cell.into())).into(),
+            ..Row::default()
+        })
+    })
 }

@@ -1,66 +1,47 @@
-//! Recognises a file by its start and streams its rows.
+//! From a file to rows of named cells, whatever its format.
 
-mod csv;
-mod headerless;
+mod counted;
+mod header;
 mod json;
 mod lines;
-mod list;
+mod object;
+mod paging;
+mod shape;
 mod table;
 
 use std::io::{BufReader, Cursor, Read};
-use std::ops::ControlFlow;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::cells::{Cells, Reason};
-use lines::Lines;
+use super::entry::Reason;
+use super::layout::{ColumnFlags, NamedText, Row};
+use shape::Shape;
 
-const HEAD_BYTES: u64 = 64 * 1024;
-/// Titles and export details above a header are skipped up to this line.
-const HEAD_LINES: usize = 30;
-const MAX_ROW_BYTES: usize = 1024 * 1024;
+/// A file is recognised by this much of its start.
+const HEAD_BYTES: usize = 64 * 1024;
 const NOT_UTF8: &str = "the text is not UTF-8: save the file as UTF-8";
 
-pub enum ReadEvent<'a> {
-    Row(Cells<'a>),
+pub enum Event<'a> {
+    Row(Row<'a>),
     Unreadable(Reason),
     Note(String),
 }
 
-/// Takes what was found on a line, and says whether to go on.
-pub type Sink<'s> = &'s mut dyn FnMut(u64, ReadEvent) -> ControlFlow<()>;
+/// Takes what was found on a line. Line 0 is the file as a whole.
+pub type Sink<'s> = &'s mut dyn FnMut(u64, Event) -> Result<()>;
 
-pub fn read(input: impl Read, is_list: bool, sink: Sink) -> Result<()> {
-    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+pub fn read(file: impl Read, flags: &ColumnFlags, sink: Sink) -> Result<()> {
+    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
     let mut head = Vec::new();
-    text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    if head.trim_ascii().is_empty() && head.len() < HEAD_BYTES as usize {
-        let _ = sink(1, ReadEvent::Note("the file is empty".into()));
-        return Ok(());
+    text.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    let shape = Shape::of(&head, flags)?;
+    let whole = BufReader::with_capacity(HEAD_BYTES, Cursor::new(&head).chain(text));
+    match shape {
+        Shape::Empty => sink(0, Event::Note("the file is empty".into())),
+        Shape::Json => json::read(&head, whole, flags, sink),
+        Shape::Table(table) => table.read(whole, sink),
+        Shape::Urls => lines::read_urls(whole, flags, sink),
+        Shape::Redirects => lines::read_redirects(whole, sink),
     }
-    let is_packed = head.starts_with(b"PK\x03\x04") || head.starts_with(b"\x1f\x8b");
-    ensure!(!is_packed, "this is a workbook or an archive: save it as CSV, or unpack it");
-
-    let whole = BufReader::with_capacity(HEAD_BYTES as usize, Cursor::new(&head).chain(text));
-    if is_list {
-        return list::read(Lines::new(whole), sink);
-    }
-    if json::starts(&head) {
-        return json::read(&head, whole, sink);
-    }
-    if let Some(header) = table::find_header(&head)? {
-        return table::read(&header, Lines::new(whole), sink);
-    }
-    let opens_json =
-        |line: &[u8]| line.starts_with(b"{") || line.starts_with(b"[") && json::starts(line);
-    if let Some(index) = head.split(|&byte| byte == b'\n').position(opens_json) {
-        bail!("the JSON starts only on line {}: remove the text around it", index + 1);
-    }
-    if let Some((header, note)) = headerless::guess(&head) {
-        let _ = sink(header.line + 1, ReadEvent::Note(note));
-        return table::read(&header, Lines::new(whole), sink);
-    }
-    list::confirm(&head)?;
-    list::read(Lines::new(whole), sink)
 }

@@ -1,118 +1,127 @@
 //! CSV with any of the usual separators.
 
+use std::borrow::Cow;
 use std::io::BufRead;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use csv::{ByteRecord, ReaderBuilder};
 
-use super::csv::{CsvRows, cells_of};
-use super::lines::Lines;
-use super::{HEAD_LINES, ReadEvent, Sink};
-use crate::import::cells::{Cells, Reason};
-use crate::import::columns::{Columns, Field, simplified};
-use crate::text::terminal::quoted;
+use super::counted::Position;
+use super::{Event, NOT_UTF8, Row, Sink};
+use crate::import::layout::is_export;
 
-pub const SEPARATORS: &[u8] = b",;\t|";
+/// Room for a link's URL and its fallback, of 1 MiB each, if every character needs escaping.
+const MOST_MEBIBYTES: usize = 8;
 
-/// What the last row of a spreadsheet's sums starts with.
-const TOTALS: [&str; 5] = ["total", "totals", "subtotal", "grandtotal", "sum"];
-
-pub struct Header {
-    /// The rows start after it.
-    pub line: u64,
+pub struct Table {
     pub separator: u8,
-    pub columns: Columns,
+    /// How many records stand before the first row, with any header.
+    pub above: usize,
+    pub names: Vec<String>,
+    /// Whether a space follows each separator.
+    pub is_padded: bool,
+    pub has_header: bool,
 }
 
-/// The first row of several cells that names a column of destinations.
-pub fn find_header(head: &[u8]) -> Result<Option<Header>> {
-    let mut lines = Lines::new(head);
-    for number in 1..=HEAD_LINES as u64 {
-        let Some(line) = lines.next()? else { break };
-        for &separator in SEPARATORS {
-            let Some(names) = cells_of(line, separator) else { continue };
-            let columns = Columns::new(names.iter().map(|name| name.trim().to_owned()).collect());
-            // A cell with a URL makes this a row of data or of export details.
-            let is_header = names.len() > 1 && !names.iter().any(|name| name.contains("://"));
-            if is_header && columns.place(Field::Url).is_some() {
-                if let Some(name) = columns.ambiguous() {
-                    bail!("line {number} has two columns named {}: remove one", quoted(name));
-                }
-                return Ok(Some(Header { line: number, separator, columns }));
-            }
+/// Hands each record to `take`, with its first and its last line.
+pub fn records(
+    input: impl BufRead,
+    separator: u8,
+    mut take: impl FnMut([u64; 2], &ByteRecord) -> Result<()>,
+) -> Result<()> {
+    let position = Position::new(MOST_MEBIBYTES, "is a quote never closed?");
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true);
+    let (mut reader, mut record) = (builder.from_reader(position.of(input)), ByteRecord::new());
+    while reader.read_byte_record(&mut record)? {
+        // Text that was copied from Markdown has a fence around it.
+        if !record.as_slice().starts_with(b"```") {
+            take([position.first_line(), position.line.get()], &record)?;
         }
-    }
-    Ok(None)
-}
-
-pub fn read(header: &Header, mut lines: Lines<impl BufRead>, sink: Sink) -> Result<()> {
-    let columns = &header.columns;
-    while lines.number < header.line {
-        let line = lines.next()?.unwrap_or_default();
-        if String::from_utf8_lossy(line).contains("://") {
-            let _ =
-                sink(lines.number, ReadEvent::Note("left out, as it is above the header".into()));
-        }
-    }
-    let unused: Vec<String> = columns.unused().map(quoted).collect();
-    if !unused.is_empty() {
-        let _ = sink(
-            header.line,
-            ReadEvent::Note(format!("ignoring the columns {}", unused.join(", "))),
-        );
-    }
-
-    let mut has_unnamed = false;
-    let mut rows = CsvRows::new(lines, header.separator);
-    while let Some((line, values)) = rows.next()? {
-        let is_unnamed = |(name, value): (&String, &String)| name.is_empty() && !value.is_empty();
-        if !has_unnamed
-            && let Ok(values) = &values
-            && let Some(place) = columns.names().iter().zip(values).position(is_unnamed)
-        {
-            has_unnamed = true;
-            let note = format!("ignoring column {}, and any other without a name", place + 1);
-            let _ = sink(line, ReadEvent::Note(note));
-        }
-        let found = match &values {
-            Err(reason) => ReadEvent::Unreadable(reason.clone()),
-            Ok(values) if values.iter().all(|value| value.trim().is_empty()) => continue,
-            // Files that were joined end to end repeat their header.
-            Ok(values) if values == columns.names() => continue,
-            Ok(values) if is_total(values, columns) => {
-                ReadEvent::Note("skipped, as it is a total".into())
-            }
-            Ok(values) => match cell_count_error(values, columns) {
-                Some(reason) => ReadEvent::Unreadable(reason),
-                None => ReadEvent::Row(Cells { columns, values, is_csv: true }),
-            },
-        };
-        if sink(line, found).is_break() {
-            break;
-        }
+        position.start_part();
     }
     Ok(())
 }
 
-/// It has such a label, and no other word where a link has its URL and code.
-fn is_total(values: &[String], columns: &Columns) -> bool {
-    let is_label = |cell: &String| cell.len() < 40 && TOTALS.contains(&&*simplified(cell));
-    let places = [Field::Url, Field::Code, Field::ShortLink].map(|field| columns.place(field));
-    let mut of_link = places.into_iter().filter_map(|place| values.get(place?));
-    of_link.all(|cell| !cell.contains(char::is_alphabetic) || !cell.contains('/') && is_label(cell))
-        && values.iter().any(is_label)
-}
+impl Table {
+    pub fn read(&self, input: impl BufRead, sink: Sink) -> Result<()> {
+        if !self.has_header {
+            let names = self.names.join(", ");
+            sink(0, Event::Note(format!("there is no header, so the columns are: {names}")))?;
+        }
+        // A title can hold anything.
+        let is_export = is_export(&self.names);
+        let mut above = 0..self.above;
+        records(input, self.separator, |[line, last], record| {
+            if above.next().is_some() {
+                let has_url = String::from_utf8_lossy(record.as_slice()).contains("://");
+                let note = Event::Note("left out, as it is above the header".into());
+                return if has_url { sink(line, note) } else { Ok(()) };
+            }
+            let Ok(cells) = record.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>() else {
+                return sink(line, Event::Unreadable(NOT_UTF8.into()));
+            };
+            let cells = self.unpadded(cells);
+            if cells.iter().all(|cell| cell.trim().is_empty()) || self.is_header(&cells) {
+                return Ok(());
+            }
+            let columns = self.names.len();
+            let event = if line < last
+                && !is_export
+                && cells.iter().any(|cell| self.holds_rows(cell))
+            {
+                Event::Unreadable(format!("a stray quote joins lines {line} to {last}"))
+            } else if cells.iter().skip(columns).any(|cell| !cell.trim().is_empty()) {
+                Event::Unreadable(format!(
+                    "the row has {} cells for {columns} columns: put a value that holds the separator in quotes",
+                    cells.len()
+                ))
+            } else {
+                let missing = self.names.get(cells.len()..).unwrap_or_default();
+                let cells = self.names.iter().map(Cow::from).zip(cells).collect();
+                Event::Row(Row { cells, missing, ..Row::default() })
+            };
+            sink(line, event)
+        })
+    }
 
-/// With a cell too many or too few, the URL may be cut short or a password overlooked.
-fn cell_count_error(values: &[String], columns: &Columns) -> Option<Reason> {
-    let found = values.len();
-    let expected = columns.names().len();
-    let has_extra = values.iter().skip(expected).any(|value| !value.trim().is_empty());
-    let hint = if found < columns.needed() {
-        "is the row cut short?"
-    } else if has_extra {
-        "put a value that holds the separator in quotes"
-    } else {
-        return None;
-    };
-    Some(format!("the header has {expected} cells and this row {found}: {hint}"))
+    /// In `a, "b, c"` the quote does not start its cell, so CSV takes it for text.
+    pub fn unpadded<'a>(&self, cells: Vec<&'a str>) -> Vec<Cow<'a, str>> {
+        let (mut rest, mut whole) = (cells.into_iter(), Vec::new());
+        while let Some(cell) = rest.next() {
+            let Some(start) = cell.strip_prefix(" \"").filter(|_| self.is_padded) else {
+                whole.push(cell.into());
+                continue;
+            };
+            let mut text = start.to_owned();
+            while text.matches('"').count() % 2 == 0
+                && text.len() < 1 << 16
+                && let Some(more) = rest.next()
+            {
+                text.push(self.separator.into());
+                text += more;
+            }
+            whole.push(
+                text.trim_end().strip_suffix('"').unwrap_or(&text).replace("\"\"", "\"").into(),
+            );
+        }
+        whole
+    }
+
+    /// Files that were joined end to end repeat it.
+    fn is_header(&self, cells: &[Cow<str>]) -> bool {
+        let is_name = |(cell, name): (&Cow<str>, &String)| {
+            cell.trim().is_empty() || cell.trim_matches([' ', '"', '\u{feff}']) == name
+        };
+        self.has_header && cells.iter().zip(&self.names).all(is_name)
+    }
+
+    /// A cell may have several lines, but not ones that are whole rows.
+    fn holds_rows(&self, cell: &str) -> bool {
+        let is_row = |line: &str| {
+            line.contains("://")
+                && line.split(char::from(self.separator)).count() >= self.names.len()
+        };
+        cell.split(['\n', '\r']).skip(1).any(is_row)
+    }
 }

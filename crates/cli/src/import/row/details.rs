@@ -1,57 +1,46 @@
 //! The cells that only describe a link. A bad one gives a warning, and never costs the link.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use jiff::Timestamp;
 use shorten_core::link::{MAX_TAG_BYTES, MAX_TAGS, MAX_TITLE_BYTES, Rule};
-use shorten_core::stats::{Statistics, day};
 
-use super::dates::DateParser;
-use crate::import::cells::{Cells, Reason};
-use crate::import::columns::Field;
+use super::rules::time;
+use crate::import::entry::{ImportAction, Reason};
+use crate::import::layout::{Cells, Field};
+use crate::import::values::{self, DateParser};
+use crate::links::draft::{History, LinkDraft};
+use crate::links::rule_inputs::RuleInput;
 use crate::text::terminal::{counted, quoted};
 
-pub struct Details<'a> {
-    pub title: &'a str,
-    pub tags: Vec<String>,
-    pub created_ms: Option<i64>,
-    /// Only in an export, like the next two.
-    pub created_us: Option<i64>,
-    pub creator: &'a str,
-    pub statistics: Option<Vec<u8>>,
-    /// `None` if the cell cannot be read.
-    pub visits: Option<i64>,
-}
-
-impl<'a> Details<'a> {
-    pub fn read(cells: &Cells<'a>, dates: &DateParser, warnings: &mut Vec<String>) -> Self {
-        let mut warn = |what: &str, reason: &Reason| {
-            warnings.push(format!("leaving out the {what}: {reason}"));
-        };
-        let created = cells.parse(Field::Created, |text| dates.read(text));
-        let visits = cells.count(Field::Visits).map(|visits| visits.unwrap_or(0));
-        let created = created.inspect_err(|why| warn("creation time", why));
-        let created_ms = created.ok().flatten().flatten();
-        // A spreadsheet rounds so long a number.
-        let is_that_time = |us: &i64| created_ms.is_some_and(|ms| ms / 1000 == us / 1_000_000);
-        let statistics = cells.parse(Field::Stats, statistics);
-        Self {
-            created_ms,
-            created_us: cells.text(Field::CreatedUs).parse().ok().filter(is_that_time),
-            creator: cells.exact_text(Field::Creator),
-            statistics: statistics.inspect_err(|why| warn("statistics", why)).ok().flatten(),
-            visits: visits.inspect_err(|why| warn("visits", why)).ok(),
-            title: title(cells.exact_text(Rule::Title), warnings),
-            tags: tags(cells.list(Rule::Tags), warnings),
-        }
-    }
-}
-
-fn statistics(text: &str) -> Result<Vec<u8>, &'static str> {
-    const DAMAGED: &str = "is cut off or damaged";
-    let dump = BASE64_STANDARD.decode(text).or(Err(DAMAGED))?;
-    let today = day::of(Timestamp::now().as_millisecond().unsigned_abs());
-    let checked = Statistics::unpack(&dump).ok_or(DAMAGED)?.validated(today);
-    checked.map(|_| dump).or(Err("has a day in the future, or a value that no visit could give"))
+/// Fails only if a visit limit rests on visits that cannot be read.
+pub fn add(
+    cells: &Cells,
+    dates: &DateParser,
+    draft: &mut LinkDraft,
+    notes: &mut Vec<ImportAction>,
+) -> Result<(), Reason> {
+    let mut warnings = Vec::new();
+    let visits = match cells.parse(Field::Visits, values::count) {
+        Err(reason) if draft.rules.has(Rule::MaxVisits) => return Err(reason),
+        visits => visits,
+    };
+    let mut or_warn = |what: &str, cell: Result<Option<u64>, Reason>| {
+        cell.inspect_err(|reason| warnings.push(format!("leaving out the {what}: {reason}")))
+            .ok()?
+    };
+    let history = History {
+        created_us: or_warn("creation time", time(cells, Field::Created, dates))
+            .map(|ms| ms / 1000 * 1_000_000),
+        visits: or_warn("visits", visits).unwrap_or(0),
+        ..History::default()
+    };
+    draft.history = Some(history).filter(|history| *history != History::default());
+    let title = Some(title(cells.text(Field::Title), &mut warnings)).filter(|it| !it.is_empty());
+    draft.rules.set(Rule::Title, title.map(|title| RuleInput::Text(title.into())));
+    draft.rules.set(
+        Rule::Tags,
+        Some(RuleInput::List(tags(values::list(cells.text(Field::Tags)), &mut warnings))),
+    );
+    notes.extend(warnings.into_iter().map(ImportAction::Note));
+    Ok(())
 }
 
 fn title<'a>(whole: &'a str, warnings: &mut Vec<String>) -> &'a str {

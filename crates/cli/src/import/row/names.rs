@@ -1,48 +1,80 @@
 //! The codes of a row, as its source meant them.
 
 use percent_encoding::percent_decode_str;
-use shorten_core::key::code;
 
-use crate::import::cells::{Cells, Reason};
-use crate::import::columns::{Dialect, Field};
+use crate::import::entry::Reason;
+use crate::import::layout::{Cells, Field};
+use crate::import::values;
 use crate::links::link::ShortLink;
 use crate::text::terminal::quoted;
 
-/// The short links of a row, custom ones first.
-pub fn names<'a>(cells: &Cells<'a>, custom_links: &'a [String]) -> Vec<ShortLink<'a>> {
-    let short_link = unmarked(text(cells, Field::ShortLink));
-    let mut main = ShortLink::split(short_link);
-    match unmarked(text(cells, Field::Code)) {
-        "" => {}
-        link if link.contains("://") => main = ShortLink::split(link),
-        code => {
-            (main.code, main.path_prefix) =
-                (percent_decode_str(code).decode_utf8_lossy().into(), "")
+#[derive(PartialEq)]
+pub struct Name {
+    pub host: String,
+    /// What stood between the host and the last segment of a short link.
+    pub path_prefix: String,
+    code: String,
+}
+
+impl Name {
+    fn of_link(text: &str) -> Self {
+        let ShortLink { host, path_prefix, code } = ShortLink::split(text);
+        Self { host: host.into(), path_prefix: decoded(path_prefix), code }
+    }
+
+    /// `shared_prefix` is no part of any code, and any other path is.
+    pub fn code_under(&self, shared_prefix: &str) -> String {
+        match self
+            .path_prefix
+            .strip_prefix(shared_prefix)
+            .unwrap_or(&self.path_prefix)
+            .trim_start_matches('/')
+        {
+            "" => self.code.clone(),
+            path => format!("{path}/{}", self.code),
         }
     }
-    match cells.text(Field::Domain) {
+
+    pub fn is_root(&self) -> bool {
+        self.code.is_empty() && self.path_prefix.is_empty()
+    }
+
+    /// As `/*` and `/news/:year` are.
+    pub fn is_pattern(&self) -> bool {
+        let mut segments = self.path_prefix.split('/').chain(self.code.split('/'));
+        segments.any(|segment| segment.contains('*') || segment.starts_with(':'))
+    }
+}
+
+/// The short links of a row, custom ones first.
+pub fn names(cells: &Cells) -> Vec<Name> {
+    let short_link = unmarked(cells.text(Field::Short));
+    let mut main = Some(short_link).filter(|it| !it.is_empty()).map(Name::of_link);
+    match unmarked(cells.text(Field::Code)) {
         "" => {}
-        domain => main.host = domain,
+        link if link.contains("://") => main = Some(Name::of_link(link)),
+        code => {
+            let host = main.map(|main| main.host).unwrap_or_default();
+            main = Some(Name {
+                host,
+                path_prefix: String::new(),
+                code: decoded(code.trim_matches('/')),
+            });
+        }
     }
-    let mut names: Vec<_> = custom_links.iter().map(|link| ShortLink::split(link)).collect();
-    let has_main = !main.code.is_empty() || !short_link.is_empty();
-    // golink finds a name in any case and with or without dashes. These are the likely spellings.
-    let lower = (cells.columns.dialect == Dialect::Golink).then(|| main.code.to_lowercase());
-    let spellings = lower.into_iter().flat_map(|lower| [lower.clone(), lower.replace('-', "")]);
-    let others: Vec<_> = spellings.map(|code| ShortLink { code, ..main }).collect();
-    if has_main {
-        names.push(main);
-        names.extend(others);
+    let more = values::list(cells.text(Field::MoreShort));
+    let mut names = Vec::from_iter(more.iter().map(|link| Name::of_link(link)));
+    if let Some(Name { host, path_prefix, code }) = main {
+        let host = Some(cells.text(Field::Domain)).filter(|it| !it.is_empty()).unwrap_or(&host);
+        let name = |code| Name { host: host.into(), path_prefix: path_prefix.clone(), code };
+        names.extend((cells.source.spellings)(code).into_iter().map(name));
     }
-    names.dedup_by(|one, other| {
-        (one.host, one.path_prefix, &one.code) == (other.host, other.path_prefix, &other.code)
-    });
+    names.dedup();
     names
 }
 
-/// JSON has its own null, so there "NULL" is a code like any other.
-fn text<'a>(cells: &Cells<'a>, field: Field) -> &'a str {
-    if cells.is_csv { cells.text(field) } else { cells.raw(field).trim() }
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into()
 }
 
 /// `'007` and `="007"` keep a spreadsheet from taking a code for a number.
@@ -51,31 +83,18 @@ fn unmarked(cell: &str) -> &str {
     formula.or(cell.strip_prefix('\'')).unwrap_or(cell)
 }
 
-/// `shared_prefix` is no part of any code, and any other path is.
-pub fn code_of(name: &ShortLink, shared_prefix: &str, cells: &Cells) -> Result<String, Reason> {
-    let path = name.path_prefix.strip_prefix(shared_prefix).unwrap_or(name.path_prefix);
-    let code = match &*percent_decode_str(path.trim_start_matches('/')).decode_utf8_lossy() {
-        "" => name.code.clone(),
-        path => format!("{path}/{}", name.code),
-    };
-    // A spreadsheet that saves an export again writes TRUE and FALSE.
-    let is_exact = cells.columns.is_own_export()
-        && (!cells.is_csv || matches!(cells.raw(Field::Owned), "true" | "false"));
-    let fault = if !code::is_valid(code.as_bytes()) {
-        code::RULE
-    } else if is_rounded_number(&code) && !is_exact {
-        "this is a number that has lost digits, as in a spreadsheet"
-    } else {
-        return Ok(code);
-    };
-    Err(format!("BADCODE {}: {fault}", quoted(&code)))
-}
-
-/// Such as 1.23457E+11.
-fn is_rounded_number(code: &str) -> bool {
-    code.split_once('+').is_some_and(|(start, exponent)| {
+/// Refuses one like 1.23457E+11.
+pub fn check_digits(code: &str) -> Result<(), Reason> {
+    let is_rounded = code.split_once('+').is_some_and(|(start, exponent)| {
         matches!(start.as_bytes(), [_, b'E' | b'e'] | [_, b'.', ..])
             && exponent.len() >= 2
             && code.parse::<f64>().is_ok()
-    })
+    });
+    if is_rounded {
+        return Err(format!(
+            "BADCODE {}: this number has lost digits, as in a spreadsheet",
+            quoted(code)
+        ));
+    }
+    Ok(())
 }

@@ -1,12 +1,17 @@
-//! A row's other destinations, for some devices or countries.
+//! A row's other destinations, for some devices, countries or shares of its visitors.
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::Deserialize;
-use shorten_core::link::{MAX_TARGETS, Rule};
+use serde::de::DeserializeOwned;
+use shorten_core::link::Rule;
 
-use crate::import::cells::{Cells, Reason};
-use crate::import::columns::Field;
+use super::rules::time;
+use crate::import::entry::{ImportAction, ImportLink, Reason};
+use crate::import::layout::{Cells, Field};
+use crate::import::values::{self, DateParser, is_set};
+use crate::links::rule_inputs::{RuleInput, Target};
 
 const DEVICES: [(Field, &str); 3] = [
     (Field::Ios, "device:ios"),
@@ -15,46 +20,68 @@ const DEVICES: [(Field, &str); 3] = [
 ];
 
 #[derive(Deserialize)]
-pub struct RowTarget {
-    pub condition: String,
-    pub url: String,
+struct Split {
+    url: String,
+    #[serde(alias = "percentage")]
+    percent: u64,
 }
 
-/// The targets in the order in which they are tried, or why they cannot be kept.
-pub fn read(cells: &Cells, warnings: &mut Vec<String>) -> Result<Vec<RowTarget>, Reason> {
-    let listed = cells.parse(Rule::Targets, |text| {
-        serde_json::from_str(text).map_err(|_| "is not a list of conditions with their URLs")
-    });
-    let mut targets: Vec<RowTarget> = listed?.unwrap_or_default();
+/// In the order in which the sources try them.
+pub fn add(
+    cells: &Cells,
+    dates: &DateParser,
+    link: &mut ImportLink,
+    notes: &mut Vec<ImportAction>,
+) -> Result<(), Reason> {
+    let mut targets: Vec<Target> =
+        json(cells, Field::Targets, "is not a list of conditions with their URLs")?;
     for (field, condition) in DEVICES {
         // A report may count the visits of each device under the same names.
-        let url = cells.parse(field, |text| {
-            if text.contains([':', '/']) { Ok(text.to_owned()) } else { Err("is no URL") }
-        });
-        match url {
-            Ok(url) => {
-                targets.extend(url.map(|url| RowTarget { condition: condition.into(), url }))
-            }
-            Err(reason) => warnings.push(format!("leaving out a cell: {reason}")),
+        match cells
+            .parse(field, |it| it.contains([':', '/']).then(|| it.to_owned()).ok_or("is no URL"))
+        {
+            Ok(url) => targets.extend(url.map(|url| Target { condition: condition.into(), url })),
+            Err(reason) => notes.push(ImportAction::Note(format!("leaving out a cell: {reason}"))),
         }
     }
-    if cells.is_set(Field::Countries) && cells.text(Field::Countries) != "[]" {
-        let by_country = cells.parse(Field::Countries, countries)?.unwrap_or_default();
-        let target = |(country, url)| RowTarget { condition: format!("country:{country}"), url };
-        targets.extend(by_country.into_iter().map(target));
+    let by_country: BTreeMap<String, String> =
+        json(cells, Field::Geo, "is not a URL for each country")?;
+    targets.extend(
+        by_country
+            .into_iter()
+            .map(|(country, url)| Target { condition: format!("country:{country}"), url }),
+    );
+
+    let mut splits: Vec<Split> =
+        json(cells, Field::Splits, "is not a list of URLs with their percentages")?;
+    if splits.is_empty() && is_set(cells.text(Field::SplitUrl)) {
+        let percent = cells.parse(Field::SplitPercent, values::count)?.unwrap_or(50);
+        splits.push(Split { url: cells.text(Field::SplitUrl).into(), percent });
     }
-    match targets.len() {
-        ..=MAX_TARGETS => Ok(targets),
-        count => Err(format!("it has {count} targets, and a link takes {MAX_TARGETS}")),
+    if cells.get(Field::SplitsEnd).is_some() && !splits.is_empty() {
+        let now_ms = Timestamp::now().as_millisecond().unsigned_abs();
+        if time(cells, Field::SplitsEnd, dates)? > Some(now_ms) {
+            link.remark =
+                Some("is in an A/B test, which here runs until you clear its targets".into());
+        } else {
+            splits.clear();
+        }
     }
+    let shares = splits.into_iter().filter(|split| split.percent > 0);
+    targets.extend(
+        shares.map(|Split { url, percent }| Target { condition: format!("share:{percent}"), url }),
+    );
+    link.draft.rules.set(Rule::Targets, Some(RuleInput::Targets(targets)));
+    Ok(())
 }
 
-fn countries(text: &str) -> Result<BTreeMap<String, String>, &'static str> {
-    let fits = |(country, url): (&String, &String)| {
-        country.len() == 2
-            && country.bytes().all(|it| it.is_ascii_alphabetic())
-            && url.contains(':')
+fn json<T: DeserializeOwned + Default>(
+    cells: &Cells,
+    field: Field,
+    fault: &'static str,
+) -> Result<T, Reason> {
+    let read = |text: &str| {
+        if is_set(text) { serde_json::from_str(text).map_err(|_| fault) } else { Ok(T::default()) }
     };
-    let by_country = serde_json::from_str::<BTreeMap<String, String>>(text).ok();
-    by_country.filter(|all| all.iter().all(fits)).ok_or("is not a URL for each country")
+    Ok(cells.parse(field, read)?.unwrap_or_default())
 }
