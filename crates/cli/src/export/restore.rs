@@ -17,7 +17,7 @@ use crate::links::rule_inputs::{RuleInput, RuleInputs};
 use crate::text::terminal::quoted;
 
 pub enum Contents {
-    /// With the reason why its statistics are left out, if they are.
+    /// With a warning if its statistics are left out.
     Link(Box<LinkDraft>, Option<String>),
     Counter(Counter),
 }
@@ -65,7 +65,7 @@ impl Record {
         let (statistics, damage) = match self.read("stats", "whole statistics", statistics) {
             Ok(statistics) => (statistics, None),
             // A spreadsheet cuts so long a cell off, and the link is worth more.
-            Err(damage) => (None, Some(damage)),
+            Err(damage) => (None, Some(format!("leaving out the statistics: {damage}"))),
         };
         let mut history = History {
             created_us: self.created_us()?,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::{Result, anyhow};
+use shorten_core::key::code;
 use shorten_core::link::StoredState;
 use tokio::sync::mpsc::Sender;
 
@@ -25,6 +26,8 @@ pub struct Entry {
 pub enum Origin {
     File,
     Line(u64),
+    /// Counted from 1 through a JSON file.
+    Item(u64),
     Key(String),
     Field(String),
 }
@@ -34,6 +37,7 @@ impl fmt::Display for Origin {
         match self {
             Self::File => formatter.write_str("note"),
             Self::Line(number) => write!(formatter, "line {number}"),
+            Self::Item(number) => write!(formatter, "link {number}"),
             Self::Key(name) => write!(formatter, "key {}", quoted(name)),
             Self::Field(name) => write!(formatter, "field {}", quoted(name)),
         }
@@ -78,6 +82,12 @@ impl From<ImportLink> for ImportAction {
     fn from(link: ImportLink) -> Self {
         Self::Link(link.into())
     }
+}
+
+/// The server would take some such texts for a key or a whole URL.
+pub fn check_code(code: &str) -> Result<(), Reason> {
+    let refusal = || format!("BADCODE {}: {}", quoted(code), code::RULE);
+    code::is_valid(code.as_bytes()).then_some(()).ok_or_else(refusal)
 }
 
 /// Hands entries from the reading thread to the loader.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::entry::{Entry, ImportAction, Origin};
 use super::layout::Layout;
 use super::options::FileOptions;
-use super::read::{self, Event};
+use super::read;
 use super::row::RowParser;
 use super::survey::Survey;
 
@@ -29,12 +29,8 @@ impl FileOptions {
     pub fn survey(&self, mut file: impl Read + Seek) -> Result<Survey> {
         file.rewind()?;
         let (mut survey, mut layout) = (Survey::default(), Layout::new(&self.flags));
-        read::read(file, &self.flags, &mut |_, event| match event {
-            Event::Row(row) => {
-                survey.add(&layout.cells(&row)?, &self.dates);
-                Ok(())
-            }
-            Event::Unreadable(_) | Event::Note(_) => Ok(()),
+        read::read(file, &self.flags, &mut |_, row| {
+            row.map_or(Ok(()), |row| layout.cells(&row).map(|it| survey.add(&it, &self.dates)))
         })?;
         Ok(survey)
     }
@@ -55,13 +51,11 @@ impl FileOptions {
             depends_on_case: survey.codes.depends_on_case,
         };
         let mut layout = Layout::new(&self.flags);
-        read::read(file, &self.flags, &mut |line, event| {
-            let actions = match event {
-                Event::Row(row) => parser.parse(&layout.cells(&row)?),
-                Event::Unreadable(reason) => vec![ImportAction::Refuse(reason)],
-                Event::Note(note) => vec![ImportAction::Note(note)],
+        read::read(file, &self.flags, &mut |origin, row| {
+            let actions = match row {
+                Ok(row) => parser.parse(&layout.cells(&row)?),
+                Err(action) => vec![action],
             };
-            let origin = if line == 0 { Origin::File } else { Origin::Line(line) };
             actions.into_iter().try_for_each(|action| add(Entry { origin: origin.clone(), action }))
         })
     }

@@ -236,9 +236,9 @@ fn statistics_history_and_blocked_links_come_back() {
         client.batch::<u8>(codes.map(|code| cmd!("SHORTEN.DEL", code, "PURGE", "FORCE")));
         for flags in [&["--dry-run"][..], &[], &[]] {
             let done = import(&server.url(), &file, flags).ends(0, &["6 links"]);
-            let notes = ["line ", "\"blocked\" arrives, but gets no clicks"]
+            let notes = ["\n", "\"blocked\" arrives, but gets no clicks"]
                 .map(|it| done.err.matches(it).count());
-            assert_eq!(notes, [1, 1], "{done:?}");
+            assert_eq!(notes, [2, 1], "{done:?}");
         }
         assert_eq!(describe(&server), before);
         assert_eq!(client.optional_text("EXPAND blocked"), None);

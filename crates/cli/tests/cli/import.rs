@@ -154,7 +154,7 @@ fn a_closed_row_whose_link_is_open_here_is_refused() {
     assert_eq!(status(&server, "vault"), "disabled");
     server.client().run("SHORTEN.EDIT vault ENABLE");
     import(&server.url(), &file, &[])
-        .ends(1, &["line 1: refused \"vault\"", "differs in DISABLED"]);
+        .ends(1, &["link 1: refused \"vault\"", "differs in DISABLED"]);
 }
 
 #[test]

@@ -115,8 +115,8 @@ fn a_dry_run_foretells_what_the_server_says_to_rules_and_ids() {
         let refused = rows.iter().zip(1..).filter(|((.., reason), _)| !reason.is_empty());
         for (message, ((.., reason), line)) in report.lines().zip(refused) {
             let is_right =
-                message.starts_with(&format!("line {line}: refused")) && message.contains(reason);
-            assert!(is_right, "wanted line {line} and {reason}, got: {message}");
+                message.starts_with(&format!("link {line}: refused")) && message.contains(reason);
+            assert!(is_right, "wanted link {line} and {reason}, got: {message}");
         }
         assert_eq!(contents(&server.url()).len(), before + added);
     }

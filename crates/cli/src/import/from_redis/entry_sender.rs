@@ -1,15 +1,13 @@
 //! From a code, a value and an expiry to an entry for the loader.
 
 use anyhow::{Result, anyhow};
-use shorten_core::key::code;
 use shorten_core::link::Rule;
 use tokio::sync::mpsc::Sender;
 
-use crate::import::entry::{Entry, ImportAction, ImportLink};
+use crate::import::entry::{Entry, ImportAction, ImportLink, check_code};
 use crate::import::values::LAST_MS;
 use crate::links::draft::{History, LinkDraft, Naming};
 use crate::links::rule_inputs::RuleInput;
-use crate::text::terminal::quoted;
 
 /// PEXPIRETIME's answer for what is not there. For what never expires it is -1.
 pub const GONE: i64 = -2;
@@ -34,10 +32,9 @@ impl EntrySender<'_> {
         if url.parse::<i128>().is_ok() {
             return ImportAction::Number;
         }
-        let is_valid = code::is_valid(code);
         let code = String::from_utf8_lossy(code);
-        if !is_valid {
-            return ImportAction::Refuse(format!("BADCODE {}: {}", quoted(&code), code::RULE));
+        if let Err(reason) = check_code(&code) {
+            return ImportAction::Refuse(reason);
         }
         let mut draft = LinkDraft {
             namespace: self.namespace.into(),

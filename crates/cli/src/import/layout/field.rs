@@ -58,11 +58,9 @@ pub enum Field {
     SplitUrl,
     #[value(skip)]
     SplitPercent,
-    #[value(skip)]
-    HttpStatus,
 }
 
-pub const FIELD_COUNT: usize = Field::HttpStatus as usize + 1;
+pub const FIELD_COUNT: usize = Field::SplitPercent as usize + 1;
 
 /// As [`simplified`] gives them. If a file has two names of a field, the earlier wins.
 #[rustfmt::skip]

@@ -36,15 +36,13 @@ pub struct Row<'a> {
     pub is_json: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Meaning {
     Is(Field),
     /// If it is set, the link was this, and arrives disabled.
     Closes(&'static str),
-    /// If it is set, the row is no link, for this reason.
-    Refuses(&'static str),
-    /// The same if it holds anything but the first text.
-    MustBe(&'static str, &'static str),
+    /// If the test holds for it, the row is no link, for this reason.
+    Refuses(fn(&str) -> bool, &'static str),
     /// If it is set, this is said of the link.
     Remarks(&'static str),
     /// It has this place in an export of ours.

@@ -1,7 +1,8 @@
 //! The shorteners whose files are known: each column that they write, and what it means.
 
-use super::Meaning::{self, Closes, Is, MustBe, Refuses, Remarks};
+use super::Meaning::{self, Closes, Is, Refuses, Remarks};
 use super::field::Field::*;
+use crate::import::values::{is_among, is_set};
 
 pub struct Source {
     pub name: &'static str,
@@ -53,8 +54,12 @@ pub const CLOUDFLARE_COLUMNS: [&str; 7] = [
 
 const PASSWORD: Meaning = Closes("protected by a password");
 const CLOAKED: Meaning = Remarks("was shown in a frame, and is a redirect here");
-const PATTERN: Meaning = Refuses("it is a pattern, not one link");
-const NO_REDIRECT: Meaning = MustBe("url", "it is no plain redirect");
+const PATTERN: Meaning = Refuses(is_set, "it is a pattern, not one link");
+const NO_REDIRECT: Meaning = Refuses(|kind| kind != "url", "it is no plain redirect");
+const HTTP_STATUS: Meaning = Refuses(
+    |status| is_set(status) && !is_among("301 302 303 307 308", status),
+    "it is no redirect",
+);
 
 /// The first that fits is taken.
 #[rustfmt::skip]
@@ -81,7 +86,7 @@ pub const SOURCES: &[Source] = &[
         name: "Cloudflare's Bulk Redirects",
         signature: "sourceurl targeturl statuscode preservequerystring subpathmatching",
         columns: &[
-            ("sourceurl", Is(Short)), ("targeturl", Is(Url)), ("statuscode", Is(HttpStatus)),
+            ("sourceurl", Is(Short)), ("targeturl", Is(Url)), ("statuscode", HTTP_STATUS),
             ("preservequerystring", Is(ForwardsQuery)),
             ("subpathmatching", Remarks("also matched the paths below it; see serve --forward-path")),
         ],
@@ -173,7 +178,7 @@ pub const SOURCES: &[Source] = &[
         name: "Redirection's CSV",
         signature: "source target regex code type hits status",
         columns: &[
-            ("source", Is(Short)), ("target", Is(Url)), ("regex", PATTERN), ("code", Is(HttpStatus)),
+            ("source", Is(Short)), ("target", Is(Url)), ("regex", PATTERN), ("code", HTTP_STATUS),
             ("type", NO_REDIRECT), ("hits", Is(Visits)), ("title", Is(Title)), ("status", Is(Status)),
         ],
         ignores_case: true,
@@ -185,7 +190,7 @@ pub const SOURCES: &[Source] = &[
         signature: "url actioncode actiontype matchtype",
         columns: &[
             ("url", Is(Short)), ("actiondataurl", Is(Url)), ("actiondata", Is(Url)), ("regex", PATTERN),
-            ("actioncode", Is(HttpStatus)), ("actiontype", NO_REDIRECT), ("matchtype", NO_REDIRECT),
+            ("actioncode", HTTP_STATUS), ("actiontype", NO_REDIRECT), ("matchtype", NO_REDIRECT),
             ("hits", Is(Visits)), ("title", Is(Title)), ("enabled", Is(Enabled)),
             ("matchdatasourceflagcase", Is(NoCase)),
         ],
@@ -200,8 +205,8 @@ pub const SOURCES: &[Source] = &[
         name: "a _redirects file",
         signature: "from to httpstatus conditions",
         columns: &[
-            ("from", Is(Short)), ("to", Is(Url)), ("httpstatus", Is(HttpStatus)),
-            ("conditions", Refuses("it holds only under a condition")),
+            ("from", Is(Short)), ("to", Is(Url)), ("httpstatus", HTTP_STATUS),
+            ("conditions", Refuses(is_set, "it holds only under a condition")),
         ],
         ..UNKNOWN
     },

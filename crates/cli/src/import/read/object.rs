@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::NamedText;
+use crate::import::layout::NamedText;
 
 /// An object under a longer path stays one cell.
 const MAX_PATH_BYTES: usize = 100;

@@ -1,7 +1,6 @@
 //! What an API's answer says about the links that it does not hold.
 
-use super::NamedText;
-use crate::import::layout::simplified;
+use crate::import::layout::{NamedText, simplified};
 use crate::import::values::{is_among, is_set};
 
 const TOTALS: &str = "total totalitems totallinks totalcount totalelements totalresults count";

@@ -7,8 +7,10 @@ use anyhow::Result;
 use csv::{ByteRecord, ReaderBuilder};
 
 use super::counted::Position;
-use super::{Event, NOT_UTF8, Row, Sink};
-use crate::import::layout::is_export;
+use super::{NOT_UTF8, Sink};
+use crate::import::entry::ImportAction::{Note, Refuse};
+use crate::import::entry::Origin;
+use crate::import::layout::{Row, is_export};
 
 /// Room for a link's URL and its fallback, of 1 MiB each, if every character needs escaping.
 const MOST_MEBIBYTES: usize = 8;
@@ -46,42 +48,39 @@ pub fn records(
 impl Table {
     pub fn read(&self, input: impl BufRead, sink: Sink) -> Result<()> {
         if !self.has_header {
-            let names = self.names.join(", ");
-            sink(0, Event::Note(format!("there is no header, so the columns are: {names}")))?;
+            let note = format!("there is no header, so the columns are: {}", self.names.join(", "));
+            sink(Origin::File, Err(Note(note)))?;
         }
         // A title can hold anything.
         let is_export = is_export(&self.names);
-        let mut above = 0..self.above;
+        let (mut above, columns) = (0..self.above, self.names.len());
         records(input, self.separator, |[line, last], record| {
-            if above.next().is_some() {
-                let has_url = String::from_utf8_lossy(record.as_slice()).contains("://");
-                let note = Event::Note("left out, as it is above the header".into());
-                return if has_url { sink(line, note) } else { Ok(()) };
-            }
-            let Ok(cells) = record.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>() else {
-                return sink(line, Event::Unreadable(NOT_UTF8.into()));
+            let is_above = above.next().is_some();
+            let cells = record.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>();
+            let row = match cells.map(|cells| self.unpadded(cells)) {
+                Ok(cells) if is_above && cells.iter().any(|cell| cell.contains("://")) => {
+                    Err(Note("left out, as it is above the header".into()))
+                }
+                _ if is_above => return Ok(()),
+                Err(_) => Err(Refuse(NOT_UTF8.into())),
+                Ok(cells) if self.is_empty_or_header(&cells) => return Ok(()),
+                Ok(cells)
+                    if line < last && !is_export && cells.iter().any(|it| self.holds_rows(it)) =>
+                {
+                    Err(Refuse(format!("a stray quote joins lines {line} to {last}")))
+                }
+                Ok(cells) if cells.iter().skip(columns).any(|cell| !cell.trim().is_empty()) => {
+                    Err(Refuse(format!(
+                        "it has over {columns} cells: put a value that holds the separator in quotes"
+                    )))
+                }
+                Ok(cells) => {
+                    let missing = self.names.get(cells.len()..).unwrap_or_default();
+                    let cells = self.names.iter().map(Cow::from).zip(cells).collect();
+                    Ok(Row { cells, missing, ..Row::default() })
+                }
             };
-            let cells = self.unpadded(cells);
-            if cells.iter().all(|cell| cell.trim().is_empty()) || self.is_header(&cells) {
-                return Ok(());
-            }
-            let columns = self.names.len();
-            let event = if line < last
-                && !is_export
-                && cells.iter().any(|cell| self.holds_rows(cell))
-            {
-                Event::Unreadable(format!("a stray quote joins lines {line} to {last}"))
-            } else if cells.iter().skip(columns).any(|cell| !cell.trim().is_empty()) {
-                Event::Unreadable(format!(
-                    "the row has {} cells for {columns} columns: put a value that holds the separator in quotes",
-                    cells.len()
-                ))
-            } else {
-                let missing = self.names.get(cells.len()..).unwrap_or_default();
-                let cells = self.names.iter().map(Cow::from).zip(cells).collect();
-                Event::Row(Row { cells, missing, ..Row::default() })
-            };
-            sink(line, event)
+            sink(Origin::Line(line), row)
         })
     }
 
@@ -108,12 +107,13 @@ impl Table {
         whole
     }
 
-    /// Files that were joined end to end repeat it.
-    fn is_header(&self, cells: &[Cow<str>]) -> bool {
-        let is_name = |(cell, name): (&Cow<str>, &String)| {
-            cell.trim().is_empty() || cell.trim_matches([' ', '"', '\u{feff}']) == name
-        };
-        self.has_header && cells.iter().zip(&self.names).all(is_name)
+    /// Files that were joined end to end repeat their header.
+    fn is_empty_or_header(&self, cells: &[Cow<str>]) -> bool {
+        cells.iter().enumerate().all(|(place, cell)| {
+            let name = self.names.get(place).filter(|_| self.has_header);
+            cell.trim().is_empty()
+                || name.is_some_and(|it| it == cell.trim_matches([' ', '"', '\u{feff}']))
+        })
     }
 
     /// A cell may have several lines, but not ones that are whole rows.

@@ -7,10 +7,9 @@ mod rules;
 mod targets;
 
 use jiff::Timestamp;
-use shorten_core::key::code;
 use shorten_core::link::Rule;
 
-use super::entry::{ImportAction, ImportLink, Reason};
+use super::entry::{ImportAction, ImportLink, Reason, check_code};
 use super::layout::{Cells, Field, Meaning, simplified};
 use super::options::FileOptions;
 use super::values::{self, is_among};
@@ -51,13 +50,10 @@ impl RowParser<'_> {
 
     fn add_exported(&self, cells: &Cells, actions: &mut Vec<ImportAction>) -> Result<(), Reason> {
         let mut record = Record::default();
+        let format = if cells.is_json { Format::Jsonl } else { Format::Csv };
         for cell in &cells.all {
             if let Meaning::Exported(place) = cell.meaning {
-                record.set(
-                    place,
-                    cell.raw,
-                    if cells.is_json { Format::Jsonl } else { Format::Csv },
-                );
+                record.set(place, cell.raw, format);
             }
         }
         let chosen = self.options.namespaces.of("").map(String::from);
@@ -74,15 +70,9 @@ impl RowParser<'_> {
                     check_digits(code)?;
                 }
                 draft.namespace = chosen.unwrap_or(draft.namespace);
-                actions.extend(
-                    damage
-                        .map(|it| ImportAction::Note(format!("leaving out the statistics: {it}"))),
-                );
-                actions.push(unless_expired(ImportLink {
-                    draft: *draft,
-                    is_backup: true,
-                    ..ImportLink::default()
-                }));
+                actions.extend(damage.map(ImportAction::Note));
+                let link = ImportLink { draft: *draft, is_backup: true, ..ImportLink::default() };
+                actions.push(unless_expired(link));
             }
         }
         Ok(())
@@ -157,10 +147,7 @@ impl RowParser<'_> {
     fn named(&self, draft: &LinkDraft, name: &Name, cells: &Cells) -> Result<LinkDraft, Reason> {
         let code = draft.spelling(&name.code_under(self.path_prefix));
         if name.is_pattern() {
-            return Err(format!(
-                "{} has a wildcard, so it is not one link",
-                quoted(&name.code_under(""))
-            ));
+            return Err(format!("{} has a wildcard, so it is not one link", quoted(&code)));
         }
         check_code(&code).and_then(|()| check_digits(&code))?;
         let namespace = self.namespace_of(cells, &name.host)?;
@@ -173,11 +160,6 @@ impl RowParser<'_> {
             (None, named) => namespace::parse(named),
         }
     }
-}
-
-fn check_code(code: &str) -> Result<(), Reason> {
-    let refusal = || format!("BADCODE {}: {}", quoted(code), code::RULE);
-    code::is_valid(code.as_bytes()).then_some(()).ok_or_else(refusal)
 }
 
 fn unless_expired(link: ImportLink) -> ImportAction {

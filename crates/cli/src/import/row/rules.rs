@@ -11,25 +11,14 @@ use crate::text::terminal::quoted;
 pub fn add(cells: &Cells, dates: &DateParser, link: &mut ImportLink) -> Result<(), Reason> {
     link.draft.state = state(cells)?;
     for Cell { name, text, meaning, .. } in &cells.all {
+        let see = |reason| format!("{reason} (see {})", quoted(name));
         match *meaning {
-            Meaning::Refuses(reason) if is_set(text) => {
-                return Err(format!("{reason} (see {})", quoted(name)));
-            }
-            Meaning::MustBe(value, reason) if *text != value => {
-                return Err(format!("{reason} (see {})", quoted(name)));
-            }
-            Meaning::Closes(reason) if is_set(text) => {
-                link.close(format!("{reason} (see {})", quoted(name)))
-            }
+            Meaning::Refuses(test, reason) if test(text) => return Err(see(reason)),
+            Meaning::Closes(reason) if is_set(text) => link.close(see(reason)),
             Meaning::Remarks(remark) if is_set(text) => link.remark = Some(remark.into()),
             _ => {}
         }
     }
-    cells.parse(Field::HttpStatus, |status| match status.parse() {
-        Ok(301..=303 | 307 | 308) => Ok(()),
-        _ => Err("is that of no redirect"),
-    })?;
-
     link.draft.rules = rules(cells, dates)?;
     if link.draft.is_retired() {
         link.draft.rules.set(Rule::Expiry, None);

@@ -60,7 +60,7 @@ fn a_damaged_row_is_refused_with_its_line() {
         let file = format!("code,url,title\n{rows}").replace('\n', end);
         let parsed = parse([file.as_bytes(), b"i,https://example.com/caf\xe9,"].concat(), &[])
             .says(&[
-                "line 5: refused: the row has 4 cells for 3 columns",
+                "line 5: refused: it has over 3 cells",
                 "line 6: refused: the row has no cell for \"title\"",
                 "line 7: refused: the row has no destination",
                 "line 8: refused: a stray quote joins lines 8 to 10",
@@ -68,12 +68,10 @@ fn a_damaged_row_is_refused_with_its_line() {
             ]);
         parsed.gives(&[&format!("a E/ TITLE two{end}lines"), "h E/"]);
     }
-    let lines = format!(
-        "{{\"code\":\"a\",\"url\":\"{E}\"}}\n\n{{\"code\":\n7\n{{\"code\":\"b\",\"url\":\"{E}\"}}"
-    );
-    parse(lines, &[])
-        .gives(&["a E/", "b E/"])
-        .says(&["line 3: refused: bad JSON", "line 4: refused"]);
+    let lines =
+        format!("{{\"code\":\"a\",\"url\":\"{E}\"}}\n\n7\n{{\"code\":\"b\",\"url\":\"{E}\"}}");
+    parse(&lines, &[]).gives(&["a E/", "b E/"]).says(&["link 2: refused"]);
+    stops(lines.replace("7", "{7"), &[], &["bad JSON", "line 3"]);
 }
 
 #[test]
@@ -89,7 +87,7 @@ fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
         ("// March\n{\"data\":[]}".into(), "text before the JSON"),
         ("```json\n[{}]\n```".into(), "text before the JSON"),
         ("PK\u{3}\u{4}".into(), "save it as CSV"),
-        ("Dear colleague\n".into(), "holds no URL"),
+        ("Dear colleague\n".into(), "nor a URL"),
     ] {
         stops(file, &[], &[cause]);
     }

@@ -46,7 +46,7 @@ fn dub_ignores_case_encodes_its_keys_and_keeps_finished_tests() {
     let links = ["summersale E/sale", "café E/cafe", "abdone E/b"].map(|it| format!("{it} {rest}"));
     parse(sample("dub.json"), &[])
         .gives(&links.each_ref().map(String::as_str))
-        .says(&["line 4: left out", "--root-url"]);
+        .says(&["link 3: left out", "--root-url"]);
     let running = sample("dub.json")
         .replace("2025-01-15", "2099-01-15")
         .replace("xn--caf-dma", "xn--docs/caf-i1a");
@@ -89,7 +89,7 @@ fn golink_ignores_case_and_dashes_and_has_templates() {
     let docs = "E/docs NOCASE CREATED_US 1740819600000000";
     parse(sample("golink.jsonl"), &[])
         .gives(&[&format!("team-docs {docs}"), &format!("teamdocs {docs}"), "wiki E/wiki/ NOCASE"])
-        .says(&["line 2: refused: the destination is a template"]);
+        .says(&["link 2: refused: the destination is a template"]);
 }
 
 #[test]
@@ -101,9 +101,9 @@ fn a_password_that_the_file_does_not_hold_closes_the_link() {
         {{"address":"over","target":"{E}","expire_in":"2020-01-01"}}]}}"#
     );
     parse(kutt, &[]).gives(&["vault E/ DISABLED", "spam E/ DISABLED"]).says(&[
-        "line 2: protected by a password",
-        "line 3: banned",
-        "line 4: over has expired",
+        "link 1: protected by a password",
+        "link 2: banned",
+        "link 3: over has expired",
         "holds 3 of 9 links",
     ]);
     let polr = parse(sample("polr.csv"), &[]).says(&["line 4: protected by a secret key"]);
@@ -144,7 +144,7 @@ fn redirection_has_statuses_where_others_have_codes() {
     parse(&file, &[]).gives(&links[..3]).says(&["line 8: refused", "--relative-to"]);
     parse(sample("redirection.json"), &["--relative-to", E])
         .gives(&[&format!("{WIKI} NOCASE VISITS 7")])
-        .says(&["line 3: refused: it is no plain redirect"]);
+        .says(&["link 2: refused: it is no plain redirect"]);
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn shlink_has_rules_in_nested_objects() {
             &format!("ruled E/ruled DISABLED {made}"),
             &format!("app E/app TARGET device:ios E/ios TARGET device:desktop E/pc {made} VISITS 2"),
         ])
-        .says(&["holds 3 of 11 links", "line 3: redirected by rules", "\"visitsSummary.bots\""]);
+        .says(&["holds 3 of 11 links", "link 2: redirected by rules", "\"visitsSummary.bots\""]);
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn short_io_splits_ends_and_does_not_say_how_many_visits_are_left() {
             "few E/few MAXVISITS 3 DISABLED",
             "split E/a TARGET share:50 E/b",
         ])
-        .says(&["one page of several", "line 5: limited in its visits"]);
+        .says(&["one page of several", "link 4: limited in its visits"]);
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn redirect_rules_and_maps_are_read() {
     parse(sample("_redirects") + &more, &[]).gives(&[WIKI, TALK, CV]).says(&[
         "line 6: refused: \"*\" has a wildcard",
         "line 7: refused: it holds only under a condition",
-        "line 8: refused: HTTP status \"200\"",
+        "line 8: refused: it is no redirect",
         "line 9: refused: \"news/:year\" has a wildcard",
         "line 10: left out",
     ]);
