@@ -3,7 +3,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
-use jiff::civil::DateTime;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 use shorten_core::key::LocalName;
 use shorten_core::link::{Rule, RuleType, Status, StoredState};
 use shorten_core::mint::counter::is_counter;
@@ -84,7 +85,7 @@ impl Record {
             history.created_us.get_or_insert(0);
             history.is_shared = !is_retired && (!is_owned || self.flag("shared")? == Some(true));
         }
-        history.visits = self.read("visits", "a whole number", |it| it.parse().ok())?.unwrap_or(0);
+        history.visits = self.read("visits", "a whole number", count)?.unwrap_or(0);
         history.statistics = statistics.filter(|_| !is_retired);
         let link = LinkDraft {
             namespace,
@@ -104,9 +105,7 @@ impl Record {
             RuleType::KeyExpiry | RuleType::Time => {
                 self.millis(name)?.map(|it| RuleInput::time(rule, it))
             }
-            RuleType::Count => {
-                self.read(name, "a whole number", |it| it.parse().ok())?.map(RuleInput::Number)
-            }
+            RuleType::Count => self.read(name, "a whole number", count)?.map(RuleInput::Number),
             RuleType::Text | RuleType::Url => {
                 self.read(name, "text", |it| Some(RuleInput::Text(it.into())))?
             }
@@ -132,8 +131,11 @@ impl Record {
 
     fn millis(&self, name: &str) -> Result<Option<u64>, String> {
         self.read(name, "a time like 2025-03-01T09:00:00Z", |text| {
-            let utc: DateTime = text.strip_suffix('Z')?.parse().ok()?;
-            utc.duration_since(EPOCH).as_millis().try_into().ok()
+            // Not through a Timestamp, whose range ends before the year 9999 does.
+            let pieces = Pieces::parse(text).ok()?;
+            let offset = pieces.to_numeric_offset()?.duration_since(Offset::UTC);
+            let local = pieces.date().to_datetime(pieces.time()?);
+            (local.duration_since(EPOCH) - offset).as_millis().try_into().ok()
         })
     }
 
@@ -153,6 +155,11 @@ impl Record {
         let refusal = || format!("{name} {} is not {kind}", quoted(&text));
         (!text.is_empty()).then(|| parse(&text).ok_or_else(refusal)).transpose()
     }
+}
+
+/// A program that takes the column for decimals saves 7.0.
+fn count(text: &str) -> Option<u64> {
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
 fn list(text: &str) -> Option<Vec<String>> {

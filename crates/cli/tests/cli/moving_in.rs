@@ -10,8 +10,7 @@ const E: &str = "https://example.com/";
 const EXPIRY_MS: i64 = 4_000_000_000_123;
 
 /// The permissions that docs/moving-in.md gives.
-const ACL: &str =
-    "~link:* %R~old* +info +shorten.restore +shorten.info +pexpiretime";
+const ACL: &str = "~link:* %R~old* +info +shorten.restore +shorten.info +pexpiretime";
 const IN_CLUSTER: &str = "+cluster|slots +cluster|nodes +asking";
 
 fn add_mover(server: &Server, more: &str) -> String {

@@ -62,6 +62,12 @@ pub enum Field {
 
 pub const FIELD_COUNT: usize = Field::SplitPercent as usize + 1;
 
+impl Field {
+    pub fn is_time(self) -> bool {
+        matches!(self, Self::Created | Self::Expires | Self::NotBefore | Self::NotAfter)
+    }
+}
+
 /// As [`simplified`] gives them. If a file has two names of a field, the earlier wins.
 #[rustfmt::skip]
 const USUAL_NAMES: &[(Field, &str)] = &[

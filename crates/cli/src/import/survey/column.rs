@@ -22,6 +22,7 @@ pub struct ColumnFacts {
     pub is_unknown: bool,
     /// Whether another column has its name, but not its cells.
     pub is_namesake: bool,
+    pub has_ambiguous_date: bool,
     pub has_future_time: bool,
     /// Whether a cell is JSON with a word that suggests a restriction.
     pub hides_restriction: bool,

@@ -48,6 +48,8 @@ impl Survey {
                 Meaning::Is(field) => match cells.get(field).unwrap_or(cell) {
                     used if std::ptr::eq(used, cell) => {
                         column.field = Some((field, cell.authority));
+                        column.has_ambiguous_date |=
+                            field.is_time() && dates.is_ambiguous(cell.text);
                         column.sample(cell.text);
                     }
                     used if used.text == cell.text => {}

@@ -41,6 +41,12 @@ impl Survey {
                 "None of {names} is known as a destination. Add {choices}{or_list}."
             ));
         }
+        if let Some(column) = self.columns.iter().find(|column| column.has_ambiguous_date) {
+            let (name, flags) = (quoted(&column.name), "--date-order dmy or --date-order mdy");
+            questions.push(format!(
+                "A date in {name} may start with the day or the month. Add {flags}."
+            ));
+        }
         for column in &self.columns {
             let doubt = self.about_name(column).or_else(|| self.about_unknown(column, dates));
             questions.extend(doubt.map(|(cause, choices)| ask(column, cause, &choices)));

@@ -1,6 +1,6 @@
 //! Codes, dates, numbers and the other cells of a row.
 
-use super::{E, parse, sample};
+use super::{E, parse, sample, stops};
 
 #[test]
 fn codes_keep_their_signs_and_digits() {
@@ -118,6 +118,11 @@ fn dates_are_read_in_any_clear_spelling() {
         march_14_at_15_utc
     );
     assert_eq!(read("expires", "9999-12-31", &[]).unwrap(), "EXAT 253402214400");
+    stops(
+        format!("url,created\n{E},14/03/2025\n{E},1/3/25"),
+        &[],
+        &["\"created\"", "--date-order dmy"],
+    );
     for (order, time) in [("dmy", "NOTBEFORE 1740787200"), ("mdy", "NOTBEFORE 1735862400")] {
         assert_eq!(read("notbefore", "01/03/2025", &["--date-order", order]).unwrap(), time);
     }
@@ -126,8 +131,7 @@ fn dates_are_read_in_any_clear_spelling() {
 #[test]
 fn an_ambiguous_cell_is_reported_with_the_remedy() {
     for (column, cell, remedy) in [
-        ("created", "01/03/2025", "leaving out the creation time"),
-        ("expires", "01/03/2099", "--date-order"),
+        ("created", "yesterday", "leaving out the creation time"),
         ("created", "45717", "format the column as dates"),
         ("expiry_time", "2099-01-01 09:00 EST", "refused"),
         ("visits", "1.000", "without the point"),

@@ -11,6 +11,7 @@ use crate::links::link::EPOCH;
 
 pub const LAST_MS: u64 = MAX_TIME * 1000;
 
+const AMBIGUOUS: &str = "could start with the day or the month";
 const UNREADABLE: &str = "is not a date from 1970 on: write it like 2025-03-01 09:00:00";
 
 const CLEAR_DATES: &[&str] = &[
@@ -59,6 +60,11 @@ impl DateParser {
             return Ok(None);
         }
         self.read_time(text).map(|millis| Some(millis.min(LAST_MS)))
+    }
+
+    pub fn is_ambiguous(&self, text: &str) -> bool {
+        // Most start with their year, and need not be read.
+        text.bytes().take(3).any(|byte| b"/-".contains(&byte)) && self.read(text) == Err(AMBIGUOUS)
     }
 
     /// The later of its readings, if it could be a time.
@@ -126,11 +132,7 @@ impl DateParser {
             (None, Some(DateOrder::Dmy)) => read(DAY_FIRST),
             (None, Some(DateOrder::Mdy)) => read(MONTH_FIRST),
             (None, None) => match (read(DAY_FIRST), read(MONTH_FIRST)) {
-                (Some(one), Some(other)) if one != other => {
-                    return Err(
-                        "could start with the day or the month: pass --date-order dmy or mdy",
-                    );
-                }
+                (Some(one), Some(other)) if one != other => return Err(AMBIGUOUS),
                 (one, other) => one.or(other),
             },
         };
