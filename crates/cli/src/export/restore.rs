@@ -15,6 +15,7 @@ use crate::links::draft::{History, LinkDraft, Naming};
 use crate::links::link::EPOCH;
 use crate::links::namespace;
 use crate::links::rule_inputs::{RuleInput, RuleInputs};
+use crate::text::spreadsheet;
 use crate::text::terminal::quoted;
 
 pub enum Contents {
@@ -139,9 +140,8 @@ impl Record {
         })
     }
 
-    /// A spreadsheet saves TRUE and FALSE.
     fn flag(&self, name: &str) -> Result<Option<bool>, String> {
-        self.read(name, "true or false", |text| text.to_lowercase().parse().ok())
+        self.read(name, "true or false", spreadsheet::flag)
     }
 
     /// `None` for an empty cell.

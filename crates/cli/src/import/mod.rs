@@ -87,7 +87,7 @@ async fn import_file(path: &Path, args: Args, connector: &Connector) -> Result<u
     if !questions.is_empty() {
         progress.finish_and_clear();
         questions.iter().for_each(terminal::report);
-        bail!("nothing was imported; run it again with the flags that fit");
+        bail!("nothing was imported; choose a flag from each line above (see import --help)");
     }
 
     let loader = Loader::new(connector.connect().await?, args.dry_run);

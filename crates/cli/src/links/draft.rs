@@ -74,6 +74,10 @@ impl LinkDraft {
         self.history.as_ref().map_or(0, |history| history.visits)
     }
 
+    pub fn is_used_up(&self) -> bool {
+        self.rules.number(Rule::MaxVisits).is_some_and(|limit| self.visits() >= limit)
+    }
+
     pub fn id(&self) -> Option<&[u8]> {
         self.history.as_ref()?.id.as_deref()
     }

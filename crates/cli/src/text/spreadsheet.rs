@@ -1,8 +1,13 @@
-//! Keeps a spreadsheet from running a CSV cell as a formula, in a way that import can undo.
+//! Keeps a spreadsheet from running a CSV cell as a formula, and reads back what it has saved.
 
 use std::borrow::Cow;
 
 const TEXT_MARK: char = '\'';
+/// With the words that spreadsheets use in other languages.
+const YES: &str = "true t yes y x on 1 1.0 1,0 ja j wahr oui vrai sí si sì sim verdadero verdadeiro \
+    vero waar tak prawda ano pravda sant sand sann kyllä tosi igen igaz evet doğru да истина 是 はい 예";
+const NO: &str = "false f no n off 0 0.0 0,0 nein falsch non faux não nao falso nee onwaar nie \
+    fałsz ne nepravda nej nei falskt falsk usann ei epätosi nem hamis hayır yanlış нет ложь 否 いいえ 아니요";
 
 pub fn guard(cell: &str) -> Cow<'_, str> {
     // A spreadsheet may skip leading blanks, and some take the full-width signs too.
@@ -18,4 +23,10 @@ pub fn guard(cell: &str) -> Cow<'_, str> {
 pub fn unguard(cell: &str) -> &str {
     // A spreadsheet that saved the file again may have dropped the mark already.
     cell.strip_prefix(TEXT_MARK).filter(|text| guard(text) == cell).unwrap_or(cell)
+}
+
+pub fn flag(cell: &str) -> Option<bool> {
+    let word = Some(cell).filter(|cell| cell.len() < 16)?.to_lowercase();
+    let has = |list: &str| list.split(' ').any(|known| known == word);
+    (has(YES) || has(NO)).then(|| has(YES))
 }

@@ -45,7 +45,8 @@ fn a_dry_run_foretells_each_sample_and_a_rerun_changes_nothing() {
             |run: &Run| run.err.lines().last().unwrap().replace("Would import", "Imported");
         assert_eq!((foretold.code, summary(&foretold)), (done.code, summary(&done)), "{name}");
         assert!(!done.err.contains("refused \""), "{name}: {done:?}");
-        assert_eq!(client.number("DBSIZE") == 0, done.code == 2, "{name}");
+        let stops = ["other-names.json", "unknown-limit.json", "yourls.sql"].contains(&&*name);
+        assert_eq!([client.number("DBSIZE") == 0, done.code == 2], [stops; 2], "{name}");
         let before = client.text("DEBUG DIGEST");
         assert_eq!(import(&[]).err, done.err);
         assert_eq!(client.text("DEBUG DIGEST"), before, "{name}");
@@ -93,6 +94,7 @@ fn a_synonym_leads_where_its_original_does_and_is_no_more_open() {
         ("o", "off"),
         ("l", "limited"),
         ("lost", "nothing"),
+        ("deep", "x/handbook"),
         ("query", "handbook?x=1"),
     ];
     let synonyms: String = rows
@@ -104,7 +106,7 @@ fn a_synonym_leads_where_its_original_does_and_is_no_more_open() {
     );
     for flags in [&["--dry-run"][..], &[], &[]] {
         import(&server.url(), &file, flags)
-            .ends(1, &["7 links", "\"lost\": BADURL", "\"query\": BADURL"]);
+            .ends(1, &["7 links", "refused \"lost\"", "refused \"query\"", "3 rows refused"]);
     }
     for code in ["hb", "h"] {
         assert_eq!(info::<String>(&server, code, "url"), format!("{E}book"));
@@ -121,6 +123,7 @@ fn a_row_without_a_code_keeps_its_visits() {
         assert_eq!(done.out, format!("TlvtlK8\t{E}p\n"));
         assert_eq!(info::<u64>(&server, "TlvtlK8", "visits"), 7);
     }
+    import(&server.url(), format!("url,views\n{E}p,9"), &[]).ends(0, &["fewer visits"]);
 }
 
 #[test]

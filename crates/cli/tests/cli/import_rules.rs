@@ -123,6 +123,18 @@ fn a_dry_run_foretells_what_the_server_says_to_rules_and_ids() {
 }
 
 #[test]
+fn a_dry_run_foretells_that_a_repeated_row_is_exhausted() {
+    let server = Server::start();
+    for (first, second, exit_code) in [(0, 1, 1), (1, 0, 0), (1, 1, 0)] {
+        server.client().run("FLUSHALL");
+        let file = format!("code,url,maxvisits,visits\na,{E},1,{first}\na,{E},1,{second}\n");
+        for flags in [&["--dry-run"][..], &[]] {
+            import(&server.url(), &file, flags).ends(exit_code, &[]);
+        }
+    }
+}
+
+#[test]
 fn the_longest_urls_an_erased_total_and_a_link_to_a_short_url_return_from_an_export() {
     let server = Server::with(&["shorten.max-url-bytes 1048576"]);
     let mut client = server.client();

@@ -100,8 +100,9 @@ const USUAL_NAMES: &[(Field, &str)] = &[
 ];
 
 /// A column whose name has a word that starts like one of these may restrict links.
-const RESTRICTING_WORDS: &str = "pass pin secret token priva protect restrict allow deny block banned \
-    disabl delet status visib limit max quota remain left expir valid until ttl end start geo rule";
+const RESTRICTING_WORDS: &str = "pass pw pin secret token priva protect restrict access allow deny \
+    lock block banned disabl inactiv revok suspend delet status state visib limit max quota remain \
+    left expir valid until ttl end start geo rule apple google";
 
 /// In lower case, with letters and digits only, and without a remark such as "(UTC)".
 pub fn simplified(name: &str) -> String {
@@ -129,6 +130,6 @@ pub fn may_restrict(name: &str) -> bool {
         let starts = |word: &str| {
             name[at..].get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word))
         };
-        starts_word && RESTRICTING_WORDS.split(' ').any(starts)
+        starts_word && RESTRICTING_WORDS.split(' ').any(starts) || starts("password")
     })
 }

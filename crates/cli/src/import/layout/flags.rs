@@ -14,7 +14,7 @@ pub struct ColumnFlags {
     #[arg(long, value_name = "NAME")]
     pub ignore: Vec<String>,
 
-    /// Import a link as disabled if this column is set in its row (repeatable)
+    /// Import a link as disabled if its cell in this column is not empty, 0 or no (repeatable)
     #[arg(long, value_name = "NAME")]
     pub disable_if: Vec<String>,
 

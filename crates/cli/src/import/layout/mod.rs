@@ -136,5 +136,6 @@ pub fn is_export(names: &[String]) -> bool {
 }
 
 fn fits(signature: &str, names: &[String]) -> bool {
-    signature.split(' ').all(|key| names.iter().any(|name| simplified(name) == key))
+    let has = |key: &str| names.iter().any(|name| simplified(name) == key);
+    signature.split(' ').all(|choices| choices.split('|').any(has))
 }

@@ -6,7 +6,7 @@ use crate::import::values::{is_among, is_set};
 
 pub struct Source {
     pub name: &'static str,
-    /// A file is this source's if it has all of these. Every name here is simplified.
+    /// A file is this source's if it has all of these, and one of `a|b`. Every name here is simplified.
     pub signature: &'static str,
     pub columns: &'static [(&'static str, Meaning)],
     /// The other columns, which have no say in who gets through.
@@ -77,7 +77,7 @@ pub const SOURCES: &[Source] = &[
         name: "chhoto-url's API",
         signature: "shortlink longlink hits",
         columns: &[
-            ("shortlink", Is(Code)), ("longlink", Is(Url)), ("hits", Is(Visits)), ("expirytime", Is(Expires)),
+            ("shortlink", Is(Short)), ("longlink", Is(Url)), ("hits", Is(Visits)), ("expirytime", Is(Expires)),
             ("notes", Is(Title)),
         ],
         ..UNKNOWN
@@ -117,7 +117,7 @@ pub const SOURCES: &[Source] = &[
     },
     Source {
         name: "Dub's CSV",
-        signature: "shortlink destinationurl clicks createdat",
+        signature: "shortlink destinationurl createdat|linkid|leads|conversions|revenue",
         columns: &[
             ("shortlink", Is(Short)), ("destinationurl", Is(Url)), ("clicks", Is(Visits)), ("createdat", Is(Created)),
             ("tags", Is(Tags)),
@@ -172,6 +172,14 @@ pub const SOURCES: &[Source] = &[
             creatorfullname creatoravatarurl",
         note: Some("Rebrandly's list does not show routing rules"),
         page_size: Some(25),
+        ..UNKNOWN
+    },
+    Source {
+        name: "Redirection's CSV from before 5.4",
+        signature: "source target regex code type match",
+        columns: &[("match", Refuses(|_| true, "its cells may stand under the wrong names: export JSON instead"))],
+        ignored: "regex code type",
+        has_short_rows: true,
         ..UNKNOWN
     },
     Source {

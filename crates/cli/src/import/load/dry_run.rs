@@ -19,10 +19,18 @@ pub fn command(draft: &LinkDraft) -> Cmd {
     LinkDraft { history, ..draft.clone() }.command().arg("DRYRUN").take()
 }
 
-/// A hash of each code, with one of its link. It is the only memory of an import that grows.
+#[derive(Clone, Copy)]
+struct Claim {
+    /// A hash of its URL, state and rules.
+    link: u64,
+    is_used_up: bool,
+    is_retired: bool,
+}
+
+/// By a hash of each code. It is the only memory of an import that grows.
 #[derive(Default)]
 pub struct Claims {
-    links: RefCell<HashMap<u64, u64>>,
+    links: RefCell<HashMap<u64, Claim>>,
     hasher: RandomState,
 }
 
@@ -33,7 +41,9 @@ impl Claims {
             Vec::from_iter(draft.rules.deciding().map(|(rule, input)| (rule.name(), input)));
         let link = self.hasher.hash_one((&draft.url, draft.state.map(|state| state as u8), rules));
         let name = self.hasher.hash_one((&draft.namespace, code));
-        if *self.links.borrow_mut().entry(name).or_insert(link) == link {
+        let own = Claim { link, is_used_up: draft.is_used_up(), is_retired: draft.is_retired() };
+        let earlier = *self.links.borrow_mut().entry(name).or_insert(own);
+        if earlier.link == link && (earlier.is_used_up || !own.is_used_up) {
             return Ok(());
         }
         let detail = "an earlier row has this code for another URL, or with other rules".into();
@@ -41,6 +51,9 @@ impl Claims {
     }
 
     pub fn has(&self, namespace: &str, code: &str) -> bool {
-        self.links.borrow().contains_key(&self.hasher.hash_one((namespace, code)))
+        self.links
+            .borrow()
+            .get(&self.hasher.hash_one((namespace, code)))
+            .is_some_and(|it| !it.is_retired)
     }
 }

@@ -10,8 +10,7 @@ use crate::links::rule_inputs::{RuleInput, RuleInputs};
 
 /// An error refuses the row, and anything else is only a note.
 pub fn difference(draft: &LinkDraft, here: &LinkInfo) -> Result<Option<&'static str>, Reason> {
-    let limit = draft.rules.number(Rule::MaxVisits);
-    if limit.is_some_and(|limit| draft.visits() >= limit && here.visits < limit) {
+    if draft.is_used_up() && draft.rules.number(Rule::MaxVisits) > Some(here.visits) {
         return Err("it is already here with visits left, but is used up in the file".into());
     }
     if here.id.is_some() && draft.id().is_none() {
@@ -25,6 +24,9 @@ pub fn difference(draft: &LinkDraft, here: &LinkInfo) -> Result<Option<&'static 
         }
         (one, other) => one == other,
     };
-    let differs = !draft.is_retired() && ![Rule::Title, Rule::Tags].into_iter().all(is_same);
-    Ok(differs.then_some("is already here with another title or other tags, which it keeps"))
+    // A plain link without visits takes those of its row.
+    let lacks_visits = here.visits < draft.visits() && (here.owned || here.visits > 0);
+    let differs = lacks_visits || ![Rule::Title, Rule::Tags].into_iter().all(is_same);
+    let note = "is already here with another title, other tags or fewer visits, and stays so";
+    Ok((differs && !draft.is_retired()).then_some(note))
 }

@@ -57,11 +57,10 @@ impl Loader {
             for Entry { origin, action } in batch {
                 match action {
                     ImportAction::Link(link) => {
-                        match answers.next().context("Redis left out a reply")? {
-                            (Err(refusal), _) if is_loop(&refusal) => {
-                                synonyms.push(Synonym { origin, link, refusal })
-                            }
-                            answer => report_link(report, &origin, &link, answer)?,
+                        let answer = answers.next().context("Redis left out a reply")?;
+                        match answer.0.as_ref().err().and_then(base_of_loop) {
+                            Some(base) => synonyms.push(Synonym { origin, link, base }),
+                            None => report_link(report, &origin, &link, answer)?,
                         }
                     }
                     ImportAction::Counter(counter) => {
@@ -125,11 +124,10 @@ fn refused_rule(failure: &RedisFailure) -> Option<Rule> {
     failure.refused_option().and_then(Rule::set_by)
 }
 
-/// Whether the link's own URL is one of our short URLs.
-fn is_loop(failure: &RedisFailure) -> bool {
-    failure.is_one_of(&["BADURL"])
-        && failure.refused_option().is_none()
-        && failure.to_string().contains("a loop")
+/// The base URL, if the link's own URL was refused for being one of our short URLs.
+fn base_of_loop(failure: &RedisFailure) -> Option<String> {
+    let message = failure.to_string();
+    Some(message.strip_prefix("BADURL the URL is under base-url ")?.split(' ').next()?.into())
 }
 
 /// The outer error ends the import. The inner one refuses a row.

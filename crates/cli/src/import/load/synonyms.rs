@@ -2,12 +2,11 @@
 //! where that link does. They come last, because it may be further down in the file.
 
 use anyhow::{Context, Result};
-use percent_encoding::percent_decode_str;
 use shorten_core::key::code;
 use shorten_core::link::{Rule, Status};
 
 use super::{Loader, report_link, stopped_at};
-use crate::connection::{QueryResult, RedisFailure};
+use crate::connection::QueryResult;
 use crate::import::entry::{ImportLink, Origin};
 use crate::import::report::Report;
 use crate::links::draft::LinkDraft;
@@ -17,15 +16,15 @@ use crate::links::rule_inputs::RuleInputs;
 use crate::text::terminal::quoted;
 
 /// No more wait in memory.
-pub const MOST_SYNONYMS: usize = 10_000;
+pub const MOST_SYNONYMS: usize = 50_000;
 /// A synonym may name another.
 const LONGEST_CHAIN: usize = 5;
-const MOST_BASE_SEGMENTS: usize = 8;
 
 pub struct Synonym {
     pub origin: Origin,
     pub link: Box<ImportLink>,
-    pub refusal: RedisFailure,
+    /// The base URL that its destination is under.
+    pub base: String,
 }
 
 impl Loader {
@@ -36,10 +35,10 @@ impl Loader {
     ) -> Result<()> {
         for _ in 0..LONGEST_CHAIN {
             for mut synonym in std::mem::take(&mut waiting) {
-                let Synonym { origin, link, .. } = &mut synonym;
-                let (draft, codes) = (&link.draft, possible_codes(&link.draft.url));
+                let Synonym { origin, link, base } = &mut synonym;
+                let (draft, codes) = (&link.draft, spellings(&link.draft.url, base));
                 let original =
-                    self.original(draft, &codes).await.with_context(|| stopped_at(origin))?;
+                    self.original(draft, base, &codes).await.with_context(|| stopped_at(origin))?;
                 let claims = self
                     .claims
                     .as_ref()
@@ -61,43 +60,42 @@ impl Loader {
                 answers.into_iter().try_for_each(|it| report_link(report, origin, link, it))?;
             }
         }
-        for Synonym { origin, link, refusal } in waiting {
-            report.refused(&origin, link.draft.code(), &refusal.to_string());
+        for Synonym { origin, link, .. } in waiting {
+            let reason =
+                "its destination is a short URL of ours, of no link that it could copy yet";
+            report.refused(&origin, link.draft.code(), reason);
         }
         Ok(())
     }
 
-    /// The link of the same namespace that has the destination as its short URL.
-    async fn original(&self, draft: &LinkDraft, codes: &[String]) -> QueryResult<Option<LinkInfo>> {
-        let place = |url: &str| {
-            url.split_once("://").map(|(_, rest)| rest.trim_end_matches('/').to_lowercase())
-        };
-        for code in codes {
+    /// The base URL may be another namespace's.
+    async fn original(
+        &self,
+        draft: &LinkDraft,
+        base: &str,
+        codes: &[String],
+    ) -> QueryResult<Option<LinkInfo>> {
+        for (code, is_respelled) in codes.iter().zip([false, true]) {
             let mut request = namespace::command("SHORTEN.INFO", code, &draft.namespace);
             let found: Option<LinkInfo> =
                 self.redis.query(request.arg(&["FULL", "WITHHASH"])).await?;
-            let is_original = |it: &LinkInfo| {
-                it.short_url.as_deref().and_then(place)
-                    == place(&percent_decode_str(&draft.url).decode_utf8_lossy())
-                    && (ShortLink::split(&draft.url).path().ends_with(code)
-                        || it.rules.get(Rule::NoCase).is_some())
-            };
-            if found.as_ref().is_some_and(is_original) {
-                return Ok(found.filter(|it| it.status != Status::Deleted));
+            if let Some(found) =
+                found.filter(|it| !is_respelled || it.rules.get(Rule::NoCase).is_some())
+            {
+                let is_there = found.short_url == Some(format!("{base}{code}"));
+                return Ok(Some(found).filter(|it| is_there && it.status != Status::Deleted));
             }
         }
         Ok(None)
     }
 }
 
-/// The base URL may have a path. A URL with a query is no synonym.
-fn possible_codes(url: &str) -> Vec<String> {
-    let path = if url.contains(['?', '#']) { String::new() } else { ShortLink::split(url).path() };
-    let starts = [0].into_iter().chain(path.match_indices('/').map(|(slash, _)| slash + 1));
-    let spellings = starts
-        .take(MOST_BASE_SEGMENTS)
-        .flat_map(|at| [path[at..].into(), path[at..].to_lowercase()]);
-    spellings.filter(|code: &String| code::is_valid(code.as_bytes())).collect()
+/// The code in `url`, and the same in lower case. A URL with a query is no synonym.
+fn spellings(url: &str, base: &str) -> Vec<String> {
+    let (path, prefix) = (ShortLink::split(url).path(), ShortLink::split(base).path());
+    let code = path.strip_prefix(&prefix).unwrap_or_default().trim_start_matches('/');
+    let is_code = code::is_valid(code.as_bytes()) && !url.contains(['?', '#']);
+    if is_code { vec![code.into(), code.to_lowercase()] } else { Vec::new() }
 }
 
 /// It must let nobody through whom `original` turns away.

@@ -39,14 +39,15 @@ impl Sample {
 
     /// One whose header names no destination, or that has none.
     pub fn other_table(&self, flags: &ColumnFlags) -> Option<Table> {
-        let above = self.rows.iter().position(|row| has_url(row))?;
         let data = Vec::from_iter(self.rows.iter().filter(|row| has_url(row)));
         let divides = |row: &&Vec<String>| row.len() > 1 && row.iter().any(|cell| is_url(cell));
         let width =
             data.iter().map(|row| filled(row)).max().filter(|_| data.iter().all(divides))?;
-        let before = self.rows[..above].iter().rposition(|row| filled(row) > 0);
-        if let Some(place) = before.filter(|&place| filled(&self.rows[place]) >= width.max(2)) {
-            return Some(self.under(place));
+        let above = self.rows.iter().position(|row| filled(row) >= width.max(2) || has_url(row))?;
+        // A name where the rows have their URLs makes it a header.
+        let place = data[0].iter().position(|cell| is_url(cell))?;
+        if self.rows[above].get(place).is_some_and(|cell| !cell.contains(['.', ':', '/'])) {
+            return Some(self.under(above));
         }
         // One URL with a comma in it is no table.
         if data.len() == 1 && width > 1 && self.separator != b'\t' && !has_url(&data[0][1..]) {

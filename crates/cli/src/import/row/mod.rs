@@ -66,7 +66,7 @@ impl RowParser<'_> {
                 let code = draft.code().unwrap_or_default();
                 check_code(code)?;
                 // A spreadsheet that saves an export again writes TRUE and FALSE.
-                if record.text("owned").starts_with(char::is_uppercase) {
+                if record.text("owned").parse::<bool>().is_err() {
                     check_digits(code)?;
                 }
                 draft.namespace = chosen.unwrap_or(draft.namespace);

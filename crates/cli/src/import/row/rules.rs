@@ -3,7 +3,7 @@
 use shorten_core::link::{Rule, StoredState};
 
 use crate::import::entry::{ImportLink, Reason};
-use crate::import::layout::{Cell, Cells, Field, Meaning, simplified};
+use crate::import::layout::{Authority, Cell, Cells, Field, Meaning, simplified};
 use crate::import::values::{self, DateParser, is_set, means_none};
 use crate::links::rule_inputs::{RuleInput, RuleInputs};
 use crate::text::terminal::quoted;
@@ -43,18 +43,11 @@ pub fn add(cells: &Cells, dates: &DateParser, link: &mut ImportLink) -> Result<(
 }
 
 pub fn state(cells: &Cells) -> Result<Option<StoredState>, Reason> {
-    let status = cells.parse(Field::Status, |status| match &*simplified(status) {
-        // An archived or hidden link still redirects.
-        "active" | "enabled" | "archived" | "hidden" | "pending" | "ended" | "exhausted" => {
-            Ok(None)
-        }
-        "disabled" | "inactive" | "deactivated" | "paused" | "expired" | "banned" | "blocked"
-        | "trashed" => Ok(Some(StoredState::Disabled)),
-        "deleted" | "retired" => Ok(Some(StoredState::Deleted)),
-        _ => Err("is none of active, disabled, banned and deleted"),
-    })?;
-    let is_off = cells.parse(Field::Enabled, values::flag)? == Some(false)
-        || is_set(cells.text(Field::Disabled));
+    let status = cells.parse(Field::Status, values::status)?;
+    // A column that the user calls that may have a mark or nothing.
+    let is_marked = cells.get(Field::Enabled).is_some_and(|cell| cell.authority == Authority::Flag);
+    let is_enabled = cells.parse(Field::Enabled, values::flag)?.unwrap_or(!is_marked);
+    let is_off = !is_enabled || is_set(cells.text(Field::Disabled));
     Ok(status.flatten().or(is_off.then_some(StoredState::Disabled)))
 }
 

@@ -22,13 +22,14 @@ pub struct ColumnFacts {
     pub is_unknown: bool,
     /// Whether another column has its name, but not its cells.
     pub is_namesake: bool,
+    pub has_blanks: bool,
     pub has_ambiguous_date: bool,
     pub has_future_time: bool,
     /// Whether a cell is JSON with a word that suggests a restriction.
     pub hides_restriction: bool,
     /// The first different ones.
     values: HashSet<String>,
-    repeats: bool,
+    repeats: usize,
 }
 
 impl ColumnFacts {
@@ -37,9 +38,10 @@ impl ColumnFacts {
     }
 
     pub fn sample(&mut self, text: &str) {
+        self.has_blanks |= text.is_empty();
         if self.values.len() < MOST_VALUES && !text.is_empty() {
             let is_new = self.values.insert(text.chars().take(MOST_CHARACTERS).collect());
-            self.repeats |= !is_new;
+            self.repeats += usize::from(!is_new);
         }
     }
 
@@ -68,6 +70,8 @@ impl ColumnFacts {
         let is_code = |text: &str| {
             code::is_valid(ShortLink::split(text).path().as_bytes()) && dates.latest(text).is_none()
         };
-        !self.repeats && self.most(is_code) && !self.all(|text| flag(text).is_ok())
+        3 * self.repeats < self.values.len()
+            && self.most(is_code)
+            && !self.all(|text| flag(text).is_ok())
     }
 }

@@ -4,7 +4,7 @@ use super::Survey;
 use super::column::ColumnFacts;
 use crate::import::layout::{Authority, Field, may_restrict};
 use crate::import::options::FileOptions;
-use crate::import::values::{DateParser, count, flag, is_set, is_url};
+use crate::import::values::{DateParser, count, flag, is_set, is_url, status};
 use crate::links::link::ShortLink;
 use crate::text::terminal::quoted;
 
@@ -56,13 +56,17 @@ impl Survey {
 
     /// Of a column whose name seems clear.
     fn about_name(&self, column: &ColumnFacts) -> Option<Doubt> {
-        let has_codes = self.codes_column().is_some_and(|it| it.name == column.name)
-            && matches!(column.field, Some((_, Authority::UsualName(_))));
-        let is_status = |text: &str| matches!(text.parse(), Ok(200 | 301..=308 | 404 | 410));
+        let is_by_name = matches!(column.field, Some((_, Authority::UsualName(_))));
+        let is_switch = matches!(column.field, Some((Field::Enabled, _)));
+        let has_codes = is_by_name && self.codes_column().is_some_and(|it| it.name == column.name);
+        let lacks_no = column.has_blanks && column.all(is_set);
+        let is_status = |text: &str| matches!(text.parse(), Ok(200..=599));
         Some(if column.is_namesake {
             ("has the name of another, so remove one or say which is wrong", vec![IGNORE])
         } else if has_codes && column.all(is_status) {
             ("holds HTTP statuses, not codes", vec![IGNORE, as_codes(column)])
+        } else if is_by_name && is_switch && lacks_no {
+            ("has empty cells, which may mean no", vec!["--column enabled=", IGNORE])
         } else if has_codes && self.codes.repeat() {
             (
                 "has one value for several URLs, so it may hold no codes",
@@ -74,24 +78,13 @@ impl Survey {
     }
 
     fn about_unknown(&self, column: &ColumnFacts, dates: &DateParser) -> Option<Doubt> {
-        let is_time = |text: &str| !is_set(text) || dates.latest(text).is_some();
         let may_be_destination = self.column_of(Field::Url).is_none() && column.most(is_url);
         Some(if !column.is_unknown {
             return None;
         } else if self.is_export {
             ("is not one of an export, and may need a newer release", vec![IGNORE])
-        } else if column.all(|text| flag(text).is_ok()) {
-            (
-                "holds yes or no, which may restrict links",
-                vec![DISABLE_IF, "--column enabled=", IGNORE],
-            )
-        } else if column.has_future_time && column.most(is_time) {
-            (
-                "holds times to come, which may restrict links",
-                vec!["--column expires=", "--column notbefore=", IGNORE],
-            )
-        } else if column.any(is_set) && may_restrict(&column.name) || column.hides_restriction {
-            ("may restrict links", vec![DISABLE_IF, IGNORE])
+        } else if let Some(readings) = restrictions(column, dates) {
+            ("may restrict links", [readings, &[DISABLE_IF, IGNORE]].concat())
         } else if self.has_uncounted_limit && column.all(|text| count(text).is_ok()) {
             ("may say how much of each visit limit is used", vec!["--column visits=", IGNORE])
         } else if self.codes_column().is_none()
@@ -108,12 +101,35 @@ impl Survey {
     }
 
     fn codes_column(&self) -> Option<&ColumnFacts> {
-        self.column_of(Field::Code).or(self.column_of(Field::Short))
+        let columns = [Field::Code, Field::Short].map(|field| self.column_of(field));
+        columns.into_iter().flatten().find(|column| column.any(|_| true))
     }
 
     fn column_of(&self, field: Field) -> Option<&ColumnFacts> {
         self.columns.iter().find(|column| column.field.is_some_and(|(it, _)| it == field))
     }
+}
+
+/// If the column may restrict links, the fields that it could be.
+fn restrictions(column: &ColumnFacts, dates: &DateParser) -> Option<&'static [&'static str]> {
+    let are = |test: &dyn Fn(&str) -> bool| column.most(|text| !is_set(text) || test(text));
+    let are_times = are(&|text| dates.latest(text).is_some());
+    let is_suspect = column.any(is_set) && may_restrict(&column.name) || column.hides_restriction;
+    Some(if column.all(|text| flag(text).is_ok()) {
+        &["--column enabled="]
+    } else if are_times && (is_suspect || column.has_future_time) {
+        &["--column expires=", "--column notbefore="]
+    } else if column.most(|text| status(text).is_ok()) {
+        &["--column status="]
+    } else if !is_suspect {
+        return None;
+    } else if are(&is_url) {
+        &["--column ios=", "--column android=", "--column fallback="]
+    } else if are(&|text| count(text).is_ok()) {
+        &["--column maxvisits=", "--column password="]
+    } else {
+        &["--column password="]
+    })
 }
 
 fn as_codes(column: &ColumnFacts) -> &'static str {

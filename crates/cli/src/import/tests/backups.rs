@@ -27,7 +27,8 @@ fn no_cell_of_an_export_is_taken_for_something_else() {
 #[test]
 fn what_a_spreadsheet_has_changed_is_read_if_it_can_be() {
     let saved = format!("link,,a,{E},active,TRUE,0,2025-03-01T09:00:00Z,1.74082E+15,,");
-    parse(row(&saved).replace(',', ";"), &[]).gives(&["a E/ CREATED_US 1740819600000000"]);
+    parse(row(&saved).replace(',', ";").replace("TRUE", "WAHR"), &[])
+        .gives(&["a E/ CREATED_US 1740819600000000"]);
     parse(row(&saved.replace(",0,", ",7.0,").replace("T09:00:00Z", " 10:00:00+01:00")), &[])
         .gives(&["a E/ CREATED_US 1740819600000000 VISITS 7"]);
     for (cells, cause) in [

@@ -70,7 +70,7 @@ fn a_damaged_row_is_refused_with_its_line() {
     }
     let lines =
         format!("{{\"code\":\"a\",\"url\":\"{E}\"}}\n\n7\n{{\"code\":\"b\",\"url\":\"{E}\"}}");
-    parse(&lines, &[]).gives(&["a E/", "b E/"]).says(&["link 2: refused"]);
+    parse(lines.replace('7', "null"), &[]).gives(&["a E/", "b E/"]).says(&["link 2: refused"]);
     stops(lines.replace("7", "{7"), &[], &["bad JSON", "line 3"]);
 }
 
@@ -125,11 +125,35 @@ fn pages_are_read_together_and_a_missing_one_is_noticed() {
         for both in
             [format!("{first}\n{last}"), format!("{first}{last}"), format!("[{first},{last}]")]
         {
-            assert_eq!(parse(both, &[]).gives(&["a E/", "b E/"]).said, "");
+            let said = parse(both, &[]).gives(&["a E/", "b E/"]).said;
+            assert!(!said.contains("fetch the other pages"), "{said}");
         }
     }
     let repeated = page("a", &format!(r#""data":[{{"code":"b","url":"{E}"}}]"#));
     parse(repeated, &[]).gives(&["a E/", "b E/"]);
     let link = format!(r#"{{"links":[],"code":"a","url":"{E}","tags":[{{"id":1,"name":"t"}}]}}"#);
     parse(format!("[{link}]\n[{link}]"), &[]).gives(&["a E/ TAG t"; 2]);
+}
+
+#[test]
+fn no_link_of_a_json_file_is_lost_without_a_word() {
+    let link = format!(r#"[{{"code":"a","url":"{E}"}}]"#);
+    for rest in [
+        r#""data":[]"#,
+        r#""data":"2025-01-01""#,
+        r#""urls":2"#,
+        r#""links":{"self":"https://example.org/"}"#,
+    ] {
+        parse(format!(r#"{{{rest},"results":{link}}}"#), &[]).gives(&["a E/"]);
+    }
+    parse(format!(r#"{{"links":{link},"items":{link}}}"#), &[])
+        .says(&["ignoring the list \"items\""]);
+    stops(format!(r#"{{"code":"b","data":null,"long":"{E}"}}"#), &[], &["--column url=long"]);
+    parse(format!(r#"["{E}a","{E}b"]"#), &[]).gives(&["E/a DEDUPE", "E/b DEDUPE"]);
+    let map: String = (0..10).map(|n| format!(r#""c{n}":"{E}","#)).collect();
+    let odd = parse(
+        format!(r#"{{{map}"target":"{E}","mail":"mailto:a@example.com","about":"/about"}}"#),
+        &[],
+    );
+    assert_eq!(odd.says(&["link 13: refused"]).links.len(), 12);
 }

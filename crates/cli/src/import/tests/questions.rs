@@ -20,6 +20,9 @@ fn a_destination_or_a_code_that_cannot_be_found_is_asked_for() {
         .gives(&["docs E/1", "sale E/2"]);
     parse(&file, &["--column", "url=Ziel (URL)", "--ignore", "Kürzel"])
         .gives(&["E/1 DEDUPE", "E/2 DEDUPE"]);
+    let paths: String =
+        ["a", "b", "c", "d", "e", "a"].map(|code| format!(",/{code},{E}\n")).concat();
+    stops(format!("code,path,url\n{paths}"), &[], &["--column code=path"]);
     stops(format!("link,title\n{E}1,One\n"), &[], &["--column url=link"]);
     stops(format!("url,tiny\n{E},s.example/a\n"), &[], &["--column short=tiny"]);
     stops(format!("url,-it's $HOME\n{E},a\n"), &[], &[r"--ignore='-it'\''s $HOME'"]);
@@ -29,6 +32,11 @@ fn a_destination_or_a_code_that_cannot_be_found_is_asked_for() {
 #[test]
 fn a_table_without_a_header_is_read_only_if_it_is_plain_which_column_is_which() {
     parse(sample("headerless.csv"), &[]).gives(&["1aBc E/one", "2dEf E/two"]).says(&["no header"]);
+    parse(format!("ab,mailto:a@example.com\ncd,{E}\nef,{E}"), &[]).gives(&[
+        "ab mailto:a@example.com",
+        "cd E/",
+        "ef E/",
+    ]);
     parse(format!("My links\nab,{E}\ncd,{E}\n"), &[]).gives(&["ab E/", "cd E/"]);
     parse(format!("https://s.example/a,{E}\nhttps://s.example/b,https://example.org/\n"), &[])
         .gives(&["a E/", "b https://example.org/"]);
@@ -76,6 +84,9 @@ fn a_column_that_may_restrict_is_asked_about_and_closes_nothing_unasked() {
         ("privé", "oui", "non"),
         ("Freigabe", "01.02.2099", ""),
         ("x", "4000000000", "0"),
+        ("gesperrt", "x", ""),
+        ("userpassword", "sesame", ""),
+        ("revoked_at", "2020-01-01", ""),
     ] {
         let file = format!("code,url,{name}\nshut,{E},{set}\nopen,{E},{unset}\n");
         stops(&file, &[], &[name, "may restrict links", "--ignore"]);
@@ -87,6 +98,24 @@ fn a_column_that_may_restrict_is_asked_about_and_closes_nothing_unasked() {
     let file = format!("code,url,aktiv,bis,pw\na,{E},nein,01.02.2099,\nb,{E},ja,,sesame\n");
     let flags = ["--column", "enabled=aktiv", "--column", "expires=bis", "--column", "password=pw"];
     parse(file, &flags).gives(&["a E/ EXAT 4073587200 DISABLED", "b E/ PASSWORD sesame"]);
+}
+
+#[test]
+fn the_flags_that_are_offered_fit_the_cells() {
+    for (name, open, shut, field, links) in [
+        ("Zustand", "active", "disabled", "status", ["a E/", "b E/ DISABLED"]),
+        ("visibility", "public", "private", "status", ["a E/", "b E/ DISABLED"]),
+        ("active", "yes", "", "enabled", ["a E/", "b E/ DISABLED"]),
+        ("clicks_left", "5", "0", "maxvisits", ["a E/ MAXVISITS 5", "b E/ MAXVISITS 0"]),
+        ("pwd", "", "no1", "password", ["a E/", "b E/ PASSWORD no1"]),
+        ("start_date", "", "2020-01-01", "notbefore", ["a E/", "b E/ NOTBEFORE 1577836800"]),
+        ("apple", "", E, "ios", ["a E/", "b E/ TARGET device:ios E/"]),
+    ] {
+        let (file, flag) =
+            (format!("code,url,{name}\na,{E},{open}\nb,{E},{shut}"), format!("{field}={name}"));
+        stops(&file, &[], &[&format!("--column {flag}")]);
+        parse(file, &["--column", &flag]).gives(&links);
+    }
 }
 
 #[test]
@@ -116,9 +145,9 @@ fn one_late_row_or_nested_key_is_enough_to_ask() {
 
 #[test]
 fn any_other_column_is_named_and_ignored() {
-    let names = "colour,ip,country,last_accessed,utm_term,banner,shipping,updated_at,phone,private";
+    let names = "colour,ip,country,last_seen,utm_term,banner,shipping,updated_at,phone,private";
     let file = format!(
-        "code,url,{names},\na,{E},red,192.0.2.1,FR,2020-01-01,x,top,air,2020-01-01,+4915112345678,,x\n"
+        "code,url,{names},\na,{E},red,192.0.2.1,FR,2020-01-01,shoes,top,air,2020-01-01,+4915112345678,,other\n"
     );
     let ignored =
         Vec::from_iter(names.split(',').filter(|&name| name != "private").chain(["\"13\""]));

@@ -35,6 +35,7 @@ fn bitly_has_several_codes_in_a_row_and_one_total() {
 
 #[test]
 fn chhoto_has_an_expiry_of_zero_for_never() {
+    parse(format!("short_link,long_link,hits\nb.ly/abc,{E},1"), &[]).gives(&["abc E/ VISITS 1"]);
     // The sample's expiry, moved so far that the test outlives it.
     parse(sample("chhoto.json").replace("1893456000", "4070908800"), &[])
         .gives(&["keep E/keep TITLE Kept VISITS 4", "soon E/soon EXAT 4070908800 VISITS 1"]);
@@ -71,6 +72,7 @@ fn dub_has_targets_an_end_and_its_passwords() {
 fn a_layout_that_cannot_show_restrictions_needs_assume_open() {
     stops(sample("dub-default.csv"), &[], &["Dub's API", "--assume-open"]);
     stops(sample("shlink-base-path.csv"), &[], &["Shlink's API", "--assume-open"]);
+    stops(format!("Short link,Destination URL,Link ID\nb.ly/a,{E},1"), &[], &["--assume-open"]);
     let dub = parse(sample("dub-default.csv"), OPEN).says(&["line 3: left out", "--root-url"]);
     assert!(matches!(&dub.links[..], [only] if only.starts_with("board-minutes ")));
     let shlink = parse(sample("shlink-base-path.csv"), OPEN).says(&["the path prefix \"s\""]);
@@ -142,6 +144,10 @@ fn redirection_has_statuses_where_others_have_codes() {
     ];
     parse(&file, &["--relative-to", E]).gives(&links).says(&refusals);
     parse(&file, &[]).gives(&links[..3]).says(&["line 8: refused", "--relative-to"]);
+    let old = format!(
+        "source,target,regex,code,type,match,hits,title,status\n/a,{E},0,302,url,4,,disabled"
+    );
+    parse(old, &[]).gives(&[]).says(&["export JSON"]);
     parse(sample("redirection.json"), &["--relative-to", E])
         .gives(&[&format!("{WIKI} NOCASE VISITS 7")])
         .says(&["link 2: refused: it is no plain redirect"]);

@@ -3,14 +3,10 @@
 mod dates;
 
 use serde_json::Value;
+use shorten_core::link::StoredState;
 
+use crate::text::spreadsheet;
 pub use dates::{DateParser, LAST_MS};
-
-/// With the words that spreadsheets use in other languages.
-const YES: &str = "true t yes y on 1 1.0 1,0 ja j wahr oui vrai sí si sì sim verdadero verdadeiro \
-    vero waar tak prawda ano pravda sant sand sann kyllä tosi igen igaz evet doğru да истина 是 はい 예";
-const NO: &str = "false f no n off 0 0.0 0,0 nein falsch non faux não nao falso nee onwaar nie \
-    fałsz ne nepravda nej nei falskt falsk usann ei epätosi nem hamis hayır yanlış нет ложь 否 いいえ 아니요";
 
 /// `list` has spaces between its words.
 pub fn is_among(list: &str, word: &str) -> bool {
@@ -26,10 +22,19 @@ pub fn is_url(text: &str) -> bool {
 }
 
 pub fn flag(text: &str) -> Result<bool, &'static str> {
-    match Some(text).filter(|text| text.len() < 16).map(str::to_lowercase) {
-        Some(word) if is_among(YES, &word) => Ok(true),
-        Some(word) if is_among(NO, &word) => Ok(false),
-        _ => Err("is neither true nor false"),
+    spreadsheet::flag(text).ok_or("is neither true nor false")
+}
+
+pub fn status(text: &str) -> Result<Option<StoredState>, &'static str> {
+    // An archived or hidden link still redirects. The last three follow from a rule.
+    const OPEN: &str = "active enabled public archived hidden pending ended exhausted";
+    const CLOSED: &str =
+        "disabled inactive deactivated private paused expired banned blocked trashed";
+    match &*text.trim_end_matches('.').to_lowercase() {
+        word if is_among(OPEN, word) => Ok(None),
+        word if is_among(CLOSED, word) => Ok(Some(StoredState::Disabled)),
+        "deleted" | "retired" => Ok(Some(StoredState::Deleted)),
+        _ => Err("is none of active, disabled, banned and deleted"),
     }
 }
 
