@@ -2,7 +2,6 @@
 //! row is refused.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use jiff::Timestamp;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 use shorten_core::key::LocalName;
@@ -15,6 +14,7 @@ use crate::links::draft::{History, LinkDraft, Naming};
 use crate::links::link::EPOCH;
 use crate::links::namespace;
 use crate::links::rule_inputs::{RuleInput, RuleInputs};
+use crate::links::time::now_ms;
 use crate::text::spreadsheet;
 use crate::text::terminal::quoted;
 
@@ -171,6 +171,6 @@ fn list(text: &str) -> Option<Vec<String>> {
 
 fn statistics(text: &str) -> Option<Vec<u8>> {
     let dump = BASE64_STANDARD.decode(text).ok()?;
-    let today = day::of(Timestamp::now().as_millisecond().unsigned_abs());
+    let today = day::of(now_ms());
     Statistics::unpack(&dump)?.validated(today).is_ok().then_some(dump)
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
-use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
 use redis::{FromRedisValue, ParsingError, Value};
 use serde_json::json;
@@ -13,6 +13,8 @@ use shorten_core::link::{
     Availability, Destination, EXACT_EXPIRY, Purpose, Rule, RuleType, RuleValue, Rules, Status,
     Tags,
 };
+
+use super::time::now_ms;
 
 pub const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
@@ -62,7 +64,7 @@ impl LinkInfo {
         if self.status != Status::Blocked {
             return self.status;
         }
-        self.availability().status(|| Timestamp::now().as_millisecond().unsigned_abs())
+        self.availability().status(now_ms)
     }
 
     /// Whether EXPAND leads to this link's own URL, or to a target.

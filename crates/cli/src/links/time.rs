@@ -1,9 +1,13 @@
-//! A time as people type it.
+//! The time now, and a time as people type it.
 
 use jiff::Timestamp;
 
 /// A smaller number is more likely a year or a date, and would end a link at once.
 const EARLIEST_UNIX_TIME: i64 = 1_000_000_000;
+
+pub fn now_ms() -> u64 {
+    Timestamp::now().as_millisecond().unsigned_abs()
+}
 
 /// Returns Unix seconds. Without an offset, neither a time nor a date says which moment is meant.
 pub fn parse(text: &str) -> Result<u64, String> {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::words::is_among;
+
 const TEXT_MARK: char = '\'';
 /// With the words that spreadsheets use in other languages.
 const YES: &str = "true t yes y x on 1 1.0 1,0 ja j wahr oui vrai sí si sì sim verdadero verdadeiro \
@@ -27,6 +29,6 @@ pub fn unguard(cell: &str) -> &str {
 
 pub fn flag(cell: &str) -> Option<bool> {
     let word = Some(cell).filter(|cell| cell.len() < 16)?.to_lowercase();
-    let has = |list: &str| list.split(' ').any(|known| known == word);
-    (has(YES) || has(NO)).then(|| has(YES))
+    let is_yes = is_among(YES, &word);
+    (is_yes || is_among(NO, &word)).then_some(is_yes)
 }

@@ -68,10 +68,7 @@ pub async fn ask(
     let (code, action) = path.0.0;
     let Rights { edit, delete, .. } = context.rights;
     Problem::unless_allowed(if action == LinkAction::Delete { delete } else { edit })?;
-    let link: LinkInfo = links.describe(&code).await?;
-    if link.status == Status::Deleted {
-        return Err(Problem::no_link(&code));
-    }
+    let link = links.changeable(&code).await?;
     let mut fields = Fields::about(&link);
     fields.add("url", link.url_text().chars().take(300).collect::<String>());
     fields.add("visits", number(&link.visits));
@@ -98,7 +95,7 @@ async fn apply(
     action: LinkAction,
     fields: &Fields,
 ) -> AdminResult<()> {
-    fields.same_link(links, code).await?;
+    fields.check_same_link(links, code).await?;
     let force = fields.has("force");
     if action != LinkAction::Delete {
         let disabled = Some(action == LinkAction::Disable);

@@ -33,7 +33,7 @@ impl PageContext {
 
     /// The overview of a tag, or with an empty one that of the namespace.
     pub fn to_tag(&self, tag: &str) -> String {
-        self.with("/", &[("tag", tag)])
+        self.for_tag("/", tag)
     }
 
     pub fn for_tag(&self, path: &str, tag: &str) -> String {

@@ -5,7 +5,7 @@ use axum::Extension;
 use axum::http::StatusCode;
 use axum::response::Response;
 use serde::Deserialize;
-use shorten_core::link::{MAX_TARGETS, Rule, Status};
+use shorten_core::link::{MAX_TARGETS, Rule};
 
 use super::context::{self, PageContext, page};
 use super::creation::{Creation, create_once};
@@ -17,7 +17,6 @@ use crate::admin::extract::{CodeParam, QueryParams};
 use crate::admin::links::LinkService;
 use crate::admin::problem::{AdminResult, Problem};
 use crate::links::bulk::BulkChange;
-use crate::links::link::LinkInfo;
 
 /// The conditions that need a value, each with its label and an example.
 const VALUED_KINDS: [(&str, &str, &str); 3] =
@@ -122,10 +121,7 @@ pub async fn edit_page(
     code: CodeParam,
 ) -> AdminResult<Response> {
     Problem::unless_allowed(context.rights.edit)?;
-    let link: LinkInfo = links.describe(&code).await?;
-    if link.status == Status::Deleted {
-        return Err(Problem::no_link(&code));
-    }
+    let link = links.changeable(&code).await?;
     let form = LinkForm::of(&link, &context.zone);
     Ok(page(StatusCode::OK, FormPage::new(context, Some(link.code), form)))
 }
@@ -142,7 +138,7 @@ pub async fn edit(
         (Ok(links), Ok(change)) => (links, change),
     };
     let saved = async {
-        page.form.fields.same_link(&links, &code).await?;
+        page.form.fields.check_same_link(&links, &code).await?;
         links.edit(&code, &change).await
     };
     match saved.await {

@@ -26,13 +26,13 @@ impl Fields {
         fields
     }
 
-    /// The link that the form was opened for. Its code may have been freed and taken since.
-    pub async fn same_link(&self, links: &LinkService, code: &str) -> AdminResult<LinkInfo> {
+    /// The code may have been freed and taken since the form was opened.
+    pub async fn check_same_link(&self, links: &LinkService, code: &str) -> AdminResult<()> {
         let link: LinkInfo = links.describe(code).await?;
         if identity(&link) != self.get(CREATED) {
             return Err(Problem::new("STALE", "the code has another link now"));
         }
-        Ok(link)
+        Ok(())
     }
 
     pub fn add(&mut self, name: &str, value: impl Into<String>) {

@@ -24,6 +24,7 @@ use crate::connection::RedisFailure;
 use crate::links::filter::Filter;
 use crate::links::link::LinkInfo;
 use crate::links::selection::Position;
+use crate::text::words::shortened;
 
 const ROWS: usize = 50;
 const TAGS_TO_SEARCH: usize = 1000;
@@ -117,10 +118,7 @@ async fn similar_tags(links: &LinkService, text: &str) -> AdminResult<BTreeMap<S
 
 /// As many as the module takes, each cut to the length that it takes.
 fn words(text: &str) -> Vec<String> {
-    let cut = |word: &str| {
-        let fitting = word.char_indices().filter(|(at, it)| at + it.len_utf8() <= MAX_SEARCH_BYTES);
-        fitting.map(|(_, letter)| letter).collect()
-    };
+    let cut = |word| shortened(word, MAX_SEARCH_BYTES).into();
     text.split_whitespace().take(MAX_SEARCH_TEXTS).map(cut).collect()
 }
 

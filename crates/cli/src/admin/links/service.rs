@@ -9,12 +9,14 @@ use redis::{Cmd, FromRedisValue, cmd};
 use serde::Deserialize;
 use shorten_core::click::ClickReply;
 use shorten_core::key::code;
+use shorten_core::link::Status;
 
 use super::input::LinkChange;
 use crate::admin::access::Caller;
 use crate::admin::problem::{AdminResult, Problem};
 use crate::links::bulk::NO_CODE;
 use crate::links::draft::LinkDraft;
+use crate::links::link::LinkInfo;
 use crate::links::namespace;
 use crate::links::stats::Stats;
 
@@ -61,6 +63,12 @@ impl LinkService {
 
     pub async fn describe<T: FromRedisValue>(&self, code: &str) -> AdminResult<T> {
         self.about(code, self.on("SHORTEN.INFO", code)?.arg("FULL")).await
+    }
+
+    /// A deleted link counts as none.
+    pub async fn changeable(&self, code: &str) -> AdminResult<LinkInfo> {
+        let link: LinkInfo = self.describe(code).await?;
+        if link.status == Status::Deleted { Err(Problem::no_link(code)) } else { Ok(link) }
     }
 
     pub async fn stats(&self, code: &str, days: Option<u64>) -> AdminResult<Stats> {

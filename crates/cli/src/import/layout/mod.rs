@@ -11,8 +11,8 @@ use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 
-use super::values::is_among;
 use crate::export;
+use crate::text::words::is_among;
 pub use cells::{Cell, Cells};
 pub use field::{Field, may_restrict, simplified};
 pub use flags::ColumnFlags;

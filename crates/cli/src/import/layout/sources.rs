@@ -2,7 +2,8 @@
 
 use super::Meaning::{self, Closes, Is, Refuses, Remarks};
 use super::field::Field::*;
-use crate::import::values::{is_among, is_set};
+use crate::import::values::is_set;
+use crate::text::words::is_among;
 
 pub struct Source {
     pub name: &'static str,

@@ -34,6 +34,7 @@ impl Loader {
         report: &mut Report,
     ) -> Result<()> {
         for _ in 0..LONGEST_CHAIN {
+            let before = waiting.len();
             for mut synonym in std::mem::take(&mut waiting) {
                 let Synonym { origin, link, base } = &mut synonym;
                 let (draft, codes) = (&link.draft, spellings(&link.draft.url, base));
@@ -58,6 +59,9 @@ impl Loader {
                     }
                 };
                 answers.into_iter().try_for_each(|it| report_link(report, origin, link, it))?;
+            }
+            if waiting.len() == before {
+                break;
             }
         }
         for Synonym { origin, link, .. } in waiting {

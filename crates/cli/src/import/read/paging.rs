@@ -1,7 +1,8 @@
 //! What an API's answer says about the links that it does not hold.
 
 use crate::import::layout::{NamedText, simplified};
-use crate::import::values::{is_among, is_set};
+use crate::import::values::is_set;
+use crate::text::words::is_among;
 
 const TOTALS: &str = "total totalitems totallinks totalcount totalelements totalresults count";
 const PAGES: &str = "lastpage totalpages pagescount pagecount";

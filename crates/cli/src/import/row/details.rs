@@ -9,6 +9,7 @@ use crate::import::values::{self, DateParser};
 use crate::links::draft::{History, LinkDraft};
 use crate::links::rule_inputs::RuleInput;
 use crate::text::terminal::{counted, quoted};
+use crate::text::words::shortened;
 
 /// Fails only if a visit limit rests on visits that cannot be read.
 pub fn add(
@@ -48,8 +49,7 @@ fn title<'a>(whole: &'a str, warnings: &mut Vec<String>) -> &'a str {
         return whole;
     }
     warnings.push(format!("the title is shortened to {MAX_TITLE_BYTES} bytes"));
-    let end = (0..=MAX_TITLE_BYTES).rfind(|&end| whole.is_char_boundary(end));
-    whole[..end.unwrap_or(0)].trim_end()
+    shortened(whole, MAX_TITLE_BYTES).trim_end()
 }
 
 fn tags(given: Vec<String>, warnings: &mut Vec<String>) -> Vec<String> {

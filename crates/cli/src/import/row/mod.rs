@@ -6,18 +6,19 @@ mod new_code;
 mod rules;
 mod targets;
 
-use jiff::Timestamp;
 use shorten_core::link::Rule;
 
 use super::entry::{ImportAction, ImportLink, Reason, check_code};
 use super::layout::{Cells, Field, Meaning, simplified};
 use super::options::FileOptions;
-use super::values::{self, is_among};
+use super::values;
 use crate::export::{Contents, Format, Record};
 use crate::links::draft::{LinkDraft, Naming};
 use crate::links::namespace;
 use crate::links::rule_inputs::RuleInput;
+use crate::links::time::now_ms;
 use crate::text::terminal::quoted;
+use crate::text::words::is_among;
 pub use names::names;
 use names::{Name, check_digits};
 
@@ -116,12 +117,11 @@ impl RowParser<'_> {
                     continue;
                 }
             };
-            let first =
-                format!("sharing the visit limit of {}", quoted(draft.code().unwrap_or_default()));
+            let limited = draft.code().filter(|_| draft.rules.has(Rule::MaxVisits)).map(quoted);
             actions.push(unless_expired(ImportLink { draft, ..link.clone() }));
             // The row has one total and one limit. Giving them to each code would multiply them.
-            if link.draft.rules.has(Rule::MaxVisits) {
-                link.close(first);
+            if let Some(code) = limited {
+                link.close(format!("sharing the visit limit of {code}"));
             } else if let Some(history) = &mut link.draft.history {
                 history.visits = 0;
             }
@@ -163,9 +163,8 @@ impl RowParser<'_> {
 }
 
 fn unless_expired(link: ImportLink) -> ImportAction {
-    let now_ms = Timestamp::now().as_millisecond().unsigned_abs();
     match link.draft.rules.number(Rule::Expiry) {
-        Some(end_ms) if end_ms <= now_ms => {
+        Some(end_ms) if end_ms <= now_ms() => {
             let code = link.draft.code().filter(|_| !link.has_new_code);
             ImportAction::Expired(code.unwrap_or(&link.draft.url).into())
         }

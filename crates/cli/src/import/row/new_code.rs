@@ -7,9 +7,10 @@ use shorten_core::link::{Rule, StoredState};
 use super::rules::{state, time};
 use crate::import::entry::{ImportLink, Reason};
 use crate::import::layout::{Authority, Cells, Field, simplified};
-use crate::import::values::{DateParser, is_among, is_set};
+use crate::import::values::{DateParser, is_set};
 use crate::links::draft::{LinkDraft, Naming};
 use crate::links::rule_inputs::{RuleInput, RuleInputs};
+use crate::text::words::is_among;
 
 /// Columns with these names have no part in a code, and nor have those that a flag names.
 const UNCOUNTED_NAMES: &str = "totalvisits clickcount clickscount hitcount accesscount views viewcount \

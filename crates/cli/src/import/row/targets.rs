@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use shorten_core::link::Rule;
@@ -12,6 +11,7 @@ use crate::import::entry::{ImportAction, ImportLink, Reason};
 use crate::import::layout::{Cells, Field};
 use crate::import::values::{self, DateParser, is_set};
 use crate::links::rule_inputs::{RuleInput, Target};
+use crate::links::time::now_ms;
 
 const DEVICES: [(Field, &str); 3] = [
     (Field::Ios, "device:ios"),
@@ -59,8 +59,7 @@ pub fn add(
         splits.push(Split { url: cells.text(Field::SplitUrl).into(), percent });
     }
     if cells.get(Field::SplitsEnd).is_some() && !splits.is_empty() {
-        let now_ms = Timestamp::now().as_millisecond().unsigned_abs();
-        if time(cells, Field::SplitsEnd, dates)? > Some(now_ms) {
+        if time(cells, Field::SplitsEnd, dates)? > Some(now_ms()) {
             link.remark =
                 Some("is in an A/B test, which here runs until you clear its targets".into());
         } else {

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
 use shorten_core::key::code;
 
 use crate::import::layout::{Authority, Field, may_restrict};
 use crate::import::values::{DateParser, flag};
 use crate::links::link::ShortLink;
+use crate::links::time::now_ms;
 
 const MOST_VALUES: usize = 100;
 const MOST_CHARACTERS: usize = 100;
@@ -49,8 +49,7 @@ impl ColumnFacts {
         self.is_unknown |= !text.is_empty();
         self.hides_restriction |= text.starts_with(['[', '{']) && may_restrict(text);
         self.sample(text);
-        let now_ms = Timestamp::now().as_millisecond().unsigned_abs();
-        self.has_future_time |= dates.latest(text) > Some(now_ms);
+        self.has_future_time |= dates.latest(text).is_some_and(|time| time > now_ms());
     }
 
     pub fn any(&self, test: impl Fn(&str) -> bool) -> bool {

@@ -6,12 +6,8 @@ use serde_json::Value;
 use shorten_core::link::StoredState;
 
 use crate::text::spreadsheet;
+use crate::text::words::is_among;
 pub use dates::{DateParser, LAST_MS};
-
-/// `list` has spaces between its words.
-pub fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
 
 pub fn is_url(text: &str) -> bool {
     let is_scheme = |it: &str| {
