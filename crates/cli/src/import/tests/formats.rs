@@ -125,8 +125,9 @@ fn pages_are_read_together_and_a_missing_one_is_noticed() {
         for both in
             [format!("{first}\n{last}"), format!("{first}{last}"), format!("[{first},{last}]")]
         {
-            let said = parse(both, &[]).gives(&["a E/", "b E/"]).said;
-            assert!(!said.contains("fetch the other pages"), "{said}");
+            let notes =
+                "note: ignoring the list \"links\"\n".repeat(both.matches("\"links\"").count());
+            assert_eq!(parse(both, &[]).gives(&["a E/", "b E/"]).said, notes);
         }
     }
     let repeated = page("a", &format!(r#""data":[{{"code":"b","url":"{E}"}}]"#));
