@@ -122,7 +122,8 @@ test("a refusal is in plain words beside its field, and keeps what was typed", a
   await press(page, "Shorten");
   assert.ok(redis("SHORTEN.INFO", "offer", "NS", "refusals").includes(`notafter\n${Date.UTC(2099, 0, 2, 3, 4) / 1000}\n`));
 
-  withPolicy(t, "max-links", "refusals=1");
+  // Each primary of a cluster has its own cap, and the new link may go to one without links.
+  withPolicy(t, "max-links", "refusals=0");
   await press(page, "New link");
   await fill(page, { "Destination URL": E });
   do await press(page, "Shorten");
