@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -27,13 +28,15 @@ def shorten_server(
     pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[str]:
     """The URL of a server that runs for the whole session, and keeps its links."""
-    module = _setting(pytestconfig, "module")
-    if not module or not Path(module).is_file():
+    module = _setting(pytestconfig, "module") or _installed_module()
+    if not module:
         pytest.fail(
-            f"found no libshorten.so at {module!r}: give its path in --shorten-module, "
-            "SHORTEN_MODULE or the setting shorten_module",
+            "found no libshorten.so: install the redis-shorten-module wheel, or give a path in "
+            "--shorten-module, SHORTEN_MODULE or the setting shorten_module",
             pytrace=False,
         )
+    if not Path(module).is_file():
+        pytest.fail(f"found no libshorten.so at {module!r}", pytrace=False)
     named = _setting(pytestconfig, "server")
     program = (
         shutil.which(named)
@@ -87,6 +90,13 @@ def _setting(config: pytest.Config, name: str) -> str:
         return given or ""
     # A path in the settings file starts at the project's folder. A program's bare name does not.
     return str(config.rootpath / written if (config.rootpath / written).exists() else written)
+
+
+def _installed_module() -> str:
+    try:
+        return str(import_module("redis_shorten_module").path())
+    except ModuleNotFoundError:
+        return ""
 
 
 def _await_start(server: subprocess.Popen[bytes], port: int) -> bool:
