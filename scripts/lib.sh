@@ -172,6 +172,14 @@ node_packages() {
   fi
 }
 
+# build_clients PYTHON FOLDER puts the Python wheel and sdist and the npm tarball there, and follows
+# use_scratch. That Python has the package `build`, which makes the wheel from the sdist.
+build_clients() {
+  "$1" -m build --outdir "$2" "$ROOT/clients/python" >"$scratch/build.log" 2>&1 ||
+    die "$(cat "$scratch/build.log")"
+  npm pack --silent --pack-destination "$2" "$ROOT/clients/node" >/dev/null
+}
+
 is_listening() { (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
 
 # A free loopback port. So are the three after it, and the cluster bus ports of the first three.
