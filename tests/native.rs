@@ -15,15 +15,15 @@ fn commands(client: &mut Client) -> Vec<String> {
     names
 }
 
-struct Described {
+pub struct Described {
     arity: i64,
     flags: Vec<String>,
     key_range: [i64; 3],
-    categories: Vec<String>,
+    pub categories: Vec<String>,
     key_specs: usize,
 }
 
-fn describe(client: &mut Client, name: &str) -> Described {
+pub fn describe(client: &mut Client, name: &str) -> Described {
     type Row = (String, i64, Vec<String>, i64, i64, i64, Vec<String>, Value, Vec<Value>, Value);
     let [row]: [Value; 1] = client.get(cmd!("COMMAND", "INFO", name));
     let (_, arity, flags, first, last, step, categories, _, specs, _): Row =

@@ -10,7 +10,11 @@ use crate::support::{E, keys};
 fn the_defaults_are_the_documented_ones() {
     let server = Server::start();
     let settings: HashMap<String, String> = server.client().get("CONFIG GET shorten.*");
-    let manual = include_str!("../docs/configuration.md");
+    let manual = concat!(
+        include_str!("../docs/configuration.md"),
+        include_str!("../docs/policy.md"),
+        include_str!("../docs/strategies.md"),
+    );
     assert_eq!(settings.len(), 25);
     for (name, value) in settings {
         let default = if value.is_empty() { "empty".into() } else { format!("`{value}`") };

@@ -41,7 +41,7 @@ export function withPolicy(test, name, entry) {
 
 /** With the commands that the manual names, and no others. */
 export function addUser(name, keys) {
-  const manual = readFileSync(new URL("../../docs/api.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../docs/permissions.md", import.meta.url), "utf8");
   const commands = manual.match(/^ACL SETUSER app on >PASSWORD \S+ (.*)$/m)[1].split(" ");
   everywhere("ACL", "SETUSER", name, "on", ">secret", ...keys.split(" "), ...commands, "+cluster|slots", "+cluster|nodes", "+asking");
 }

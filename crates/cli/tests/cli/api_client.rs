@@ -14,9 +14,9 @@ pub struct Api {
     pub address: String,
 }
 
-/// As docs/api.md gives them.
+/// As docs/permissions.md gives them.
 pub fn documented_rules() -> &'static str {
-    let mut lines = include_str!("../../../../docs/api.md").lines();
+    let mut lines = include_str!("../../../../docs/permissions.md").lines();
     lines.find_map(|line| line.strip_prefix("ACL SETUSER app on >PASSWORD ")).unwrap()
 }
 

@@ -9,7 +9,7 @@ use crate::support::run;
 const E: &str = "https://example.com/";
 const EXPIRY_MS: i64 = 4_000_000_000_123;
 
-/// The permissions that docs/moving-in.md gives.
+/// The permissions that docs/permissions.md gives.
 const ACL: &str = "~link:* %R~old* +info +shorten.restore +shorten.info +pexpiretime";
 const IN_CLUSTER: &str = "+cluster|slots +cluster|nodes +asking";
 

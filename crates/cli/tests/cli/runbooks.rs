@@ -1,4 +1,4 @@
-//! The commands of the runbooks in docs/operations.md, run as they stand there.
+//! The commands of docs/runbooks.md, run as they stand there.
 
 use std::fs;
 use std::path::Path;
@@ -14,7 +14,7 @@ const E: &str = "https://example.com";
 
 /// The shell blocks under a heading.
 fn blocks(heading: &str) -> Vec<String> {
-    let page = fs::read_to_string(repository().join("docs/operations.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/runbooks.md")).unwrap();
     let section =
         page.split_once(&format!("# {heading}\n")).unwrap().1.split("\n##").next().unwrap();
     section.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().into()).collect()

@@ -19,7 +19,7 @@ const SETTINGS: [&str; 3] = [
     "shorten.base-url https://s.example.com/",
 ];
 const TENANT: &str = "~go:acme:* +shorten +expand +shorten.visit";
-/// What docs/upgrading.md asks for.
+/// What docs/permissions.md asks for.
 const OPERATOR: &str = "+multi +exec +discard +module|list +module|loadex +module|unload \
                         +config|get +command|list +acl|list +acl|setuser +client|id +client|kill +info";
 
