@@ -1,4 +1,4 @@
-//! The `shorten.*` settings: names, defaults and limits. docs/configuration.md explains them.
+//! The `shorten.*` settings: names, defaults and limits. docs/configuration.md leads to them all.
 
 use std::cell::{Ref, RefMut};
 use std::ffi::CStr;

@@ -14,7 +14,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from sites import DOCS, free_port, is_listening, wait_until
 
 PORTS = ["6380", "8000", "8080"]

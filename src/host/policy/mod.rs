@@ -1,6 +1,11 @@
-//! Keeps the policy in force and its key in step. docs/design.md explains the rules.
+//! Keeps the policy in force and its key in step.
 //!
-//! Only a writing command stores the key: a replicated write from a timer aborts a paused server.
+//! - The key is looked for at the module's load, after each load of data and at a promotion. Each
+//!   tick reads it again.
+//! - A replica without a current copy follows whatever its primary stores, because its own version
+//!   may come from another history.
+//! - Only a writing command stores the key: a replicated write from a timer aborts a paused server.
+//!   A node without slots stores nothing, so that it can still join or leave a cluster.
 
 mod copies;
 mod hints;

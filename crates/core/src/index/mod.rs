@@ -1,7 +1,7 @@
 //! The links of one namespace in order, their totals, and a census of all namespaces.
-//! docs/design.md explains the choices.
 //!
-//! No operation touches more than a few hundred links, so none stalls the server.
+//! Only visited links are ranked by visits, and that is done in the background, so a visit only
+//! marks its entry. No operation touches more than a few hundred links, so none stalls the server.
 
 mod census;
 mod count;

@@ -21,7 +21,7 @@ const MOST_NAMED: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The destination, in any spelling
+    /// The destination, in any spelling. A link that has it as a fallback or a target is erased too
     url: String,
 
     /// Really erase. Without it, the links are only counted
