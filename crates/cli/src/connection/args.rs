@@ -20,9 +20,10 @@ pub struct RedisArgs {
     #[arg(default_value = "redis://127.0.0.1:6379")]
     redis: String,
 
-    /// Ask this Sentinel for the primary's address (repeatable). --redis still gives the user,
-    /// password, database and TLS
-    #[arg(long = "sentinel", global = true, value_name = "URL", requires = "sentinel_name")]
+    /// Ask this Sentinel for the primary's address (repeatable, or separated by spaces). --redis
+    /// still gives the user, password, database and TLS
+    #[arg(long = "sentinel", global = true, value_name = "URL")]
+    #[arg(env = "SHORTEN_SENTINELS", hide_env_values = true, value_delimiter = ' ')]
     sentinels: Vec<String>,
 
     /// The name that the Sentinels know the primary by
@@ -44,6 +45,11 @@ pub struct RedisArgs {
 
 impl RedisArgs {
     pub fn connector(&self) -> Result<Connector> {
+        // clap would check this before it has read the flags that follow a command.
+        ensure!(
+            self.sentinels.is_empty() || self.sentinel_name.is_some(),
+            "Sentinels need the primary's name in --sentinel-name"
+        );
         let certificates = self.certificates()?;
         let template = client("--redis", &self.redis, &certificates)?.get_connection_info().clone();
         let clients = self.sentinels.iter().map(|url| client("--sentinel", url, &certificates));
