@@ -115,7 +115,7 @@ impl Args {
         let row = |[namespace, code, status, visits, created, url]: [&str; 6]| {
             let start =
                 if self.filter.all_ns { format!("{namespace:12}  ") } else { String::new() };
-            printable(&format!("{start}{code:12}  {status:9}  {visits:>8}  {created:20}  {url}"))
+            printable(&format!("{start}{code:15}  {status:9}  {visits:>8}  {created:20}  {url}"))
                 + "\n"
         };
         let header =
