@@ -166,7 +166,7 @@ impl fmt::Display for RedisFailure {
             Self::Broken(error) => write!(formatter, "{error}"),
             Self::Unsent => formatter.write_str("the connection has been closed"),
             Self::NoModule => formatter.write_str(
-                "this server has no shorten module: start it with --loadmodule libshorten.so",
+                "this server has no shorten module: add a loadmodule line to its redis.conf",
             ),
             Self::OtherVersion(version) => write!(
                 formatter,
