@@ -23,11 +23,11 @@ pub struct RedisArgs {
     /// Ask this Sentinel for the primary's address (repeatable, or separated by spaces). --redis
     /// still gives the user, password, database and TLS
     #[arg(long = "sentinel", global = true, value_name = "URL")]
-    #[arg(env = "SHORTEN_SENTINELS", hide_env_values = true, value_delimiter = ' ')]
+    #[arg(env = "SHORTEN_SENTINELS", hide_env_values = true)]
     sentinels: Vec<String>,
 
     /// The name that the Sentinels know the primary by
-    #[arg(long, global = true, value_name = "NAME", requires = "sentinels")]
+    #[arg(long, global = true, value_name = "NAME")]
     sentinel_name: Option<String>,
 
     /// Trust this PEM certificate authority instead of the system's
@@ -45,14 +45,15 @@ pub struct RedisArgs {
 
 impl RedisArgs {
     pub fn connector(&self) -> Result<Connector> {
+        let urls = Vec::from_iter(self.sentinels.iter().flat_map(|urls| urls.split_whitespace()));
         // clap would check this before it has read the flags that follow a command.
         ensure!(
-            self.sentinels.is_empty() || self.sentinel_name.is_some(),
-            "Sentinels need the primary's name in --sentinel-name"
+            urls.is_empty() == self.sentinel_name.is_none(),
+            "--sentinel-name and the Sentinels, in --sentinel or SHORTEN_SENTINELS, go together"
         );
         let certificates = self.certificates()?;
         let template = client("--redis", &self.redis, &certificates)?.get_connection_info().clone();
-        let clients = self.sentinels.iter().map(|url| client("--sentinel", url, &certificates));
+        let clients = urls.iter().map(|url| client("--sentinel", url, &certificates));
         let clients = clients.collect::<Result<_>>()?;
         let sentinels = self.sentinel_name.clone().map(|name| Sentinels { name, clients });
         let server =

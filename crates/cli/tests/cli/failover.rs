@@ -53,9 +53,13 @@ fn a_sentinel_that_is_down_is_skipped_and_a_wrong_name_is_told() {
         .ends(0, &[]);
     list(&["--sentinel", &down, "--sentinel-name", SentinelGroup::NAME])
         .ends(3, &["no Sentinel", "refused"]);
-    let mut by_variable = cli(&down, &["list", "--sentinel-name", SentinelGroup::NAME]);
-    let output = by_variable.env("SHORTEN_SENTINELS", format!("{down} {up}")).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
+    let by_variable = |redis: &str, args: &[&str], urls: &str| {
+        cli(redis, args).env("SHORTEN_SENTINELS", urls).output().unwrap().status.code()
+    };
+    let named = ["list", "--sentinel-name", SentinelGroup::NAME];
+    assert_eq!(by_variable(&down, &named, &format!(" {down}  {up}")), Some(0));
+    assert_eq!(by_variable(&down, &named, ""), Some(2));
+    assert_eq!(by_variable(&Server::start().url(), &["list"], ""), Some(0));
     list(&["--sentinel", &up]).ends(2, &["--sentinel-name"]);
     let serve = ["serve", "--listen", "127.0.0.1:0", "--sentinel", &up, "--sentinel-name", "typo"];
     run(&down, &serve).ends(3, &["no such --sentinel-name"]);
