@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from sites import DOCS, free_port, is_listening, wait_until
 
-PORTS = ["6380", "8000", "8080"]
+GUIDES = ["redis-client.md", "app.md", "shared-server.md"]
 PROGRAMS = {
     "redis-server": "SHORTEN_SERVER",
     "redis-cli": "REDIS_CLI",
@@ -26,7 +26,7 @@ PROMPT = "<prompt>"
 
 
 class Terminal:
-    def __init__(self, folder):
+    def __init__(self, folder, ports):
         programs = folder / ".programs"
         programs.mkdir()
         for name, variable in PROGRAMS.items():
@@ -35,7 +35,7 @@ class Terminal:
         # With FAKETTY, redis-cli prints as it does for a person.
         environment = os.environ | {"PATH": path, "FAKETTY": "1", "no_proxy": "*"}
         del environment["REDIS_URL"]
-        self.ports = {shown: free_port() for shown in PORTS}
+        self.ports = ports
         self.screen = folder / ".screen"
         with self.screen.open("a") as screen:
             self.shell = subprocess.Popen(
@@ -50,7 +50,7 @@ class Terminal:
             )
 
     def servers(self):
-        return sum(map(is_listening, self.ports.values()))
+        return sum(map(is_listening, self.ports))
 
     def output(self):
         return self.screen.read_text().replace(PROMPT, "").strip()
@@ -67,19 +67,29 @@ class Terminal:
 
 
 @pytest.fixture
-def terminal(tmp_path):
-    terminal = Terminal(tmp_path)
+def ports():
+    """Those of Redis and of the web server."""
+    redis = web = free_port()
+    while web == redis:
+        web = free_port()
+    return redis, web
+
+
+@pytest.fixture
+def terminal(tmp_path, ports):
+    terminal = Terminal(tmp_path, ports)
     with terminal.shell:
         yield terminal
         os.killpg(terminal.shell.pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("guide", ["redis-client.md", "app.md", "shared-server.md"])
-def test_a_guide_works_as_shown(guide, terminal, tmp_path):
+@pytest.mark.parametrize("guide", GUIDES)
+def test_a_guide_works_as_shown(guide, ports, terminal, tmp_path):
+    redis, web = ports
     text = (DOCS / "guides" / guide).read_text()
-    text = re.sub("|".join(PORTS), lambda port: str(terminal.ports[port[0]]), text)
+    text = re.sub("6380|8000|8080", lambda port: str(redis if port[0] == "6380" else web), text)
     text = text.replace("/usr/lib/redis/modules/libshorten.so", os.environ["SHORTEN_MODULE"])
-    redis_cli = f"redis-cli -3 -p {terminal.ports['6380']}"
+    redis_cli = f"redis-cli -3 -p {redis}"
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```$", text, re.M | re.S):
         if language == "python":
             (tmp_path / block.split()[1]).write_text(block)
