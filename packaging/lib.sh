@@ -3,6 +3,7 @@
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib.sh"
+shopt -s inherit_errexit
 
 # shellcheck disable=SC2034
 ARCHITECTURES=(x86_64 aarch64) GLIBC=2.28 BUILDS=$TARGET/package
@@ -46,17 +47,17 @@ foreign_root() {
     mkdir -p "$home"/{lists,archives}/partial
     local apt=(apt-get -qq -o "APT::Architecture=$(debian_arch "$1")" -o "APT::Architectures=$(debian_arch "$1")"
       -o "Dir::State=$home" -o Dir::State::status=/dev/null -o "Dir::Cache=$home" -o APT::Sandbox::User=root)
-    "${apt[@]}" update >&2 || return
+    "${apt[@]}" update >&2
     "${apt[@]}" install --download-only --no-install-recommends redis-tools >&2 ||
       die "found no redis-tools for $1 in this system's apt sources"
     # Newer packages expect these links, and older ones install through them.
     mkdir -p "$home"/unpacked/usr/{lib,lib64}
     ln -s usr/lib usr/lib64 "$home/unpacked"
     for package in "$home"/archives/*.deb; do
-      dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$home/unpacked" || return
+      dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$home/unpacked"
     done
     # The emulator would follow an absolute link out of this folder.
-    find "$home/unpacked" -type l -lname '/*' -execdir sh -c 'ln -sfrn "$1$(readlink "$2")" "$2"' - "$home/unpacked" {} \;
+    find "$home/unpacked" -type l -lname '/*' -exec sh -c 'ln -sfrn "$1$(readlink "$2")" "$2"' - "$home/unpacked" {} \;
     # The program is the server under this name.
     ln -s redis-check-rdb "$home/unpacked/usr/bin/redis-server"
     mv "$home/unpacked" "$home/root"
@@ -88,11 +89,16 @@ start_gateway() {
   gateway=$(sed -n 's/^Listening on //p' "$scratch/gateway.log")
 }
 
-# check_notices FOLDER BINARY... fails unless the folder has the notices of each.
+# check_notices FOLDER BINARY... fails unless the folder has a notice for each crate whose source
+# files the binary names.
 check_notices() {
-  local binary
+  local binary crates crate
   for binary in "${@:2}"; do
-    grep -q '^Copyright' "$1/$binary.txt" || die "the notices of $binary are missing"
+    crates=$(grep -aoP '/cargo/registry/src/[^/]+/\K[\w.+-]+' "$binary" | sort -u | sed -E 's/-([0-9]+\.)/ \1/') ||
+      die "$binary names no crate"
+    while read -r crate; do
+      grep -qxF "$crate" "$1/$(basename "$binary" .so).txt" || die "the notices of $binary lack $crate"
+    done <<<"$crates"
   done
   [ -s "$1/rust-standard-library.html" ] || die "the notices of Rust are missing"
 }
